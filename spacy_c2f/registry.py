@@ -47,7 +47,7 @@ def make_coarse(
     clusters: int,
     warmup_epochs: int,
     memory_mentions: int,
-    memory_prototypes: int,
+    memory_prototypes: int | None,
     name_model: str | None,
     seed: int,
 ) -> Any:

@@ -17,7 +17,7 @@ from ..models.tagger import EntityTagger
 from ..models.tags import TagSet
 from ..progress import progress_bar
 from ..prototypes.anchors import Anchors, fit_anchors
-from ..prototypes.memory import Memory, ModelIdentity, condense, single_mentions
+from ..prototypes.memory import Memory, ModelIdentity, average_clusters, condense, single_mentions
 from .mention_sample import MentionKey, MentionSample, text_key
 
 MarginLoss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
@@ -33,7 +33,7 @@ class TrainingSettings:
     clusters: int = 50
     warmup_epochs: int = 0
     memory_mentions: int = 3000
-    memory_prototypes: int = 400
+    memory_prototypes: int | None = 400
     name_model: str | None = None
     seed: int = 0
 
@@ -107,9 +107,11 @@ class CoarseTraining:
         parameters = [weights for group in self._groups for weights in group]
         saved = [weights.detach().clone() for weights in parameters]
         shuffler, epochs = random.Random(self.settings.seed), self.settings.warmup_epochs
+        by_length = sorted(targets, key=lambda target: len(target.doc.text))
+        batches = list(minibatch(by_length, _WARMUP_BATCH))
         with progress_bar("Warming up", epochs * len(targets), "text") as bar:
             for _ in range(epochs):
-                for batch in minibatch(shuffler.sample(list(targets), len(targets)), _WARMUP_BATCH):
+                for batch in shuffler.sample(batches, len(batches)):
                     self.backward(batch, _WARMUP_DROPOUT)
                     self.step(_WARMUP_RATE, decay=0.0, clip=1.0)
                     bar.update(len(batch))
@@ -205,10 +207,17 @@ class CoarseTraining:
                 read = reader.read_mentions([sample[key] for key in unread], "Reading mentions")
                 self._readings.update(zip(unread, read, strict=True))
             readings = torch.stack([self._readings[key] for key in sample])
-        prototypes = condense(
-            single_mentions(vectors, readings),
-            [span.label_ for span in spans],
-            settings.memory_prototypes,
-            settings.seed,
-        )
+        mentions, labels = single_mentions(vectors, readings), [span.label_ for span in spans]
+        if settings.memory_prototypes is None:
+            prototypes = average_clusters(mentions, labels, self._clusters(sample, vectors))
+        else:
+            prototypes = condense(mentions, labels, settings.memory_prototypes, settings.seed)
         return Memory(prototypes, encoder.fingerprint, self._reader)
+
+    def _clusters(self, sample: dict[MentionKey, Span], vectors: torch.Tensor) -> torch.Tensor:
+        """The margin loss's cluster for each mention, or new clusters if it has not made any."""
+        if sample.keys() <= self._assigned.keys():
+            return torch.tensor([self._assigned[key] for key in sample], dtype=torch.long)
+        classes = torch.tensor([self.model.tags.labels.index(m.label_) for m in sample.values()])
+        last, settings = vectors[:, LAST], self.settings
+        return fit_anchors(last, last, classes, settings.clusters, settings.seed)[1]

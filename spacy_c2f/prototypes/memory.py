@@ -66,14 +66,29 @@ def condense(
     result = {}
     for label in sorted(set(labels)):
         own = mentions.take([row for row, found in enumerate(labels) if found == label])
-        assigned = cluster(_clustering_space(own), size, seed)
-        result[label] = Prototypes(
-            torch.bincount(assigned).float(),
-            # Rounded as on disk, so that a saved memory fits exactly as a fresh one does.
-            cluster_means(own.vectors, assigned).half().float(),
-            cluster_means(own.readings, assigned).half().float(),
-        )
+        result[label] = _averaged(own, cluster(_clustering_space(own), size, seed))
     return result
+
+
+def average_clusters(
+    mentions: Prototypes, labels: Sequence[str], assigned: torch.Tensor
+) -> dict[str, Prototypes]:
+    """By label, a prototype for each of the clusters that `mentions` are `assigned` (n,) to."""
+    result = {}
+    for label in sorted(set(labels)):
+        rows = [row for row, found in enumerate(labels) if found == label]
+        numbered = assigned[rows].unique(return_inverse=True)[1]
+        result[label] = _averaged(mentions.take(rows), numbered)
+    return result
+
+
+def _averaged(mentions: Prototypes, assigned: torch.Tensor) -> Prototypes:
+    return Prototypes(
+        torch.bincount(assigned).float(),
+        # Rounded as on disk, so that a saved memory fits exactly as a fresh one does.
+        cluster_means(mentions.vectors, assigned).half().float(),
+        cluster_means(mentions.readings, assigned).half().float(),
+    )
 
 
 def _clustering_space(mentions: Prototypes) -> torch.Tensor:
