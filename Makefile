@@ -21,7 +21,7 @@ test: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy spacy_c2f benchmarks
+	$(BIN)/mypy spacy_c2f benchmarks examples
 
 # en_core_web_sm, without which its tests skip. conda-forge's build serves where micromamba exists.
 english: $(INSTALLED)
@@ -33,5 +33,5 @@ english: $(INSTALLED)
 	else $(BIN)/python -m spacy download en_core_web_sm; fi
 
 configs: $(INSTALLED)
-	$(BIN)/python -m spacy_c2f init-config coarse configs/coarse.cfg
-	$(BIN)/python -m spacy_c2f init-config refine configs/refine.cfg
+	for name in $(basename $(notdir $(wildcard spacy_c2f/workflows/templates/*.cfg))); do \
+		$(BIN)/python -m spacy_c2f init-config $$name configs/$$name.cfg || exit; done

@@ -23,6 +23,16 @@ vars:
   gpu_id: -1
   name: refined
   version: 0.1.0
+  # The C2FNER tables. The options override configs/coarse-paper.cfg and configs/finetune.cfg.
+  fewnerd: assets/fewnerd
+  cross_corpus: conll2003
+  cross_file: assets/conll2003/train.txt
+  sets: "1,2,3"
+  seeds: "0,1,2"
+  coarse_options: ""
+  fine_options: ""
+  table_options: ""
+  tables: metrics/c2fner.md
   fewnerd_url: https://cloud.tsinghua.edu.cn/f/09265750ae6340429827/?dl=1
   support_url: https://github.com/rtmaww/C2FNER/archive/46ce963d40949b270ebfd39375b5f7cb589324cb.zip
 
@@ -38,7 +48,13 @@ assets:
 
 workflows:
   all: [train-coarse, refine, evaluate, package]
+  finetuned: [train-coarse-paper, finetune]
   fewnerd: [unpack-fewnerd, benchmark-fewnerd]
+  c2fner-table-2: [c2fner-in-domain]
+  c2fner-table-3: [c2fner-cross-domain]
+  c2fner-table-4: [c2fner-ablation]
+  c2fner-table-5: [c2fner-long-tail]
+  c2fner-figure-3: [c2fner-cluster-count]
 
 commands:
   - name: train-coarse
@@ -83,6 +99,29 @@ commands:
     deps: [training/refined]
     outputs_no_cache: ["packages/${vars.lang}_${vars.name}-${vars.version}"]
 
+  - name: train-coarse-paper
+    help: Train c2f_coarse with the recipe of the C2FNER paper
+    script:
+      - python -m spacy_c2f convert "${vars.train}" corpus/train.spacy --lang ${vars.lang} ${vars.to_coarse}
+      - python -m spacy_c2f convert "${vars.dev}" corpus/dev.spacy --lang ${vars.lang} ${vars.to_coarse}
+      - >-
+        python -m spacy train configs/coarse-paper.cfg --output training/coarse-paper
+        --gpu-id ${vars.gpu_id} --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
+        --nlp.lang ${vars.lang} --paths.encoder "${vars.encoder}" ${vars.coarse_options}
+    deps: ["${vars.train}", configs/coarse-paper.cfg, "${vars.dev}"]
+    outputs: [training/coarse-paper/model-last]
+
+  - name: finetune
+    help: Train the paper's fine stage on all the examples, in which every entity must be marked
+    script:
+      - >-
+        python -m spacy train configs/finetune.cfg --output training/finetuned
+        --gpu-id ${vars.gpu_id} --paths.model training/coarse-paper/model-last
+        --paths.train "${vars.examples}" --paths.dev "${vars.test}" --nlp.lang ${vars.lang}
+        ${vars.fine_options}
+    deps: ["${vars.examples}", training/coarse-paper/model-last, configs/finetune.cfg, "${vars.test}"]
+    outputs: [training/finetuned/model-last]
+
   - name: unpack-fewnerd
     help: Check the downloads of `spacy project assets`, and unpack them
     script:
@@ -95,4 +134,55 @@ commands:
     script:
       - python -m benchmarks fewnerd assets/fewnerd --runs runs/fewnerd-official --gpu-id ${vars.gpu_id}
     deps: [assets/fewnerd/train.txt, assets/fewnerd/support]
+    no_skip: true
+
+  - name: c2fner-in-domain
+    help: Table 2, every method on 66 and 39 labels
+    script:
+      - >-
+        python -m benchmarks c2fner in-domain "${vars.fewnerd}" --labels 66,39
+        --sets ${vars.sets} --seeds ${vars.seeds} --gpu-id ${vars.gpu_id} --page "${vars.tables}"
+        --coarse-options="${vars.coarse_options}" --fine-options="${vars.fine_options}"
+        ${vars.table_options}
+    no_skip: true
+
+  - name: c2fner-cross-domain
+    help: Table 3, from another corpus's coarse labels
+    script:
+      - >-
+        python -m benchmarks c2fner cross-domain "${vars.fewnerd}"
+        --corpus ${vars.cross_corpus} --corpus-file "${vars.cross_file}"
+        --sets ${vars.sets} --seeds ${vars.seeds} --gpu-id ${vars.gpu_id} --page "${vars.tables}"
+        --coarse-options="${vars.coarse_options}" --fine-options="${vars.fine_options}"
+        ${vars.table_options}
+    no_skip: true
+
+  - name: c2fner-ablation
+    help: Table 4, without the margin loss and without the mixtures
+    script:
+      - >-
+        python -m benchmarks c2fner ablation "${vars.fewnerd}"
+        --sets ${vars.sets} --seeds ${vars.seeds} --gpu-id ${vars.gpu_id} --page "${vars.tables}"
+        --coarse-options="${vars.coarse_options}" --fine-options="${vars.fine_options}"
+        ${vars.table_options}
+    no_skip: true
+
+  - name: c2fner-long-tail
+    help: Table 5, the rare labels
+    script:
+      - >-
+        python -m benchmarks c2fner long-tail "${vars.fewnerd}"
+        --sets ${vars.sets} --seeds ${vars.seeds} --gpu-id ${vars.gpu_id} --page "${vars.tables}"
+        --coarse-options="${vars.coarse_options}" --fine-options="${vars.fine_options}"
+        ${vars.table_options}
+    no_skip: true
+
+  - name: c2fner-cluster-count
+    help: The effect of the cluster count on the fast method
+    script:
+      - >-
+        python -m benchmarks c2fner cluster-count "${vars.fewnerd}"
+        --sets ${vars.sets} --seeds ${vars.seeds} --gpu-id ${vars.gpu_id} --page "${vars.tables}"
+        --coarse-options="${vars.coarse_options}" --fine-options="${vars.fine_options}"
+        ${vars.table_options}
     no_skip: true

@@ -4,17 +4,18 @@ import typer
 
 from spacy_c2f import C2FError
 
+from .c2fner.command import c2fner
 from .fewnerd import fewnerd
 from .multiconer import multiconer
 from .pipelines import pipelines
 from .unpack import unpack
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (unpack, fewnerd, multiconer, pipelines):
+for command in (unpack, fewnerd, multiconer, pipelines, c2fner):
     app.command()(command)
 
 if __name__ == "__main__":
     try:
         app(prog_name="python -m benchmarks")
-    except C2FError as error:
+    except (C2FError, OSError) as error:
         sys.exit(f"Error: {error}")

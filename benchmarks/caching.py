@@ -1,7 +1,9 @@
 """Keeps what the networks compute, so that scoring many fits costs one pass over the data."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
+import torch
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.util import minibatch
@@ -39,6 +41,18 @@ def _keep_outputs(encoder: Encoder) -> None:
         return [kept[key] for key in keys]
 
     vars(encoder)["encode"] = cached
+
+
+class FrozenOutputs:
+    """Lets encoders that were trained from one model share the outputs of its frozen layers."""
+
+    def __init__(self) -> None:
+        self._states: dict[bytes, torch.Tensor] = {}
+
+    def lend(self, encoder: Any) -> None:
+        if encoder._cache:
+            self._states.update(encoder._cache._states)
+            encoder._cache._states = self._states
 
 
 def tag_once(nlp: Language) -> None:

@@ -10,8 +10,8 @@ from spacy.language import Language
 from spacy_c2f import evaluate, load, refine
 from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Record
+from spacy_c2f.pipeline.loading import use_gpu
 from spacy_c2f.workflows.convert import convert
-from spacy_c2f.workflows.loading import use_gpu
 
 from .caching import encode_once
 from .harness import (
@@ -19,12 +19,11 @@ from .harness import (
     Results,
     forget_splits,
     only_labels,
-    print_table,
     run_module,
     score,
-    spread,
     train_coarse,
 )
+from .tables import print_table, spread
 
 SETS = (1, 2, 3)
 DRAWS = (0, 1, 2)

@@ -1,24 +1,33 @@
-"""What the benchmarks share: kept results, coarse training, scores and tables."""
+"""What the benchmarks share: kept results, training runs and scores."""
 
+import contextlib
+import hashlib
+import io
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean, pstdev
 from typing import Any
 
+from spacy.cli._util import parse_config_overrides
 from spacy.language import Language
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import train
+from spacy.util import load_config
 
-from spacy_c2f import C2FError, evaluate
+from spacy_c2f import C2FError, Evaluation, evaluate
 from spacy_c2f.data.records import Record
+from spacy_c2f.pipeline.support import Support
+from spacy_c2f.pipeline.upstream import Upstream
 from spacy_c2f.workflows.output import staged_file
 from spacy_c2f.workflows.refine import find_refiner
 
-COARSE_CONFIG = Path(__file__).parents[1] / "configs" / "coarse.cfg"
+CONFIGS = Path(__file__).parents[1] / "configs"
 Figures = dict[str, Any]
 
 
@@ -32,7 +41,8 @@ class Results:
     def cell(self, key: str, measure: Callable[..., Figures], *arguments: Any) -> Figures:
         if key not in self._cells:
             self._cells[key] = measure(*arguments)
-            print(key, self._cells[key], file=sys.stderr)
+            brief = {k: v for k, v in self._cells[key].items() if not isinstance(v, dict)}
+            print(key, brief, file=sys.stderr)
             with staged_file(self._file) as staged:
                 staged.write_text(json.dumps(self._cells, indent=2))
         return self._cells[key]
@@ -56,7 +66,38 @@ def train_coarse(runs: Path, gpu_id: int) -> Figures:
     """Train the default config on train.spacy and dev.spacy in `runs`."""
     paths = ["--paths.train", runs / "train.spacy", "--paths.dev", runs / "dev.spacy"]
     options = ["--output", runs / "coarse", "--gpu-id", gpu_id]
-    return run_module("spacy", "train", COARSE_CONFIG, *paths, *options)
+    return run_module("spacy", "train", CONFIGS / "coarse.cfg", *paths, *options)
+
+
+def train_here(config: str, overrides: Mapping[str, Any], gpu_id: int) -> Language:
+    """What `spacy train` does with a file of configs/, but in this process, and saving nothing."""
+    with contextlib.redirect_stdout(sys.stderr):
+        nlp = init_nlp(load_config(CONFIGS / config, overrides=dict(overrides)), use_gpu=gpu_id)
+        return train(nlp, use_gpu=gpu_id, stdout=io.StringIO())[0]
+
+
+def read_overrides(options: str) -> dict[str, Any]:
+    """From options as `spacy train` takes them, such as `--training.dropout 0.2`."""
+    return dict(sorted(parse_config_overrides(shlex.split(options), env_var=None).items()))
+
+
+def as_options(overrides: Mapping[str, Any]) -> list[str]:
+    return [part for key, value in overrides.items() for part in (f"--{key}", json.dumps(value))]
+
+
+def read_numbers(listed: str, option: str) -> list[int]:
+    try:
+        return [int(number) for number in listed.split(",")]
+    except ValueError:
+        raise C2FError(f"{option} is '{listed}'. Give whole numbers, such as 1,2,3.") from None
+
+
+def digest(*inputs: object) -> str:
+    """Tells the results of other settings, or of other files' content, apart."""
+    parts = (
+        item.read_bytes() if isinstance(item, Path) else repr(item).encode() for item in inputs
+    )
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:8]
 
 
 def forget_splits(nlp: Language) -> None:
@@ -72,21 +113,27 @@ def only_labels(records: Iterable[Record], labels: Iterable[str]) -> list[Record
     return [record for record in cut if record.entities]
 
 
+def placeable(
+    nlp: Language, name: str, support: Sequence[Record]
+) -> tuple[list[Record], list[str]]:
+    """Leave out, and list, the labels whose examples the model never marks. They score 0."""
+    upstream = Upstream(nlp, name)
+    seen, known = Support(upstream, support), upstream.declared_labels()
+    labels = set(seen.labels)
+    lost = sorted(
+        label for label in labels if label.partition("-")[0] not in known and not seen.votes(label)
+    )
+    return (only_labels(support, labels - set(lost)) if lost else list(support)), lost
+
+
 def score(nlp: Language, test: Sequence[Record]) -> Figures:
-    scores = evaluate(nlp, test)
+    return figures(evaluate(nlp, test))
+
+
+def figures(scores: Evaluation) -> Figures:
     return {
         "micro": scores.fine.micro_f1,
         "macro": scores.fine.macro_f1,
         "coarse": scores.coarse.micro_f1,
+        "labels": {label: about.f1 for label, about in scores.fine.per_label.items()},
     }
-
-
-def spread(cells: Sequence[Figures], *keys: str) -> str:
-    """Each key's mean and standard deviation, in percent."""
-    columns = ([100 * cell[key] for cell in cells] for key in keys)
-    return " / ".join(f"{fmean(values):.1f} ± {pstdev(values):.1f}" for values in columns)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")

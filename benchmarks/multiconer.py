@@ -5,19 +5,18 @@ from pathlib import Path
 
 from spacy_c2f import load, refine
 from spacy_c2f.data.annotations import read_annotations
+from spacy_c2f.pipeline.loading import use_gpu
 from spacy_c2f.workflows.convert import convert
-from spacy_c2f.workflows.loading import use_gpu
 
 from .caching import encode_once
 from .harness import (
     Figures,
     Results,
     forget_splits,
-    print_table,
     score,
-    spread,
     train_coarse,
 )
+from .tables import print_table, spread
 
 DEV_SHARE = 0.06
 SEEDS = (0, 1, 2)

@@ -2,13 +2,9 @@
 
 from pathlib import Path
 
-from spacy.language import Language
-
 from spacy_c2f import load, refine
 from spacy_c2f.data.annotations import read_annotations
-from spacy_c2f.data.hierarchy import ParentNotFound
-from spacy_c2f.data.records import Record
-from spacy_c2f.workflows.loading import use_gpu
+from spacy_c2f.pipeline.loading import use_gpu
 from spacy_c2f.workflows.refine import find_refiner
 
 from .caching import encode_once, tag_once
@@ -17,11 +13,10 @@ from .harness import (
     Figures,
     Results,
     forget_splits,
-    only_labels,
-    print_table,
+    placeable,
     score,
-    spread,
 )
+from .tables import print_table, spread
 
 
 def pipelines(
@@ -37,6 +32,7 @@ def pipelines(
     results, nlp = Results(runs), load(model)
     tag_once(nlp)
     encode_once(nlp)
+    nlp.add_pipe("c2f_refine")
     test = read_annotations(data / f"{split}.txt", nlp).records
 
     def fit(number: int, texts: Path | None) -> Figures:
@@ -44,7 +40,8 @@ def pipelines(
         if (refiner := find_refiner(nlp)) and refiner.memory:
             texts = None  # the memory of an earlier cell is reused
         support = read_annotations(support_file(data, 5, number), nlp).records
-        unplaced = _refine_what_it_can(nlp, support, texts, encoder)
+        support, unplaced = placeable(nlp, "c2f_refine", support)
+        refine(nlp, support, texts=texts, exhaustive=True, encoder=encoder)
         encode_once(nlp)
         return {**score(nlp, test), "labels without a parent": unplaced}
 
@@ -55,16 +52,3 @@ def pipelines(
         unplaced = ", ".join(str(len(cell["labels without a parent"])) for cell in cells)
         rows.append([f"{model}, {title}", spread(cells, "micro", "macro"), unplaced])
     print_table(["Model", "Micro / macro F1", "Labels without a parent"], rows)
-
-
-def _refine_what_it_can(
-    nlp: Language, support: list[Record], texts: Path | None, encoder: str | None
-) -> list[str]:
-    """Leave out, and return, the labels whose examples the model never marks. They score 0."""
-    try:
-        refine(nlp, support, texts=texts, exhaustive=True, encoder=encoder)
-    except ParentNotFound as error:
-        placed = {e.label for record in support for e in record.entities} - set(error.labels)
-        refine(nlp, only_labels(support, placed), texts=texts, exhaustive=True, encoder=encoder)
-        return error.labels
-    return []

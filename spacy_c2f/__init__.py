@@ -7,10 +7,10 @@ from . import registry  # noqa: F401 - registers the factories and extensions
 from .errors import C2FError
 
 if TYPE_CHECKING:
+    from .pipeline.loading import load
     from .pipeline.scoring import Evaluation
     from .pipeline.summary import Summary
     from .workflows.evaluate import evaluate
-    from .workflows.loading import load
     from .workflows.refine import refine
 
 __all__ = ["C2FError", "Evaluation", "Summary", "evaluate", "load", "refine"]
@@ -20,7 +20,7 @@ _HOMES = {
     "Evaluation": ".pipeline.scoring",
     "Summary": ".pipeline.summary",
     "evaluate": ".workflows.evaluate",
-    "load": ".workflows.loading",
+    "load": ".pipeline.loading",
     "refine": ".workflows.refine",
 }
 

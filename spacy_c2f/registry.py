@@ -66,6 +66,7 @@ def make_coarse(
     assigns=["token.ent_type", "span._.c2f_coarse", "span._.c2f_fine", "span._.c2f_score"],
     default_config={
         "model": {"@architectures": _ENCODER},
+        "method": "fast",
         "upstream": "c2f_coarse",
         "keep_labels": False,
         "threshold": 0.0,
@@ -73,10 +74,20 @@ def make_coarse(
     default_score_weights={"c2f_micro_f": 0.5, "c2f_macro_f": 0.5},
 )
 def make_refine(
-    nlp: Language, name: str, model: Any, upstream: str, keep_labels: bool, threshold: float
+    nlp: Language,
+    name: str,
+    model: Any,
+    method: str,
+    upstream: str,
+    keep_labels: bool,
+    threshold: float,
 ) -> Any:
-    from .pipeline.refine import Refiner
+    from .pipeline.fine import FineRecognizer
+    from .pipeline.refine import Refiner, check_method
 
+    check_method(method)
+    if method == "finetune":
+        return FineRecognizer(nlp.vocab, model, name, keep_labels=keep_labels, threshold=threshold)
     return Refiner(
         nlp, model, name, upstream=upstream, keep_labels=keep_labels, threshold=threshold
     )
@@ -112,6 +123,15 @@ def make_margin_loss(margin: float = 2.0, weight: float = 0.2) -> Callable:
     from .prototypes.losses import weighted_margin_loss
 
     return partial(weighted_margin_loss, margin=margin, weight=weight)
+
+
+@registry.losses("spacy_c2f.PrototypeMixture.v1")
+def make_mixture_loss(mixture_weight: float = 1.0, distance_weight: float = 1.0) -> Callable:
+    from .prototypes.losses import fine_prototype_loss
+
+    return partial(
+        fine_prototype_loss, mixture_weight=mixture_weight, distance_weight=distance_weight
+    )
 
 
 @registry.readers("spacy_c2f.Corpus.v1")

@@ -37,6 +37,11 @@ def trained(tmp_path_factory, bert):
     return folder
 
 
+@pytest.fixture(scope="session")
+def fewnerd(tmp_path_factory):
+    return toy.write_fewnerd(tmp_path_factory.mktemp("fewnerd"))
+
+
 @pytest.fixture
 def coarse(trained):
     return spacy.load(trained / "model-best")

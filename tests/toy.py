@@ -96,3 +96,29 @@ def coarse_overrides(bert):
         "training.optimizer.learn_rate.rate": 0.002,
         "training.batcher.words": 200,
     }
+
+
+_FINE = {kind: f"{parent}-{kind}" for kind, (parent, _, _) in KINDS.items()}
+_MEDIUM = _FINE | dict.fromkeys(["airline", "bank"], "ORG-airline/bank")
+
+
+def _tagged(names, count, seed):
+    for text, marks in sentences(KINDS, count, seed):
+        start, _, kind = marks["entities"][0]
+        words, first = text.replace(".", " .").split(), len(text[:start].split())
+        yield words, [names[kind] if 0 <= i - first < 2 else "O" for i in range(len(words))]
+
+
+def write_fewnerd(folder):
+    """The corpus in the layout that the benchmarks read."""
+    for seed, (part, count) in enumerate({"train": 40, "dev": 4, "test": 10}.items()):
+        rows = (
+            "\n".join(map("\t".join, zip(*s, strict=True))) for s in _tagged(_FINE, count, seed)
+        )
+        (folder / f"{part}.txt").write_text("\n\n".join(rows))
+    (folder / "support").mkdir()
+    for scheme, names in (("fine", _FINE), ("medium-fine", _MEDIUM)):
+        for shots in (1, 5):
+            lines = (json.dumps({"text": w, "label": t}) for w, t in _tagged(names, shots, 9))
+            (folder / "support" / f"{scheme}-{shots}shot-1.jsonl").write_text("\n".join(lines))
+    return folder

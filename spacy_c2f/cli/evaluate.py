@@ -24,9 +24,9 @@ def evaluate_command(
     skip_bad: SkipBadOption = False,
 ) -> None:
     """Score a pipeline: exact-span micro and macro F1, fine, coarse and for each label."""
+    from ..pipeline.loading import load, use_gpu
     from ..reports.terminal import format_evaluation
     from ..workflows.evaluate import evaluate
-    from ..workflows.loading import load, use_gpu
     from ..workflows.output import staged_file
 
     if output and output.resolve() == file.resolve():

@@ -39,7 +39,12 @@ def refine_command(
         str | None, Option(help="The encoder, for a pipeline with no c2f_coarse.")
     ] = None,
     name_model: Annotated[str | None, Option(help="The sentence model that reads names.")] = None,
-    method: Annotated[str, Option(help="How to fit.")] = "fast",
+    method: Annotated[
+        str, Option(help="fast, or finetune, which needs every entity in the examples marked.")
+    ] = "fast",
+    epochs: Annotated[
+        int | None, Option(help="For finetune.", show_default="20, or 30 at 1 shot")
+    ] = None,
     dev: Annotated[Path | None, Option(help="Annotated data to score the result on.")] = None,
     seed: int = 0,
     output: Annotated[Path, Option(help="The folder for the pipeline.")] = Path("refined"),
@@ -51,10 +56,10 @@ def refine_command(
     skip_bad: SkipBadOption = False,
 ) -> None:
     """Fit fine labels, and save a pipeline that spacy.load opens."""
+    from ..pipeline.loading import load, use_gpu
     from ..reports.terminal import format_evaluation, format_summary
     from ..workflows import demo
     from ..workflows.evaluate import evaluate
-    from ..workflows.loading import load, use_gpu
     from ..workflows.output import check_output_folder, staged_folder
     from ..workflows.refine import refine
 
@@ -90,6 +95,7 @@ def refine_command(
         encoder=encoder,
         name_model=name_model,
         method=method,
+        epochs=epochs,
         seed=seed,
         **data,
         **reading,

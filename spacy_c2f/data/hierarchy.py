@@ -15,16 +15,6 @@ _MIN_VOTES, _MIN_VOTE_SHARE = 2, 0.3
 _COVERING_VOTES = 3
 
 
-class ParentNotFound(C2FError):
-    def __init__(self, labels: list[str], known: Collection[str]) -> None:
-        self.labels = labels
-        super().__init__(
-            f"Cannot find a parent for {', '.join(labels)}: the pipeline marks none of their "
-            "examples as an entity. Name it with --parent, or with `parents` in the label file, or "
-            f"add examples that the pipeline finds. Its labels: {_listed(known)}."
-        )
-
-
 @dataclass(frozen=True)
 class Lineage:
     """A label's parents, the main one first, and how they were found."""
@@ -51,11 +41,12 @@ def find_lineages(
     parent: str | None,
     known: KnownLabels,
     votes: Callable[[str], Counter[str]],
+    orphans_allowed: bool = False,
 ) -> dict[str, Lineage]:
     """The lineage of every fine label among the `marked` ones and the scheme's.
 
     A parent's own label is no fine label. `votes` counts what the pipeline says of a label's
-    examples, and is asked last because it runs the pipeline.
+    examples, and is asked last because it runs the pipeline. An orphan is a label with no parent.
     """
     labels = sorted({*marked, *scheme.labels})
     declared = {label: spec.parents for label, spec in scheme.labels.items()}
@@ -64,7 +55,7 @@ def find_lineages(
     for label in labels:
         parents = declared.get(label)
         if parents is not None:
-            _check_declared(label, parents, known)
+            _check_declared(label, parents, known, orphans_allowed)
             lineages[label] = Lineage(parents, "label file")
         elif label in known.coarse or label == parent or label in named & known.all:
             continue
@@ -74,12 +65,24 @@ def find_lineages(
             lineages[label] = Lineage((prefix,), "prefix")
         else:
             ballots[label] = votes(label)
-    if orphans := [label for label, counted in ballots.items() if not counted]:
-        raise ParentNotFound(orphans, known.all)
+    orphans = [label for label, counted in ballots.items() if not counted]
+    if orphans and not orphans_allowed:
+        raise C2FError(
+            f"Cannot find a parent for {', '.join(orphans)}: the pipeline marks none of their "
+            "examples as an entity. Name it with --parent, or with `parents` in the label file, or "
+            f"add examples that the pipeline finds. Its labels: {_listed(known.all)}."
+        )
     pooled = sum(ballots.values(), Counter[str]())
     for label, counted in ballots.items():
-        lineages[label] = Lineage(_elect(counted, pooled), "examples")
+        lineages[label] = Lineage(_elect(counted, pooled) if counted else (), "examples")
     _check_parents_exist(lineages, scheme, known)
+    if not lineages:
+        listed = ", ".join(sorted(set(marked)))
+        raise C2FError(
+            "There is no fine label to learn: "
+            + (f"the pipeline already has {listed}. " if listed else "no entity is marked. ")
+            + "Mark examples with the new labels, or list those in the label file."
+        )
     return dict(sorted(lineages.items()))
 
 
@@ -119,16 +122,20 @@ def descendants(label: str, children: Mapping[str, Collection[str]]) -> set[str]
     return direct.union(*(descendants(child, children) for child in direct))
 
 
-def _check_declared(label: str, parents: tuple[str, ...], known: KnownLabels) -> None:
-    if not parents:
+def _check_declared(
+    label: str, parents: tuple[str, ...], known: KnownLabels, orphans_allowed: bool
+) -> None:
+    if not parents and not orphans_allowed:
         raise C2FError(
-            f"The label {label} has `parents: []`, but refining only splits labels that the "
-            f"pipeline already has. Give it one of these as its parent: {_listed(known.all)}."
+            f"The label {label} has `parents: []`, but the fast method only splits labels that "
+            "the pipeline already has. Use --method finetune, or give it one of these as its "
+            f"parent: {_listed(known.all)}."
         )
     if label in known.coarse:
+        role = f"a child of {parents[0]}" if parents else "a new label"
         raise C2FError(
-            f"The pipeline already has the label {label}, so it cannot be a child of "
-            f"{parents[0]}. Give the fine label another name."
+            f"The pipeline already has the label {label}, so it cannot be {role}. "
+            "Give the fine label another name."
         )
 
 

@@ -1,7 +1,7 @@
 """Drawing K examples of each label."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from spacy_c2f.data.records import Entity, Record, seeded_rank
@@ -29,6 +29,12 @@ def draw_shots(records: Iterable[Record], shots: int, seed: int) -> list[Record]
             taken[entity.label] += 1
             drawn[index].append(entity)
     return [_keep(ordered[index], drawn[index]) for index in sorted(drawn)]
+
+
+def draw_whole_records(records: Sequence[Record], shots: int, seed: int) -> list[Record]:
+    """The records that `draw_shots` draws from, with all their marks."""
+    drawn = {record.text for record in draw_shots(records, shots, seed)}
+    return [record for record in records if record.text in drawn]
 
 
 def _keep(record: Record, entities: list[Entity]) -> Record:

@@ -57,6 +57,10 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         """Freeze what stays frozen, and return the rest."""
         raise NotImplementedError
 
+    def stop_training(self) -> None:
+        """Free what only training needs."""
+        raise NotImplementedError
+
     def weights_changed(self) -> None:
         """To be called after an optimizer step."""
         raise NotImplementedError

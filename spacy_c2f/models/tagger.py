@@ -23,12 +23,16 @@ _PROBE = "Maria Schmidt left Siemens in Berlin and took aspirin for diabetes in 
 
 
 class Found(NamedTuple):
-    """An entity by token offsets, with its mention vector (3, width)."""
+    """An entity by token offsets, with its mention vector (3, width).
+
+    Its score is the mean probability of its tokens' best tags.
+    """
 
     start: int
     end: int
     label: str
     vector: torch.Tensor
+    score: float
 
 
 class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
@@ -43,7 +47,9 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
     def start_from_encoder(self, source: str, labels: Sequence[str]) -> None:
         """Load a pretrained encoder, and put a new head on it."""
         self.encoder = self.encoder.pretrained(source)
-        tags = TagSet.bio(labels)
+        self.start_head(TagSet.bio(labels))
+
+    def start_head(self, tags: TagSet) -> None:
         weight = torch.randn(len(tags.tags), self.encoder.width) * 0.02
         self._set_head(tags, {"weight": weight, "bias": torch.zeros(len(weight))})
 
@@ -107,21 +113,26 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
     @torch.no_grad()
     def _find_in(self, passage: Passage, vectors: TokenVectors) -> list[Found]:
         span = passage.span
-        scores = self.head(vectors.first).cpu().numpy()
+        logits = self.head(vectors.first).cpu()
+        certainty, scores = logits.softmax(dim=1).amax(dim=1).numpy(), logits.numpy()
         claimed = np.array([_is_claimed(token) for token in span])
         scores[claimed] = -np.inf
         scores[claimed, self.tags.outside] = 0
         # Blank tokens take no tag: an entity may hold one, but never starts or ends on one.
         visible = np.flatnonzero((vectors.sizes.cpu().numpy() > 0) | claimed)
         places = (visible + span.start).tolist()
+        certainty = certainty[visible]
         entities = [
-            (places[start], places[end - 1] + 1, label)
+            (places[start], places[end - 1] + 1, label, float(certainty[start:end].mean()))
             for start, end, label in self.tags.decode(scores[visible])
             if places[start] in passage.owned
         ]
-        mentions = [Span(span.doc, start, end) for start, end, _ in entities]
+        mentions = [Span(span.doc, start, end) for start, end, *_ in entities]
         pooled = pool_mentions(vectors, span, mentions).cpu()
-        return [Found(*entity, vector) for entity, vector in zip(entities, pooled, strict=True)]
+        return [
+            Found(start, end, label, vector, score)
+            for (start, end, label, score), vector in zip(entities, pooled, strict=True)
+        ]
 
 
 def _is_claimed(token: Any) -> bool:

@@ -32,6 +32,10 @@ class TagSet:
     def bio(cls, labels: Sequence[str]) -> "TagSet":
         return cls(["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")], True)
 
+    @classmethod
+    def io(cls, labels: Sequence[str]) -> "TagSet":
+        return cls(["O", *(f"I-{label}" for label in labels)], False)
+
     def decode(self, scores: np.ndarray) -> list[tuple[int, int, str]]:
         """Return (start, end, label) for each entity, from log scores (tokens, tags)."""
         path = scores.argmax(axis=1)

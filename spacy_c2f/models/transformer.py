@@ -135,6 +135,10 @@ class TransformerEncoder(Encoder):
             module.requires_grad_(True)
         return [weights for weights in network.parameters() if weights.requires_grad]
 
+    def stop_training(self) -> None:
+        self._cache = None
+        self._network.requires_grad_(False)
+
     def _layer_stack(self) -> list[torch.nn.Module]:
         depth = self._network.config.num_hidden_layers
         for module in self._network.modules():

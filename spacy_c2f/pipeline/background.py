@@ -9,7 +9,7 @@ from ..models.encoder import Encoder
 from ..models.name_reader import NameReader, default_sentence_model
 from ..progress import progress_bar
 from ..prototypes.evidence import MIN_MEMORY
-from ..prototypes.memory import PROTOTYPES_PER_LABEL, Memory, Prototypes, condense, join
+from ..prototypes.memory import Memory, Prototypes, condense, join
 from ..prototypes.split import Split
 from .mention_reader import MentionReader
 from .support import Support
@@ -20,9 +20,14 @@ class Background:
     """c2f_refine's `own` memory comes first, then the one `shared` by c2f_coarse."""
 
     def __init__(
-        self, support: Support, encoder: Encoder, own: Memory | None, shared: Memory | None
+        self,
+        support: Support,
+        encoder: Encoder,
+        own: Memory | None,
+        shared: Memory | None,
+        with_names: bool = True,
     ) -> None:
-        self._support = support
+        self._support, self._with_names = support, with_names
         self.reader = MentionReader(encoder, None)
         self.own = own if own and own.fingerprint == encoder.fingerprint else None
         self._shared = shared
@@ -50,7 +55,9 @@ class Background:
             )
         self.reader = MentionReader(self.reader.encoder, name_reader)
 
-    def memorise(self, upstream: Upstream, texts: Sequence[Record], cap: int, seed: int) -> None:
+    def memorise(
+        self, upstream: Upstream, texts: Sequence[Record], cap: int, size: int, seed: int
+    ) -> None:
         """Replace the own memory. `texts` are tagged only until they have given `cap` mentions."""
         groups: list[Prototypes] = []
         labels: list[str] = []
@@ -69,7 +76,7 @@ class Background:
             )
         name_reader = self.reader.name_reader
         self.own = Memory(
-            condense(join(groups), labels, PROTOTYPES_PER_LABEL, seed),
+            condense(join(groups), labels, size, seed),
             self.reader.encoder.fingerprint,
             name_reader.identity if name_reader else None,
         )
@@ -98,7 +105,8 @@ class Background:
     def _is_readable(self, memory: Memory) -> bool:
         name_reader = self.reader.name_reader
         theirs = memory.reader.fingerprint if memory.reader else None
-        return theirs == (name_reader.identity.fingerprint if name_reader else None)
+        ours = name_reader.identity.fingerprint if name_reader else None
+        return theirs == ours or not self._with_names
 
     @cached_property
     def _unmarked(self) -> tuple[Prototypes, list[str]]:

@@ -6,23 +6,27 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.scorer import get_ner_prf
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer
 
 from ..errors import C2FError
-from ..models.encoder import Encoder
 from ..models.name_reader import default_sentence_model
 from ..models.tagger import EntityTagger, Found
 from ..prototypes.memory import Memory
 from ..prototypes.saving import dump_memory, restore_memory
-from .coarse_training import CoarseTraining, MarginLoss, TrainingSettings, read_target
-from .mention_cache import remember
-from .storage import StoredPipe
+from .coarse_training import CoarseTraining, MarginLoss, TrainingSettings
+from .recognizer import Recognizer
+from .tagger_training import read_target
 
 
-class CoarseRecognizer(StoredPipe):
+class CoarseRecognizer(Recognizer):
+    REMEDY = (
+        "Train it with `python -m spacy train`, or start from a Hugging Face checkpoint with "
+        "spacy_c2f.load(NAME)."
+    )
+
     def __init__(
         self,
         vocab: Vocab,
@@ -40,19 +44,6 @@ class CoarseRecognizer(StoredPipe):
         self._training: CoarseTraining | None = None
 
     @property
-    def labels(self) -> tuple[str, ...]:
-        return self.model.tags.labels
-
-    @property
-    def encoder(self) -> Encoder:
-        if not self.model.encoder.is_loaded:
-            raise C2FError(
-                f"'{self.name}' has no weights yet. Train it with `python -m spacy train`, or "
-                "start from a Hugging Face checkpoint with spacy_c2f.load(NAME)."
-            )
-        return self.model.encoder
-
-    @property
     def memory(self) -> Memory | None:
         """Always that of today's weights: it is rebuilt here if training has changed them."""
         stale = self._memory is None or self._memory.fingerprint != self.encoder.fingerprint
@@ -60,18 +51,9 @@ class CoarseRecognizer(StoredPipe):
             self._memory = self._training.build_memory()
         return self._memory
 
-    def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
-        self.encoder  # noqa: B018 - raises if there are no weights
-        return self.model.predict(list(docs))
-
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[list[Found]]) -> None:
         for doc, entities in zip(docs, found, strict=True):
-            spans = [Span(doc, entity.start, entity.end, entity.label) for entity in entities]
-            unclaimed = [doc[token.i : token.i + 1] for token in doc if token.ent_iob == 0]
-            doc.set_ents([], outside=unclaimed, default="unmodified")
-            doc.set_ents(spans, default="unmodified")
-            for span, entity in zip(spans, entities, strict=True):
-                remember(self.encoder, span, entity.vector)
+            self._set_entities(doc, entities)
 
     def initialize(
         self,
@@ -133,15 +115,11 @@ class CoarseRecognizer(StoredPipe):
                 self._training.resume(self._memory)
         targets = [read_target(example, self.settings.seed) for example in examples]
         self._refuse_stray(m.label_ for target in targets for m in target.mentions.values())
-        losses = {} if losses is None else losses
-        losses[self.name] = losses.get(self.name, 0.0) + self._training.backward(targets, drop)
-        if sgd:
-            self.finish_update(sgd)
-        return losses
+        return self._report(self._training.backward(targets, drop), sgd, losses)
 
     def finish_update(self, sgd: Optimizer) -> None:
         if self._training:
-            self._training.step(sgd.learn_rate, sgd.L2, sgd.grad_clip)
+            self._training.optimizer.step(sgd.learn_rate, sgd.L2, sgd.grad_clip)
 
     def dump(self) -> dict[str, bytes]:
         return {**self.model.dump(), **dump_memory(self.memory)}

@@ -5,24 +5,22 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import torch
-from spacy.tokens import Doc, Span
-from spacy.training import Example, biluo_to_iob
+from spacy.tokens import Span
 from spacy.util import minibatch
 
-from ..errors import C2FError
-from ..models.mentions import LAST, encode_mentions, pool_mentions
+from ..models.mentions import LAST, encode_mentions
 from ..models.name_reader import NameReader
-from ..models.passages import cut_passages
+from ..models.optimizer import AdamW
 from ..models.tagger import EntityTagger
 from ..models.tags import TagSet
 from ..progress import progress_bar
 from ..prototypes.anchors import Anchors, fit_anchors
 from ..prototypes.memory import Memory, ModelIdentity, average_clusters, condense, single_mentions
-from .mention_sample import MentionKey, MentionSample, text_key
+from .mention_sample import MentionKey, MentionSample
+from .tagger_training import Target, run_tagger
 
 MarginLoss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 
-_UNKNOWN = -100
 # The head starts from nothing, so it learns faster than the encoder.
 _HEAD_RATE_FACTOR = 10
 _WARMUP_BATCH, _WARMUP_RATE, _WARMUP_DROPOUT = 32, 5e-5, 0.1
@@ -38,27 +36,6 @@ class TrainingSettings:
     seed: int = 0
 
 
-@dataclass(frozen=True)
-class Target:
-    """An example on the pipeline's own tokens. "-" tags a token that is not known."""
-
-    doc: Doc
-    tags: list[str]
-    mentions: dict[MentionKey, Span]
-
-
-def read_target(example: Example, seed: int) -> Target:
-    doc, key = example.predicted, text_key(example.text, seed)
-    biluo = [tag or "-" for tag in example.get_aligned_ner()]
-    mentions, start = {}, 0
-    for position, tag in enumerate(biluo):
-        if tag[0] in "BU":
-            start = position
-        if tag[0] in "LU":
-            mentions[key, start, position + 1] = Span(doc, start, position + 1, tag[2:])
-    return Target(doc, biluo_to_iob(biluo), mentions)
-
-
 class CoarseTraining:
     def __init__(
         self, model: EntityTagger, loss: MarginLoss | None, settings: TrainingSettings
@@ -66,8 +43,7 @@ class CoarseTraining:
         self.model, self.loss, self.settings = model, loss, settings
         # A checkpoint may have had any tag scheme, but from here on it learns BIO.
         model.tags = TagSet(model.tags.tags, strict=True)
-        self._groups = [model.encoder.start_training(), list(model.head.parameters())]
-        self._optimizer = self._new_optimizer()
+        self.optimizer = AdamW(model.encoder, list(model.head.parameters()), _HEAD_RATE_FACTOR)
         self._anchors: Anchors | None = None
         self._assigned: dict[MentionKey, int] = {}
         self._sample = MentionSample(settings.memory_mentions)
@@ -104,7 +80,7 @@ class CoarseTraining:
 
     def _warmed_up(self, targets: Sequence[Target], spans: list[Span]) -> torch.Tensor:
         """Mention vectors after training with cross-entropy alone. The weights are then reset."""
-        parameters = [weights for group in self._groups for weights in group]
+        parameters = self.optimizer.parameters
         saved = [weights.detach().clone() for weights in parameters]
         shuffler, epochs = random.Random(self.settings.seed), self.settings.warmup_epochs
         by_length = sorted(targets, key=lambda target: len(target.doc.text))
@@ -113,36 +89,22 @@ class CoarseTraining:
             for _ in range(epochs):
                 for batch in shuffler.sample(batches, len(batches)):
                     self.backward(batch, _WARMUP_DROPOUT)
-                    self.step(_WARMUP_RATE, decay=0.0, clip=1.0)
+                    self.optimizer.step(_WARMUP_RATE, decay=0.0, clip=1.0)
                     bar.update(len(batch))
         vectors = encode_mentions(self.model.encoder, spans, "Encoding entities again")
         for weights, original in zip(parameters, saved, strict=True):
             weights.data.copy_(original)
-        self._optimizer = self._new_optimizer()
+        self.optimizer.forget()
         self.model.encoder.weights_changed()
         return vectors
 
     def backward(self, targets: Sequence[Target], dropout: float) -> float:
         """Add the gradient of Eq. 4, and return the loss."""
         self._observe(targets)
-        passages = cut_passages([target.doc for target in targets])
-        if not passages:
+        result = run_tagger(self.model, targets, dropout)
+        if result is None:
             return 0.0
-        encoded = self.model.encoder.encode([passage.span for passage in passages], dropout)
-        tags, entities = [], []
-        mentions: list[tuple[MentionKey, Span]] = []
-        for passage, vectors in zip(passages, encoded, strict=True):
-            target, span = targets[passage.doc_index], passage.span
-            tags += self._tag_ids(target.tags[span.start : span.end])
-            own = {key: m for key, m in target.mentions.items() if m.start in passage.owned}
-            entities.append(pool_mentions(vectors, span, list(own.values()))[:, LAST])
-            mentions += own.items()
-        logits = self.model.head(torch.cat([vectors.first for vectors in encoded]))
-        blank = torch.cat([vectors.sizes for vectors in encoded]) == 0
-        truth = torch.tensor(tags, device=logits.device).masked_fill(blank, _UNKNOWN)
-        loss = torch.nn.functional.cross_entropy(logits, truth, reduction="sum")
-        loss = loss / (truth != _UNKNOWN).sum().clamp(min=1)
-        loss = loss + self._margin_loss(torch.cat(entities), mentions)
+        loss = result.cross_entropy + self._margin_loss(result.entities, result.mentions)
         loss.backward()
         return loss.item()
 
@@ -165,28 +127,6 @@ class CoarseTraining:
             return 0.0
         inputs = self._anchors.vectors, assigned[anchored], self._anchors.classes
         return self.loss(entities[anchored], *(tensor.to(entities.device) for tensor in inputs))
-
-    def _tag_ids(self, tags: list[str]) -> list[int]:
-        ids = {tag: index for index, tag in enumerate(self.model.tags.tags)} | {"-": _UNKNOWN}
-        if stray := sorted(set(tags) - set(ids)):
-            raise C2FError(
-                f"The training data has the tags {', '.join(stray)}, but the model knows only "
-                f"{', '.join(self.model.tags.tags)}. Rename them, or train from a plain encoder."
-            )
-        return [ids[tag] for tag in tags]
-
-    def step(self, rate: float, decay: float, clip: float) -> None:
-        for group, factor in zip(self._optimizer.param_groups, (1, _HEAD_RATE_FACTOR), strict=True):
-            group.update(lr=rate * factor, weight_decay=decay)
-        if clip:
-            torch.nn.utils.clip_grad_norm_([p for group in self._groups for p in group], clip)
-        self._optimizer.step()
-        self._optimizer.zero_grad()
-        self.model.encoder.weights_changed()
-
-    def _new_optimizer(self) -> torch.optim.Optimizer:
-        # thinc's Adam is about ten times as slow on a model of this size.
-        return torch.optim.AdamW([{"params": group} for group in self._groups], fused=True)
 
     def _observe(self, targets: Iterable[Target]) -> None:
         for target in targets:

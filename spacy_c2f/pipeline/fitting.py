@@ -27,10 +27,10 @@ from ..models.name_reader import default_sentence_model
 from ..progress import progress_bar
 from ..prototypes.evidence import Evidence
 from ..prototypes.fast import SplitFit, fit_split
-from ..prototypes.memory import Memory, Prototypes
+from ..prototypes.memory import PROTOTYPES_PER_LABEL, Memory, Prototypes
 from ..prototypes.split import Split
 from .background import Background
-from .coarse import CoarseRecognizer
+from .recognizer import Recognizer
 from .summary import Summary, summarise
 from .support import Support
 from .upstream import Upstream
@@ -48,12 +48,20 @@ class FitRequest:
     texts: TextSource | None = None
     encoding: str = "utf-8"
     max_mentions: int = 10_000
+    memory_prototypes: int = PROTOTYPES_PER_LABEL
     shots: int | None = None
     exhaustive: bool = False
     use_names: bool = True
     encoder: str | None = None
     name_model: str | None = None
     seed: int = 0
+
+    def sample_texts(self) -> list[Record]:
+        if self.texts is None:
+            return []
+        if self.max_mentions < 1:
+            raise C2FError(f"--max-mentions is {self.max_mentions}. Give at least 1.")
+        return sample_texts(self.texts, self.max_mentions, self.seed, self.encoding)
 
 
 @dataclass(frozen=True)
@@ -71,7 +79,7 @@ class Fit:
         nlp: Language,
         name: str,
         present: Learned,
-        coarse: CoarseRecognizer | None,
+        coarse: Recognizer | None,
         request: FitRequest,
     ) -> None:
         self.present, self.coarse, self.request = present, coarse, request
@@ -84,7 +92,7 @@ class Fit:
         self.notes: list[str] = []
 
     def run(self) -> tuple[Learned, Summary]:
-        texts = self._sample_texts()
+        texts = self.request.sample_texts()
         lineages = self._lineages(texts)
         children = {
             parent: tuple(label for label in lineages if parent in lineages[label].parents)
@@ -124,14 +132,6 @@ class Fit:
         marks = Counter(self.support.labels) - Counter(filter(None, labels))
         return learned, summarise(lineages, fits, marks, self.notes + background.notes)
 
-    def _sample_texts(self) -> list[Record]:
-        request = self.request
-        if request.texts is None:
-            return []
-        if request.max_mentions < 1:
-            raise C2FError(f"--max-mentions is {request.max_mentions}. Give at least 1.")
-        return sample_texts(request.texts, request.max_mentions, request.seed, request.encoding)
-
     def _lineages(self, texts: list[Record]) -> dict[str, Lineage]:
         coarse = self.upstream.declared_labels()
         if not self.upstream.lists_its_labels():
@@ -140,17 +140,7 @@ class Fit:
             coarse |= set(self.present.memory.prototypes if self.present.memory else ())
         known = KnownLabels(coarse, {s.parent: s.children for s in self.present.splits})
         request, support = self.request, self.support
-        lineages = find_lineages(
-            support.labels, request.scheme, request.parent, known, support.votes
-        )
-        if not lineages:
-            marked = ", ".join(sorted(set(support.labels)))
-            raise C2FError(
-                "There is no fine label to learn: "
-                + (f"the pipeline already has {marked}. " if marked else "no entity is marked. ")
-                + "Mark examples with the new labels, or list those in the label file."
-            )
-        return lineages
+        return find_lineages(support.labels, request.scheme, request.parent, known, support.votes)
 
     def _encoder(self) -> Encoder:
         asked, own = self.request.encoder, self.present.encoder
@@ -198,7 +188,9 @@ class Fit:
         background = Background(self.support, encoder, self.present.memory, shared)
         background.choose_reader(self.request.name_model, self.lang, has_texts=bool(texts))
         if texts:
-            background.memorise(self.upstream, texts, self.request.max_mentions, self.request.seed)
+            request = self.request
+            sizes = request.max_mentions, request.memory_prototypes
+            background.memorise(self.upstream, texts, *sizes, request.seed)
         return background
 
     def _usable_labels(self, examples: Prototypes, tree: Tree, children: Tree) -> list[str | None]:

@@ -1,6 +1,6 @@
-"""c2f_refine: gives the entities of any upstream component finer labels."""
+"""c2f_refine with the fast method: gives the entities of any upstream component finer labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from spacy.language import Language
@@ -10,7 +10,7 @@ from spacy.util import logger
 from thinc.api import Optimizer
 
 from ..data.annotations import read_annotations
-from ..data.docs import doc_to_record
+from ..data.hierarchy import descendants
 from ..data.scheme import read_scheme
 from ..errors import C2FError
 from ..models.encoder import Encoder
@@ -18,18 +18,23 @@ from ..prototypes.memory import Memory
 from ..prototypes.saving import dump_memory, dump_splits, restore_memory, restore_splits
 from ..prototypes.split import Split
 from . import mention_cache
-from .coarse import CoarseRecognizer
+from .fine import FineRecognizer
 from .fitting import Fit, FitRequest, Learned
 from .privacy import note_strings
-from .scoring import score_entities
+from .recognizer import Recognizer
+from .scoring import check_threshold, score_examples
 from .storage import StoredPipe
 from .summary import Summary
 
 
 class Answer(NamedTuple):
-    coarse: str
+    coarse: str | None
     fine: str | None = None
     score: float | None = None
+
+    @property
+    def label(self) -> str:
+        return self.fine or self.coarse or ""
 
 
 class Refiner(StoredPipe):
@@ -65,9 +70,9 @@ class Refiner(StoredPipe):
         """The fine labels by parent."""
         return {split.parent: split.children for split in self.splits}
 
-    def _coarse(self) -> CoarseRecognizer | None:
+    def _coarse(self) -> Recognizer | None:
         pipe = dict(self.nlp.components).get(self.cfg["upstream"])
-        return pipe if isinstance(pipe, CoarseRecognizer) and not self.model.is_loaded else None
+        return pipe if isinstance(pipe, Recognizer) and not self.model.is_loaded else None
 
     def _checked_encoder(self) -> Encoder:
         if not self.splits:
@@ -94,12 +99,13 @@ class Refiner(StoredPipe):
         """An answer for each entity of the docs, in order."""
         encoder = self._checked_encoder()
         entities = [entity for doc in docs for entity in doc.ents]
-        answers = [Answer(_coarse_label(entity)) for entity in entities]
-        parents = self.children
-        rows = [row for row, answer in enumerate(answers) if answer.coarse in parents]
+        parents, upstream = self.children, self._coarse()
+        settled = upstream.labels if isinstance(upstream, FineRecognizer) else ()
+        answers = [_upstream_answer(entity, settled, parents) for entity in entities]
+        rows = [row for row, answer in enumerate(answers) if answer.label in parents]
         vectors = mention_cache.mention_vectors(encoder, [entities[row] for row in rows])
         for split in self.splits:
-            current = [answers[row].fine or answers[row].coarse for row in rows]
+            current = [answers[row].label for row in rows]
             if here := [index for index, label in enumerate(current) if label == split.parent]:
                 for index, odds in zip(here, split(vectors[here]).tolist(), strict=True):
                     answers[rows[index]] = self._decide(answers[rows[index]], split, odds)
@@ -118,7 +124,7 @@ class Refiner(StoredPipe):
         for doc in docs:
             for entity, answer in zip(doc.ents, remaining, strict=False):
                 entity._.c2f_coarse, entity._.c2f_fine, entity._.c2f_score = answer
-                label = answer.coarse if self.cfg["keep_labels"] else answer.fine or answer.coarse
+                label = (answer.coarse if self.cfg["keep_labels"] else None) or answer.label
                 # Token by token, so that boundaries, ids and links cannot move.
                 for token in entity:
                     token.ent_type_ = label
@@ -181,23 +187,34 @@ class Refiner(StoredPipe):
         return losses
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        pairs = ((example.predicted, doc_to_record(example.reference)) for example in examples)
-        fine = score_entities(pairs, self.children).fine
-        return {"c2f_micro_f": fine.micro_f1, "c2f_macro_f": fine.macro_f1}
+        return score_examples(examples, self.children)
 
     def dump(self) -> dict[str, bytes]:
         return {**self.model.dump(), **dump_memory(self.memory), **dump_splits(self.splits)}
 
     def restore(self, files: dict[str, bytes]) -> None:
+        if "splits.json" not in files:
+            raise C2FError(f"'{self.name}' was saved by the finetune method. Set `method` to that.")
         self.model.restore(files)
         self.adopt(Learned(restore_splits(files), restore_memory(files), self.model))
 
 
-def check_threshold(threshold: float) -> None:
-    if not 0 <= threshold <= 1:
-        raise C2FError(f"The threshold is {threshold}. Give a probability, from 0 to 1.")
+def check_method(method: str) -> None:
+    if method not in ("fast", "finetune"):
+        raise C2FError(f"There is no method '{method}'. Use fast or finetune.")
 
 
-def _coarse_label(entity: Span) -> str:
-    """An entity that was refined before is refined afresh, from its upstream label."""
-    return entity._.c2f_coarse if entity._.c2f_fine == entity.label_ else entity.label_
+def _upstream_answer(
+    entity: Span, settled: Collection[str], children: Mapping[str, Collection[str]]
+) -> Answer:
+    """An entity that was refined before starts afresh, from the label that it was found with.
+
+    That is its coarse label, or one of those that a fine-tuned component has `settled`.
+    """
+    coarse, fine = entity._.c2f_coarse, entity._.c2f_fine
+    if fine in settled or (settled and fine is None and coarse == entity.label_):
+        return Answer(coarse, fine, entity._.c2f_score)
+    for label in settled:
+        if fine in descendants(label, children):
+            return Answer(coarse, None if label == coarse else label)
+    return Answer(coarse if fine == entity.label_ else entity.label_)

@@ -7,8 +7,11 @@ from statistics import fmean
 
 from spacy.scorer import PRFScore
 from spacy.tokens import Doc
+from spacy.training import Example
 
+from ..data.docs import doc_to_record
 from ..data.records import Record
+from ..errors import C2FError
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,20 @@ def score_entities(
         unscored={label: fine[label].fp for label in sorted(fine) if label not in scored},
         notes=[],
     )
+
+
+def score_examples(
+    examples: Iterable[Example], children: Mapping[str, Collection[str]]
+) -> dict[str, float]:
+    """The scores that `spacy train` shows."""
+    pairs = ((example.predicted, doc_to_record(example.reference)) for example in examples)
+    fine = score_entities(pairs, children).fine
+    return {"c2f_micro_f": fine.micro_f1, "c2f_macro_f": fine.macro_f1}
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise C2FError(f"The threshold is {threshold}. Give a probability, from 0 to 1.")
 
 
 def _answers(doc: Doc, record: Record) -> dict[tuple[int, int], tuple[str, str]]:

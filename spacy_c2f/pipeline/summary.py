@@ -10,16 +10,16 @@ from ..prototypes.fast import SplitFit
 @dataclass(frozen=True)
 class LabelSummary:
     parents: tuple[str, ...]
-    """The main one first."""
+    """The main one first. Empty for a label that lies outside every coarse one."""
     found_by: str
     """How the parents were found: "label file", "--parent", "prefix" or "examples"."""
     examples_used: int
     examples_lost: int
     """Marks that the encoder can read nothing in. The notes say where they are."""
     shares: dict[str, float]
-    """By parent, the share of its mentions in the memory that get this label."""
-    right_when_left_out: int
-    """Of the examples used, those that a fit without them labels correctly."""
+    """By parent, the share of its mentions in the memory that get this label. Only `fast`."""
+    right_when_left_out: int | None
+    """Of the examples used, those that a fit without them labels correctly. Only `fast`."""
 
     @property
     def name_only(self) -> bool:

@@ -47,14 +47,19 @@ class Support:
         spans = [docs[i].char_span(e.start, e.end, alignment_mode="expand") for i, e in self.marks]
         return reader.read(spans, "Reading the examples")
 
-    def read_unmarked(self, reader: MentionReader) -> tuple[Prototypes, list[str]]:
-        """The entities that the pipeline finds beside the marks, and their coarse labels."""
-        mentions = [
-            entity
+    @property
+    def unmarked(self) -> list[tuple[Record, Span]]:
+        """The entities that the pipeline finds beside the marks."""
+        return [
+            (record, entity)
             for doc, record in zip(self.tagged, self.records, strict=True)
             for entity in doc.ents
             if not any(_overlap(entity, mark) for mark in record.entities)
         ]
+
+    def read_unmarked(self, reader: MentionReader) -> tuple[Prototypes, list[str]]:
+        """A row for each unmarked entity, and their coarse labels."""
+        mentions = [entity for _, entity in self.unmarked]
         return reader.read(mentions), [mention.label_ for mention in mentions]
 
 

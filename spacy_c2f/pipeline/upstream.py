@@ -9,18 +9,19 @@ from spacy.tokens import Doc
 from ..data.docs import make_doc
 from ..data.records import Record
 from ..errors import C2FError
+from .recognizer import Recognizer
 
 _CHUNK_CHARS = 100_000
 
 
 class Upstream:
-    """The components of `nlp` that run before the one called `name`."""
+    """The components of `nlp` that run before the one called `name`, or up to it."""
 
-    def __init__(self, nlp: Language, name: str) -> None:
+    def __init__(self, nlp: Language, name: str, inclusive: bool = False) -> None:
         self.nlp = nlp
         # `spacy train` disables its frozen components while it initialises the others.
         active = {*nlp.pipe_names, *nlp.config["training"].get("frozen_components", [])}
-        before = nlp.components[: nlp.component_names.index(name)]
+        before = nlp.components[: nlp.component_names.index(name) + inclusive]
         self._components = [(name, pipe) for name, pipe in before if name in active]
         if not self._components:
             raise C2FError(
@@ -35,6 +36,7 @@ class Upstream:
             for name, pipe in self._components
             if "doc.ents" in self.nlp.get_pipe_meta(name).assigns
             or getattr(pipe, "annotate_ents", False)
+            or isinstance(pipe, Recognizer)
             for label in getattr(pipe, "labels", ())
         }
 
@@ -46,7 +48,12 @@ class Upstream:
         docs: Iterable[Doc] = [make_doc(self.nlp, record) for record in records]
         for _, pipe in self._components:
             docs = _apply(pipe, docs, self.nlp.batch_size)
-        return list(docs)
+        tagged = list(docs)
+        # A fine-tuned component with `keep_labels` shows its own labels only in the extension.
+        for entity in (entity for doc in tagged for entity in doc.ents if entity._.c2f_fine):
+            for token in entity:
+                token.ent_type_ = entity._.c2f_fine
+        return tagged
 
     def tag_in_chunks(self, records: Iterable[Record]) -> Iterator[list[Doc]]:
         """Tag only as far as the caller reads."""

@@ -34,3 +34,38 @@ def weighted_margin_loss(
 ) -> torch.Tensor:
     """The second term of Eq. 4, with a `weight` against the cross-entropy."""
     return weight * prototype_margin_loss(entities, prototypes, assigned, classes, margin)
+
+
+def mixture_prototype_loss(
+    entities: torch.Tensor, targets: torch.Tensor, prototypes: torch.Tensor, classes: torch.Tensor
+) -> torch.Tensor:
+    """The negative log of Eq. 9, averaged over `entities` (n, d) with their `targets` (n,).
+
+    A class scores minus the mean distance to its `prototypes` (k, d), whose `classes` are (k,). A
+    sum would punish a class for owning more of them. Every target must own one.
+    """
+    present, numbered = classes.unique(return_inverse=True)
+    members = torch.nn.functional.one_hot(numbered).float()
+    logits = -torch.cdist(entities, prototypes) @ (members / members.sum(dim=0))
+    return torch.nn.functional.cross_entropy(logits, torch.searchsorted(present, targets))
+
+
+def prototype_distance_loss(prototypes: torch.Tensor, classes: torch.Tensor) -> torch.Tensor:
+    """Eq. 10, averaged over the pairs of `prototypes` (k, d) that share one of `classes` (k,)."""
+    first, second = (classes[:, None] == classes).triu(diagonal=1).nonzero().T
+    distances = (prototypes[first] - prototypes[second]).norm(dim=1)
+    return distances.sum() / max(len(distances), 1)
+
+
+def fine_prototype_loss(
+    entities: torch.Tensor,
+    targets: torch.Tensor,
+    prototypes: torch.Tensor,
+    classes: torch.Tensor,
+    *,
+    mixture_weight: float = 1.0,
+    distance_weight: float = 1.0,
+) -> torch.Tensor:
+    """The two terms that Eq. 11 adds to the cross-entropy."""
+    mixture = mixture_prototype_loss(entities, targets, prototypes, classes)
+    return mixture_weight * mixture + distance_weight * prototype_distance_loss(prototypes, classes)

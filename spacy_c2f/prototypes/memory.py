@@ -82,6 +82,13 @@ def average_clusters(
     return result
 
 
+def merge_prototypes(prototypes: Prototypes, part: int, size: int, seed: int) -> torch.Tensor:
+    """Cluster one `part` of the vectors into at most `size` means (k, width) of their mentions."""
+    vectors, counts = prototypes.vectors[:, part], prototypes.counts[:, None]
+    assigned = cluster(vectors, size, seed)
+    return cluster_means(vectors * counts, assigned) / cluster_means(counts, assigned)
+
+
 def _averaged(mentions: Prototypes, assigned: torch.Tensor) -> Prototypes:
     return Prototypes(
         torch.bincount(assigned).float(),

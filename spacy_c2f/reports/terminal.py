@@ -13,7 +13,7 @@ def format_summary(summary: Summary) -> str:
         rows.append(
             [
                 label,
-                ", ".join(about.parents),
+                ", ".join(about.parents) or "none",
                 about.found_by,
                 "name only" if about.name_only else str(used),
                 str(about.examples_lost),
@@ -21,6 +21,8 @@ def format_summary(summary: Summary) -> str:
                 f"{about.right_when_left_out} of {used}" if used else "-",
             ]
         )
+    if all(about.right_when_left_out is None for about in summary.labels.values()):
+        rows = [row[:4] for row in rows]
     return _paragraphs(_table(rows, text_columns=3), *summary.notes)
 
 

@@ -20,7 +20,7 @@ from spacy_c2f.data.records import Record, seeded_rank
 from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import count, locate, quote
 from spacy_c2f.errors import C2FError
-from spacy_c2f.workflows.loading import blank
+from spacy_c2f.pipeline.loading import blank
 from spacy_c2f.workflows.output import staged_file
 
 DEFAULT_DEV_SHARE = 0.2

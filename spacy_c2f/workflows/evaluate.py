@@ -10,9 +10,10 @@ from ..data.annotations import ReadOptions, Source, read_annotations
 from ..data.docs import make_doc
 from ..data.records import Record
 from ..errors import C2FError
+from ..pipeline.fine import FineRecognizer
+from ..pipeline.refine import Refiner
 from ..pipeline.scoring import Evaluation, score_entities
 from ..progress import progress_bar
-from .refine import find_refiner
 
 
 def evaluate(
@@ -25,12 +26,16 @@ def evaluate(
     skip_bad: bool = False,
 ) -> Evaluation:
     """Exact-span micro and macro F1: fine, coarse and for each label."""
-    refiner = find_refiner(nlp)
+    children: dict[str, tuple[str, ...]] = {}
+    for _, pipe in nlp.components:
+        if isinstance(pipe, FineRecognizer | Refiner):
+            for parent, labels in pipe.children.items():
+                children[parent] = children.get(parent, ()) + labels
     with nlp.memory_zone():
         read = read_annotations(examples, nlp, ReadOptions(format, encoding, tag_names, skip_bad))
         if not any(record.entities for record in read.records):
             raise C2FError("The evaluation data has no marked entity. Give annotated examples.")
-        scores = score_entities(_tagged(nlp, read.records), refiner.children if refiner else {})
+        scores = score_entities(_tagged(nlp, read.records), children)
     return replace(scores, notes=read.notes)
 
 

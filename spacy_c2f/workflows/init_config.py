@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from ..errors import C2FError
-from .loading import blank
+from ..pipeline.loading import blank
 from .output import staged_file
 
 _TEMPLATES = Path(__file__).parent / "templates"

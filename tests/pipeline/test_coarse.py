@@ -166,3 +166,20 @@ def test_batches_hold_texts_of_like_length_in_wordpieces(bert):
         batches = list(batch_by_length(examples, words=2, tokenizer=tokenizer))
         assert expected in [{example.text for example in batch} for batch in batches]
         assert sum(map(len, batches)) == 4
+
+
+@pytest.mark.parametrize("loss", [{}, None])
+def test_the_papers_memory_is_its_clusters_under_the_trained_encoder(bert, loss):
+    nlp = started(bert, clusters=3, memory_prototypes=None, loss=loss)
+    pipe = nlp.get_pipe("c2f_coarse")
+    nlp.update(examples_of(nlp), sgd=spacy.util.create_default_optimizer())
+    held = pipe.memory.prototypes
+    assert {label: (len(p), p.counts.sum()) for label, p in held.items()} == {
+        "ORG": (3, 18),
+        "PER": (3, 12),
+    }
+    if loss is not None:
+        sample, assigned = pipe._training._sample.mentions(), pipe._training._assigned
+        first = [mention for key, mention in sample.items() if assigned[key] == 0]
+        expected = encode_mentions(pipe.encoder, first).mean(dim=0)
+        torch.testing.assert_close(held["ORG"].vectors[0], expected, atol=2e-3, rtol=0)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+from spacy.cli.package import package
 
 from benchmarks.unpack import unpack
 from spacy_c2f import C2FError
@@ -45,8 +47,7 @@ def test_the_workflow_ends_in_a_package_that_loads_by_name_offline(project, bert
         "to_coarse": " --label-map parents.json",
         "train_options": "".join(f" --{key} {value}" for key, value in overrides.items()),
     }
-    options = [part for key, value in variables.items() for part in (f"--vars.{key}", value)]
-    python(project, "-m", "spacy", "project", "run", "all", ".", *options)
+    python(project, "-m", "spacy", "project", "run", "all", ".", *as_variables(variables))
     assert json.loads((project / "metrics" / "refined.json").read_text())["fine"]["micro_f1"] > 0.8
 
     (wheel,) = project.glob("packages/*/dist/*.whl")
@@ -62,6 +63,51 @@ def test_the_workflow_ends_in_a_package_that_loads_by_name_offline(project, bert
     )
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(project / "empty")}
     assert python(project, "-c", code, PYTHONPATH="site", **offline).split() == ["airline"]
+
+
+def as_variables(variables):
+    return [part for key, value in variables.items() for part in (f"--vars.{key}", value)]
+
+
+def paper_options(bert):
+    coarse = toy.coarse_overrides(bert)
+    del coarse["components.c2f_coarse.memory_prototypes"], coarse["paths.encoder"]
+    return {
+        "coarse_options": "".join(f" --{key} {value}" for key, value in coarse.items()),
+        "fine_options": " --training.optimizer.learn_rate.rate 0.002",
+    }
+
+
+def test_the_papers_two_stages_run_as_a_workflow_and_package(project, bert):
+    data = toy.write_jsonl(project / "my data.jsonl", toy.sentences(toy.KINDS, 16))
+    parents = {kind: parent for kind, (parent, _, _) in toy.KINDS.items()}
+    (project / "parents.json").write_text(json.dumps(parents))
+    variables = dict.fromkeys(["train", "dev", "examples", "test"], data.name) | paper_options(bert)
+    variables |= {"encoder": bert, "to_coarse": " --label-map parents.json"}
+    python(project, "-m", "spacy", "project", "run", "finetuned", ".", *as_variables(variables))
+    model = project / "training" / "finetuned" / "model-last"
+    assert json.loads((model / "meta.json").read_text())["performance"]["c2f_micro_f"] > 0.8
+    package(model, project / "packages", create_sdist=False)
+    (folder,) = project.glob("packages/*")
+    assert len(list(folder.rglob("encoder.msgpack"))) == 1
+    needed = json.loads((folder / "meta.json").read_text())["requirements"]
+    assert any(name.replace("_", "-").startswith("spacy-c2f") for name in needed)
+
+
+def test_a_table_runs_as_a_workflow_with_its_variables(project, bert, fewnerd):
+    variables = paper_options(bert) | {"fewnerd": fewnerd, "sets": "1", "seeds": "0,1"}
+    variables["coarse_options"] += f" --paths.encoder {bert}"
+    variables["fine_options"] += " --initialize.after_init.min_steps 0"
+    variables["cross_file"] = toy.write_jsonl(
+        project / "other corpus.jsonl", toy.sentences(toy.KINDS, 30, coarse=toy.KINDS)
+    )
+    variables["table_options"] = f" --name-model {bert}"
+    python(
+        project, "-m", "spacy", "project", "run", "c2fner-table-3", ".", *as_variables(variables)
+    )
+    table = (project / "metrics" / "c2fner.md").read_text()
+    assert "1 support set and 2 seeds" in table
+    assert re.search(r"`finetune` \| [\d.]+ ± [\d.]+ / [\d.]+ ± [\d.]+ \| 32.1 / 33.7", table)
 
 
 @pytest.fixture

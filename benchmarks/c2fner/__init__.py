@@ -1,0 +1,1 @@
+"""The tables of C2FNER (Ma et al. 2023), with its baselines."""

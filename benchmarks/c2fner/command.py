@@ -1,0 +1,143 @@
+"""The `c2fner` command, and the layout of each table."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+from typer import Argument, Option
+
+from spacy_c2f import C2FError
+from spacy_c2f.data.wording import count
+from spacy_c2f.models.name_reader import ENGLISH_MODEL
+from spacy_c2f.pipeline.loading import use_gpu
+
+from ..harness import read_numbers, read_overrides
+from ..tables import markdown, publish, spread
+from .cells import FINETUNED, IN_DOMAIN, RIVALS, Cells, Protocol
+from .published import LONG_TAIL, SCORES
+
+TITLES = {
+    "fast": "`fast`",
+    "fast-unnamed": "`fast`, no label names",
+    "finetune": "`finetune`",
+    "no-margin": "Without the margin loss",
+    "no-mixtures": "Without retrieval and mixtures",
+    "plain": "Plain BERT",
+    "protonet": "ProtoNet",
+    "nnshot": "NNShot",
+    "structshot": "StructShot",
+    "regression": "Sentence encoder and logistic regression",
+}
+_COMPARED = ["fast", "fast-unnamed", "finetune", "plain", *RIVALS, "SCL", "CONTaiNER", "FCDC"]
+
+
+def _comparison(
+    cells: Cells, methods: Sequence[str], labels: Sequence[int], shots: Sequence[int]
+) -> str:
+    """A column of our figures for each setting, and beside it one of the paper's."""
+    columns = [(size, number) for size in labels for number in shots]
+    header, rows = ["Micro / macro F1"], []
+    for size, number in columns:
+        header += [f"{size} labels, {count(number, 'shot')}", "Paper"]
+    for method in methods:
+        row = [TITLES.get(method, method)]
+        for column in columns:
+            ours = (
+                spread(cells.measure(method, *column), "micro", "macro") if method in TITLES else ""
+            )
+            quoted = SCORES.get(cells.protocol.corpus, {}).get(method, {}).get(column, ())
+            row += [ours or "not run", " / ".join(f"{value:.1f}" for value in quoted)]
+        rows.append(row)
+    return markdown(header, rows)
+
+
+def _long_tail(cells: Cells, labels: Sequence[int]) -> str:
+    sizes = Counter(entity.label for record in cells.test(66) for entity in record.entities)
+    measured = [cells.measure(method, 66, 5) for method in ("fast", "finetune", "plain")]
+    rows = []
+    for label, (plain, scl, paper) in LONG_TAIL.items():
+        ours = [100 * fmean(cell["labels"].get(label, 0.0) for cell in found) for found in measured]
+        values = [ours[0], ours[1], paper, ours[2], plain, scl]
+        rows.append([f"`{label}`", str(sizes[label]), *(f"{value:.1f}" for value in values)])
+    header = ["F1", "Test entities", "`fast`", "`finetune`", "Paper", "Plain BERT", "Paper"]
+    return markdown([*header, "SCL, paper"], rows)
+
+
+def _cluster_count(cells: Cells, labels: Sequence[int]) -> str:
+    rows = [
+        [
+            str(size),
+            *(
+                spread(cells.measure(method, 66, shots, size), "micro", "macro")
+                for method in ("fast", "fast-unnamed")
+                for shots in (1, 5)
+            ),
+        ]
+        for size in (10, 50, 200, 400)
+    ]
+    return markdown(["Clusters a label", "1 shot", "5 shots", "No names: 1 shot", "5 shots"], rows)
+
+
+TABLES: dict[str, Callable[[Cells, Sequence[int]], str]] = {
+    "in-domain": lambda cells, labels: _comparison(cells, _COMPARED, labels, (1, 5)),
+    "cross-domain": lambda cells, labels: _comparison(cells, _COMPARED, labels, (5,)),
+    "ablation": lambda cells, labels: _comparison(cells, list(FINETUNED), labels, (1, 5)),
+    "long-tail": _long_tail,
+    "cluster-count": _cluster_count,
+}
+
+
+def c2fner(
+    table: Annotated[str, Argument(help=", ".join(TABLES))],
+    data: Annotated[Path, Argument(help="The Few-NERD folder.")],
+    corpus: Annotated[
+        str, Option(help="For cross-domain: conll2003, ontonotes, or any other name.")
+    ] = "conll2003",
+    corpus_file: Annotated[Path | None, Option(help="That corpus's training file.")] = None,
+    plain_model: Annotated[
+        str | None, Option(help="A checkpoint to use as the baselines' coarse model.")
+    ] = None,
+    labels: Annotated[str, Option(help="66, 39, or both.")] = "66",
+    sets: Annotated[str, Option(help="The support sets.")] = "1,2,3",
+    seeds: Annotated[str, Option(help="The seeds of the fine stage.")] = "0",
+    coarse_options: Annotated[str, Option(help="Overrides of coarse-paper.cfg.")] = "",
+    fine_options: Annotated[str, Option(help="Overrides of finetune.cfg.")] = "",
+    name_model: str = ENGLISH_MODEL,
+    split: str = "test",
+    runs: Path = Path("runs/c2fner"),
+    page: Annotated[Path | None, Option(help="A Markdown file to write the table into.")] = None,
+    gpu_id: int = -1,
+) -> None:
+    """One table of the C2FNER paper, measured beside the published figures."""
+    if table not in TABLES:
+        raise C2FError(f"There is no table '{table}'. Use one of: {', '.join(TABLES)}.")
+    across, sizes = table == "cross-domain", read_numbers(labels, "--labels")
+    if across and corpus_file is None:
+        raise C2FError("The cross-domain table needs a coarse corpus. Pass --corpus-file.")
+    if not set(sizes) <= {39, 66}:
+        raise C2FError(f"--labels is '{labels}'. Give 66, 39 or 66,39.")
+    use_gpu(gpu_id)
+    protocol = Protocol(
+        data=data,
+        runs=runs,
+        corpus=corpus if across else IN_DOMAIN,
+        corpus_file=corpus_file if across else None,
+        plain_model=plain_model,
+        split=split,
+        sets=tuple(read_numbers(sets, "--sets")),
+        seeds=tuple(read_numbers(seeds, "--seeds")),
+        coarse_overrides=read_overrides(coarse_options),
+        fine_overrides=read_overrides(fine_options),
+        name_model=name_model,
+        gpu_id=gpu_id,
+    )
+    text = TABLES[table](Cells(protocol), sizes)
+    name = f"{table} {corpus}" if across else table
+    publish(name, f"{text}\n\n{_caption(protocol)}", page)
+
+
+def _caption(protocol: Protocol) -> str:
+    sets, seeds = count(len(protocol.sets), "support set"), count(len(protocol.seeds), "seed")
+    return f"Each of our figures is from {sets} and {seeds}, on `{protocol.split}.txt`."

@@ -1,0 +1,131 @@
+"""The state of one run of C2FNER's fine stage (3.2): retrieved prototypes, and the optimizer."""
+
+import math
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, count, islice
+
+import torch
+from spacy.tokens import Doc
+from spacy.util import minibatch
+
+from ..errors import C2FError
+from ..models.mentions import LAST, encode_mentions
+from ..models.optimizer import AdamW
+from ..models.tagger import EntityTagger
+from ..progress import progress_bar
+from ..prototypes.losses import fine_prototype_loss
+from ..prototypes.retrieval import (
+    UNASSIGNED,
+    bootstrap_prototypes,
+    cover_classes,
+    retrieve_prototypes,
+)
+from .schedule import warmup_then_decay
+from .tagger_training import Target, run_tagger
+
+FineLoss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
+
+# The loop of `refine`. configs/finetune.cfg gives `spacy train` the same values.
+BATCH, RATE, DROPOUT, DECAY, CLIP = 4, 1e-4, 0.1, 0.01, 1.0
+EPOCHS, ONE_SHOT_EPOCHS, MIN_STEPS = 20, 30, 240
+
+
+@dataclass(frozen=True)
+class FineSettings:
+    loss: FineLoss | None = fine_prototype_loss
+    clusters: int = 50
+    neighbours: int = 6
+    votes: int = 3
+    bootstrap_every: int = 10
+
+    def __post_init__(self) -> None:
+        for name in ("clusters", "neighbours", "votes", "bootstrap_every"):
+            if getattr(self, name) < 1:
+                raise C2FError(f"{name} is {getattr(self, name)}. Give at least 1.")
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The prototypes (k, d) that may be retrieved, and by label, which of them (k,)."""
+
+    vectors: torch.Tensor
+    reach: Mapping[str, torch.Tensor]
+
+
+def marked_target(doc: Doc) -> Target:
+    """IO tags from the Doc's entities. Every other token is O, whether it is known to be or not."""
+    tags = [f"I-{token.ent_type_}" if token.ent_type else "O" for token in doc]
+    return Target(doc, tags, {(b"", ent.start, ent.end): ent for ent in doc.ents})
+
+
+class FineTraining:
+    def __init__(
+        self,
+        model: EntityTagger,
+        support: Sequence[Target],
+        candidates: Candidates | None,
+        settings: FineSettings,
+    ) -> None:
+        """With no `candidates`, the loss is the cross-entropy alone."""
+        self.model, self.settings, self._support = model, settings, support
+        self._texts_seen = self._bootstraps = 0
+        self.prototypes, self.assigned = self._retrieve(candidates)
+        self.optimizer = AdamW(model.encoder, [*model.head.parameters(), self.prototypes])
+
+    def _retrieve(self, candidates: Candidates | None) -> tuple[torch.nn.Parameter, torch.Tensor]:
+        """Algorithm 1."""
+        vectors, assigned = torch.zeros(0, self.model.encoder.width), torch.zeros(0).long()
+        if candidates:
+            mentions = [m for target in self._support for m in target.mentions.values()]
+            entities = encode_mentions(self.model.encoder, mentions, "Retrieving")[:, LAST]
+            targets = torch.tensor([self.model.tags.labels.index(m.label_) for m in mentions])
+            reach = torch.stack([candidates.reach[mention.label_] for mention in mentions])
+            distances = torch.cdist(entities, candidates.vectors).masked_fill(~reach, torch.inf)
+            retrieved = retrieve_prototypes(distances, targets)
+            vectors, assigned = cover_classes(candidates.vectors, retrieved, entities, targets)
+        device = self.model.head.weight.device
+        return torch.nn.Parameter(vectors.to(device)), assigned.to(device)
+
+    def backward(self, targets: Sequence[Target], dropout: float) -> float:
+        """Add the gradient of Eq. 11, and return the loss."""
+        self._bootstrap_if_due()
+        self._texts_seen += len(targets)
+        result = run_tagger(self.model, targets, dropout)
+        if result is None:
+            return 0.0
+        loss, owned = result.cross_entropy, self.assigned != UNASSIGNED
+        if self.settings.loss and result.mentions and owned.any():
+            labels = [self.model.tags.labels.index(m.label_) for _, m in result.mentions]
+            loss = loss + self.settings.loss(
+                result.entities,
+                torch.tensor(labels, device=loss.device),
+                self.prototypes[owned],
+                self.assigned[owned],
+            )
+        loss.backward()
+        return loss.item()
+
+    def _bootstrap_if_due(self) -> None:
+        # `spacy train` does not tell a component its epoch, so the texts are counted.
+        settings = self.settings
+        if self._texts_seen >= self._bootstraps * settings.bootstrap_every * len(self._support):
+            self._bootstraps += 1
+            self.assigned = bootstrap_prototypes(
+                self.prototypes.detach(), self.assigned, settings.neighbours, settings.votes
+            )
+
+    def run(self, epochs: int, min_steps: int, seed: int) -> None:
+        """The whole stage, for callers that are not `spacy train`."""
+        support, shuffler = list(self._support), random.Random(seed)
+        steps = max(epochs * math.ceil(len(support) / BATCH), min_steps)
+        batches = chain.from_iterable(
+            minibatch(shuffler.sample(support, len(support)), BATCH) for _ in count()
+        )
+        rates = warmup_then_decay(RATE, steps)
+        with progress_bar("Fine-tuning", steps, "step") as bar:
+            for batch, rate in zip(islice(batches, steps), rates, strict=False):
+                self.backward(batch, DROPOUT)
+                self.optimizer.step(rate, DECAY, CLIP)
+                bar.update()

@@ -1,0 +1,191 @@
+"""Sets up the finetune method: from a coarse pipeline and examples to a tagger ready to train."""
+
+import copy
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from spacy.language import Language
+from spacy.util import logger
+
+from ..data.docs import make_example
+from ..data.hierarchy import KnownLabels, Lineage, find_lineages, fitting_order
+from ..data.shots import draw_whole_records
+from ..data.wording import count
+from ..errors import C2FError
+from ..models.encoder import Encoder
+from ..models.mentions import LAST
+from ..models.tagger import EntityTagger
+from ..models.tags import TagSet
+from ..prototypes.memory import merge_prototypes
+from .background import Background
+from .coarse import CoarseRecognizer
+from .fine_training import Candidates, FineSettings, FineTraining, marked_target
+from .fitting import FitRequest
+from .summary import LabelSummary, Summary
+from .support import Support
+from .upstream import Upstream
+
+# A coarse model's ordinary false alarms stay below this share of the entities that it finds.
+_UNMARKED_SHARE, _UNMARKED_COUNT, _UNMARKED_SHOWN = 0.25, 3, 3
+
+
+@dataclass(frozen=True)
+class Finetuning:
+    training: FineTraining
+    parents: dict[str, tuple[str, ...]]
+    """Each label's coarse labels, the main one first. A label that stays coarse is its own."""
+    summary: Summary
+    notes: list[str]
+    """Those of the summary's notes that have not been logged."""
+
+
+def find_coarse(nlp: Language) -> CoarseRecognizer:
+    """The component that the finetune method starts from."""
+    for name, pipe in nlp.components:
+        labels = getattr(pipe, "labels", ())
+        if labels and nlp.get_pipe_meta(name).factory == "c2f_refine":
+            raise C2FError(
+                f"'{name}' already gives fine labels, which a changed encoder would spoil. Start "
+                "from the pipeline as it was before, with the examples of all the labels, or use "
+                "--method fast."
+            )
+    found = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, CoarseRecognizer)]
+    if not found:
+        raise C2FError(
+            "The finetune method trains the encoder of c2f_coarse, and the pipeline has none. "
+            "Give a trained coarse model or a Hugging Face checkpoint, such as "
+            "dslim/bert-base-NER, or use --method fast."
+        )
+    return found[-1]
+
+
+def prepare_finetuning(
+    nlp: Language, request: FitRequest, settings: FineSettings, encoder: Encoder | None = None
+) -> Finetuning:
+    """`nlp` stays as it is. Its weights are copied, into `encoder` if that is given."""
+    coarse = find_coarse(nlp)
+    if request.encoder:
+        raise C2FError(
+            f"The finetune method trains the encoder of '{coarse.name}'. Leave out --encoder."
+        )
+    records = request.examples
+    if request.shots is not None:
+        records = draw_whole_records(records, request.shots, request.seed)
+    upstream = Upstream(nlp, coarse.name, inclusive=True)
+    support = Support(upstream, records)
+    known = KnownLabels(upstream.declared_labels())
+    lineages = find_lineages(
+        support.labels, request.scheme, request.parent, known, support.votes, orphans_allowed=True
+    )
+    marks = Counter(support.labels)
+    _check_examples(lineages, marks)
+    parents = {label: _roots(label, lineages) for label in sorted(marks)}
+    warnings = _unmarked_warnings(support)
+    for warning in warnings:
+        # Training takes minutes, and the user may want to stop it.
+        logger.warning(warning)
+
+    if encoder is None:
+        encoder = copy.deepcopy(coarse.encoder)
+    else:
+        encoder.restore(coarse.encoder.dump())
+    tagger = EntityTagger(encoder)
+    tagger.start_head(TagSet.io(list(parents)))
+    candidates = None
+    if settings.loss:
+        background = Background(support, coarse.encoder, None, coarse.memory, with_names=False)
+        if texts := request.sample_texts():
+            background.memorise(
+                upstream, texts, request.max_mentions, request.memory_prototypes, request.seed
+            )
+        # Examples that only hint at a parent may come from another scheme, and search every label.
+        guessed = {label for label, found in lineages.items() if found.found_by == "examples"}
+        searched = {label: () if label in guessed else own for label, own in parents.items()}
+        candidates = _candidates(background, sorted(known.all), searched, settings, request.seed)
+    targets = [
+        marked_target(make_example(nlp, replace(record, complete=True)).reference)
+        for record in support.records
+    ]
+    notes = _lost_labels(coarse.labels, parents)
+    summary = Summary(
+        {
+            label: LabelSummary(found.parents, found.found_by, marks[label], 0, {}, None)
+            for label, found in lineages.items()
+            if label in marks
+        },
+        warnings + notes,
+    )
+    return Finetuning(FineTraining(tagger, targets, candidates, settings), parents, summary, notes)
+
+
+def _check_examples(lineages: Mapping[str, Lineage], marks: Counter[str]) -> None:
+    children: dict[str, list[str]] = {}
+    for label, lineage in lineages.items():
+        for parent in lineage.parents:
+            children.setdefault(parent, []).append(label)
+    fitting_order(children)  # refuses a cycle
+    if unshown := [label for label in lineages if label not in marks and label not in children]:
+        raise C2FError(
+            f"There is no example of {', '.join(unshown)}, and the finetune method cannot learn "
+            "from a name. Add examples, or use --method fast."
+        )
+
+
+def _roots(label: str, lineages: Mapping[str, Lineage]) -> tuple[str, ...]:
+    if label not in lineages:
+        return (label,)
+    found = (root for parent in lineages[label].parents for root in _roots(parent, lineages))
+    return tuple(dict.fromkeys(found))
+
+
+def _candidates(
+    background: Background,
+    coarse: Sequence[str],
+    searched: Mapping[str, Sequence[str]],
+    settings: FineSettings,
+    seed: int,
+) -> Candidates:
+    """A label searches the prototypes of its coarse labels, or with none, all of them."""
+    groups = [
+        merge_prototypes(background.mentions_of(label, []), LAST, settings.clusters, seed)
+        for label in coarse
+    ]
+    owners = [label for label, group in zip(coarse, groups, strict=True) for _ in group]
+    reach = {
+        label: torch.tensor([not own or owner in own for owner in owners], dtype=torch.bool)
+        for label, own in searched.items()
+    }
+    return Candidates(torch.cat(groups), reach)
+
+
+def _unmarked_warnings(support: Support) -> list[str]:
+    warnings = []
+    found, unmarked = sum(len(doc.ents) for doc in support.tagged), support.unmarked
+    if len(unmarked) >= max(_UNMARKED_COUNT, _UNMARKED_SHARE * found):
+        shown = "; ".join(
+            f"'{entity.text}' in {record.source}" for record, entity in unmarked[:_UNMARKED_SHOWN]
+        )
+        warnings.append(
+            f"The examples leave {len(unmarked):,} of the {found:,} entities that the coarse model "
+            f"finds unmarked, such as {shown}. The finetune method learns that unmarked text is no "
+            "entity. Mark every entity, with its coarse label if it has no finer one, or use "
+            "--method fast."
+        )
+    if partial := [record for record in support.records if not record.complete]:
+        warnings.append(
+            f"Only part of the text is annotated in {count(len(partial), 'example')}, such as "
+            f"{partial[0].source}. The finetune method takes the rest as no entity."
+        )
+    return warnings
+
+
+def _lost_labels(coarse: Sequence[str], parents: Mapping[str, Sequence[str]]) -> list[str]:
+    kept = {parent for own in parents.values() for parent in own}
+    if lost := [label for label in coarse if label not in kept]:
+        return [
+            f"No example has the label {', '.join(lost)} or one below it, so the pipeline no "
+            "longer finds such entities. To keep a label, mark examples of it."
+        ]
+    return []
