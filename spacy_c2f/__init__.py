@@ -10,15 +10,17 @@ if TYPE_CHECKING:
     from .pipeline.loading import load
     from .pipeline.scoring import Evaluation
     from .pipeline.summary import Summary
+    from .workflows.annotating.annotate import annotate
     from .workflows.evaluate import evaluate
     from .workflows.refine import refine
 
-__all__ = ["C2FError", "Evaluation", "Summary", "evaluate", "load", "refine"]
+__all__ = ["C2FError", "Evaluation", "Summary", "annotate", "evaluate", "load", "refine"]
 
 # spaCy imports this package for every pipeline, so transformers must wait until it is needed.
 _HOMES = {
     "Evaluation": ".pipeline.scoring",
     "Summary": ".pipeline.summary",
+    "annotate": ".workflows.annotating.annotate",
     "evaluate": ".workflows.evaluate",
     "load": ".pipeline.loading",
     "refine": ".workflows.refine",

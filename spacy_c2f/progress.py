@@ -3,6 +3,8 @@
 from tqdm import tqdm
 
 
-def progress_bar(task: str, total: int, unit: str) -> tqdm:
+def progress_bar(task: str, total: int, unit: str, done: int = 0) -> tqdm:
     """A bar that clears itself when done. An empty `task` shows none."""
-    return tqdm(desc=task, total=total, unit=unit, leave=False, disable=None if task else True)
+    return tqdm(
+        desc=task, total=total, initial=done, unit=unit, leave=False, disable=None if task else True
+    )

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from ..errors import C2FError
+from .annotate import annotate_command
 from .convert import convert_command
 from .evaluate import evaluate_command
 from .init_config import init_config_command
@@ -18,6 +19,7 @@ app = typer.Typer(
 )
 app.command("refine")(refine_command)
 app.command("evaluate")(evaluate_command)
+app.command("annotate")(annotate_command)
 app.command("convert")(convert_command)
 app.command("init-config")(init_config_command)
 

@@ -18,9 +18,8 @@ _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 @contextmanager
 def staged_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty file beside `path`, with the same suffix, that replaces it on success."""
+    check_output_file(path)
     with _writing(path):
-        if Path(path).exists() and not Path(path).is_file():
-            raise C2FError(f"The output {path} is a folder or a device. Name a file.")
         target = _resolve(path)
         staged = _new_sibling(target, "tmp")
         staged.touch(exist_ok=False)
@@ -70,11 +69,23 @@ def check_output_folder(path: str | os.PathLike[str]) -> None:
                     f"The output folder {path} cannot be replaced while the command runs in it. "
                     "Name another folder."
                 )
-        home = next(parent for parent in target.parents if parent.exists())
-        if not home.is_dir() or not os.access(home, os.W_OK | os.X_OK):
-            raise C2FError(
-                f"Cannot write {path}: {home} is not a writable folder. Name another output."
-            )
+        _check_home(path)
+
+
+def check_output_file(path: str | os.PathLike[str]) -> None:
+    """Refuse a path that `staged_file` could not replace. Creates nothing."""
+    with _writing(path):
+        if Path(path).exists() and not Path(path).is_file():
+            raise C2FError(f"The output {path} is a folder or a device. Name a file.")
+        _check_home(path)
+
+
+def _check_home(path: str | os.PathLike[str]) -> None:
+    home = next(parent for parent in _resolve(path).parents if parent.exists())
+    if not home.is_dir() or not os.access(home, os.W_OK | os.X_OK):
+        raise C2FError(
+            f"Cannot write {path}: {home} is not a writable folder. Name another output."
+        )
 
 
 @contextmanager

@@ -1,0 +1,45 @@
+"""The `annotate` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ..data.wording import count
+from .models import GpuOption, LangOption
+from .reading import EncodingOption
+
+
+def annotate_command(
+    pipeline: Annotated[str, Argument(help="A pipeline or checkpoint, by name or folder.")],
+    input: Annotated[Path, Argument(help="One text a line, JSON Lines or Parquet.")],
+    output: Annotated[Path, Argument(help="A .jsonl or .parquet file.")],
+    text_field: Annotated[str, Option(help="The field that holds the text.")] = "text",
+    entities_field: Annotated[str, Option(help="The field to add.")] = "entities",
+    processes: Annotated[int, Option(help="Each loads the pipeline once.")] = 1,
+    encoding: EncodingOption = "utf-8",
+    lang: LangOption = "en",
+    gpu_id: GpuOption = -1,
+) -> None:
+    """Tag a corpus of any size. After a stop, the same command goes on where it was."""
+    from ..workflows.annotating.annotate import annotate
+
+    done = annotate(
+        pipeline,
+        input,
+        output,
+        text_field=text_field,
+        entities_field=entities_field,
+        processes=processes,
+        encoding=encoding,
+        lang=lang,
+        gpu_id=gpu_id,
+    )
+    if done.resumed:
+        typer.echo(f"Went on after the {count(done.resumed, 'record')} of an earlier run.")
+    typer.echo(f"Tagged {count(done.records - done.rejected, 'record')} into {output}.")
+    if done.rejected:
+        typer.echo(
+            f"{count(done.rejected, 'record')} could not be tagged: see {done.rejected_file}."
+        )

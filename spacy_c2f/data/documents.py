@@ -1,0 +1,98 @@
+"""The records of a corpus that is to be tagged, streamed with all their fields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from spacy_c2f.data.files import is_undecoded, read_lines
+from spacy_c2f.data.formats import detection
+from spacy_c2f.data.formats.json_values import parse_json
+from spacy_c2f.data.spans import BadRecord, check_text
+from spacy_c2f.data.wording import quote, suggest
+from spacy_c2f.errors import C2FError
+
+_TO_LINES = "Save it as JSON Lines, Parquet, or plain text with one text a line."
+
+
+@dataclass(frozen=True)
+class Document:
+    """It has a `text`, or else a `fault` that says why not."""
+
+    place: str
+    text: str | None
+    fault: str | None
+    fields: dict[str, Any] | None
+    """None for a line that is no record at all."""
+    line: str | None = None
+    """The JSON as it was written, or the line that is no record."""
+
+
+@dataclass(frozen=True)
+class Documents:
+    """A file that can be read any number of times."""
+
+    path: Path
+    text_field: str = "text"
+    encoding: str = "utf-8"
+
+    @property
+    def is_parquet(self) -> bool:
+        return is_parquet(self.path)
+
+    def read(self, only_text: bool = False) -> Iterator[Document]:
+        """With `only_text`, the other fields may be left out, where that saves reading them."""
+        path = self.path
+        if not path.is_file():
+            what = "is not a file" if path.exists() else "does not exist"
+            raise C2FError(f"{path} {what}. Give one file of text, JSON Lines or Parquet.")
+        if self.is_parquet:
+            from spacy_c2f.data.parquet import iter_rows
+
+            for number, row in enumerate(iter_rows(path, self.text_field, only_text), 1):
+                yield self._from_fields(f"row {number}", row)
+            return
+        detection.refuse_other_programs(path)
+        tabular = path.suffix.lower() in (".csv", ".tsv") or detection.is_workbook(path)
+        if tabular or detection.is_docbin(path):
+            raise C2FError(f"{path}: {path.suffix} files are not tagged. {_TO_LINES}")
+        lines = read_lines(path, self.encoding, keep_undecoded=True)
+        head = list(islice(lines, detection.HEAD_LINES))
+        is_json, opening = detection.is_json(path, head), "".join(head).lstrip()
+        if is_json and opening.startswith(("[", "{\n")):
+            raise C2FError(f"{path} is one JSON document, not a record a line. {_TO_LINES}")
+        for number, line in enumerate(chain(head, lines), 1):
+            if line.strip() or not is_json:
+                yield self._from_line(f"line {number}", line.removesuffix("\n"), is_json)
+
+    def _from_line(self, place: str, line: str, is_json: bool) -> Document:
+        try:
+            if is_undecoded(line):
+                raise BadRecord(f"is not {self.encoding} text. Name its encoding with --encoding.")
+            fields = parse_json(line) if is_json else {self.text_field: line}
+            if not isinstance(fields, dict):
+                raise BadRecord(f'is no JSON object. Write {{"{self.text_field}": "..."}}.')
+        except BadRecord as fault:
+            return Document(place, None, str(fault), None, line)
+        return self._from_fields(place, fields, line.strip() if is_json else None)
+
+    def _from_fields(self, place: str, fields: dict[str, Any], line: str | None = None) -> Document:
+        name, text = self.text_field, fields.get(self.text_field)
+        try:
+            if name not in fields:
+                raise BadRecord(
+                    f"has no field {quote(name)}.{suggest(name, fields)} Add it, or name the one "
+                    "that holds the text with --text-field."
+                )
+            if not isinstance(text, str):
+                shown = "null" if text is None else quote(text)
+                raise BadRecord(f"has {shown} as its {quote(name)}. Give a string.")
+            check_text(text)
+        except BadRecord as fault:
+            return Document(place, None, str(fault), fields, line)
+        return Document(place, text, None, fields, line)
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() == ".parquet"

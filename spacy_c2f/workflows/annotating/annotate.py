@@ -1,0 +1,153 @@
+"""Tags a file in three passes: check every record, tag them into a journal, write the output."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from spacy.util import get_package_version, logger
+
+from ...data.documents import Document, Documents, is_parquet
+from ...data.wording import locate, quote
+from ...errors import C2FError
+from ...progress import progress_bar
+from ..output import check_output_file, staged_file
+from .journal import Journal, journal_for
+from .tagging import Chunk, PipelineSource, tag_chunks
+from .writing import Writer, iter_rejections
+
+# Enough texts to batch by length, and few enough that a kill loses seconds.
+CHUNK_TEXTS, CHUNK_CHARACTERS = 1024, 200_000
+
+
+@dataclass(frozen=True)
+class Annotated:
+    records: int
+    """All that the input has, bad ones included."""
+    resumed: int
+    """Those that an earlier, stopped run had done."""
+    rejected: int
+    rejected_file: Path | None
+    """Lists each bad record's place and fault, if there is any."""
+
+
+def annotate(
+    pipeline: str | os.PathLike[str],
+    input: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    text_field: str = "text",
+    entities_field: str = "entities",
+    processes: int = 1,
+    encoding: str = "utf-8",
+    lang: str = "en",
+    gpu_id: int = -1,
+) -> Annotated:
+    """Add each record's entities to a file of text, JSON Lines or Parquet, and keep the rest.
+
+    After a kill, the same call goes on where it was. `output` changes only once it is whole.
+    """
+    documents, output = Documents(Path(input), text_field, encoding), Path(output)
+    source = PipelineSource(os.fspath(pipeline), lang, gpu_id)
+    rejected_file = output.with_name(f"{output.name}.rejected.jsonl")
+    _check_options(Path(pipeline), documents.path, output, rejected_file, processes)
+    total = _survey(documents, output, entities_field)
+    writer, identity = Writer(documents, output, entities_field), _identity(source, documents)
+    with journal_for(output, identity) as journal:
+        if journal.was_stale:
+            logger.warning("The input, pipeline or options have changed, so the run starts afresh.")
+        resumed = journal.count
+        _tag_the_rest(source, documents, journal, total, processes)
+        if _identity(source, documents) != identity:
+            raise C2FError(f"{input} or the pipeline changed during the run. Run it again.")
+        with staged_file(output) as staged:
+            writer.write(staged, journal)
+            rejected = _list_rejections(documents, journal, rejected_file)
+    return Annotated(total, resumed, rejected, rejected_file if rejected else None)
+
+
+def _check_options(
+    pipeline: Path, input: Path, output: Path, rejected_file: Path, processes: int
+) -> None:
+    if processes < 1:
+        raise C2FError(f"--processes is {processes}. Give at least 1.")
+    if output.suffix.lower() not in (".jsonl", ".ndjson", ".parquet"):
+        raise C2FError(
+            f"Cannot tell what to write to {output}. End its name in .jsonl or .parquet."
+        )
+    if input.resolve() in (output.resolve(), rejected_file.resolve()):
+        raise C2FError(f"The output would replace the input, {input}. Name another file.")
+    if output.resolve().is_relative_to(pipeline.resolve()):
+        raise C2FError(f"{output} lies in the pipeline's folder. Name a file outside it.")
+    check_output_file(output)
+
+
+def _survey(documents: Documents, output: Path, entities_field: str) -> int:
+    """Count the records, and refuse now what would spoil the output after hours of tagging."""
+    total, has_text, first_fault = 0, False, None
+    columns: Iterable[str] = ()
+    if documents.is_parquet and documents.path.is_file():
+        from ...data.parquet import read_schema
+
+        columns = read_schema(documents.path).names
+    for document in documents.read(only_text=is_parquet(output)):
+        total, has_text = total + 1, has_text or document.text is not None
+        place = f"{documents.path}, {document.place}"
+        first_fault = first_fault or (document.fault and locate(place, document.fault))
+        if entities_field in (columns or document.fields or ()):
+            raise C2FError(
+                f"{place} already has a field {quote(entities_field)}. Name another for the "
+                "result with --entities-field."
+            )
+    if not has_text:
+        raise C2FError(first_fault or f"{documents.path} is empty. Give at least one text.")
+    return total
+
+
+def _identity(source: PipelineSource, documents: Documents) -> Any:
+    """What the answers depend on. The device and the number of processes may change."""
+    folder = Path(source.name)
+    files = [documents.path, *sorted(file for file in folder.rglob("*") if file.is_file())]
+    stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    release = None if folder.exists() else (source.name, get_package_version(source.name))
+    return [stamps, release, source.lang, documents.text_field, documents.encoding]
+
+
+def _tag_the_rest(
+    source: PipelineSource, documents: Documents, journal: Journal, total: int, processes: int
+) -> None:
+    chunks = _chunks(islice(documents.read(only_text=True), journal.count, None))
+    with (
+        progress_bar("Tagging", total, "text", done=journal.count) as bar,
+        closing(tag_chunks(source, chunks, processes)) as tagged,
+    ):
+        for answers in tagged:
+            journal.add(answers)
+            bar.update(len(answers))
+
+
+def _chunks(documents: Iterable[Document]) -> Iterator[Chunk]:
+    chunk: Chunk = []
+    size = 0
+    for document in documents:
+        chunk.append(document.text)
+        size += len(document.text or "")
+        if len(chunk) >= CHUNK_TEXTS or size >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _list_rejections(documents: Documents, journal: Journal, path: Path) -> int:
+    count = sum(not isinstance(answer, list) for answer in journal)
+    if not count:
+        path.unlink(missing_ok=True)
+        return 0
+    with staged_file(path) as staged, staged.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(entry) + "\n" for entry in iter_rejections(documents, journal))
+    return count

@@ -1,0 +1,79 @@
+"""The answers so far, kept on disk so that a killed run goes on where it stopped."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ...errors import C2FError
+
+
+class Journal:
+    """A line that says which run it belongs to, then a line of answers for each chunk."""
+
+    def __init__(self, path: Path, identity: Any) -> None:
+        self._path = path
+        header = json.dumps(identity).encode() + b"\n"
+        self.count = 0
+        """The answers that it holds."""
+        path.touch()
+        with path.open("r+b") as file:
+            first = file.readline()
+            self.was_stale = first not in (header, b"")
+            end = len(header)
+            if first != header:
+                file.seek(0)
+                file.write(header)
+            for line in file if first == header else ():
+                if (answers := _whole(line)) is None:
+                    break
+                self.count, end = self.count + len(answers), end + len(line)
+            file.truncate(end)
+
+    def add(self, answers: list[Any]) -> None:
+        with self._path.open("ab") as file:
+            file.write(json.dumps(answers).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        self.count += len(answers)
+
+    def __iter__(self) -> Iterator[Any]:
+        with self._path.open("rb") as file:
+            file.readline()
+            for line in file:
+                yield from json.loads(line)
+
+
+def _whole(line: bytes) -> list[Any] | None:
+    try:
+        return json.loads(line) if line.endswith(b"\n") else None
+    except ValueError:
+        return None
+
+
+@contextmanager
+def journal_for(output: Path, identity: Any) -> Iterator[Journal]:
+    """The journal lies beside `output`, and is deleted once the block has ended well."""
+    path = output.with_name(f"{output.name}.progress")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(f"{path}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise C2FError(f"Another run is writing {output}. Wait, or name another output.") from None
+    try:
+        journal = Journal(path, identity)
+        try:
+            yield journal
+        except BaseException:
+            if not journal.count:
+                path.unlink()
+            raise
+        path.unlink()
+    finally:
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)

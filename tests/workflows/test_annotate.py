@@ -1,0 +1,253 @@
+import datetime
+import decimal
+import json
+import subprocess
+import sys
+import time
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import spacy
+from filelock import FileLock
+from spacy.language import Language
+
+from spacy_c2f import C2FError, annotate, refine
+from spacy_c2f.workflows.annotating import annotate as annotating
+from spacy_c2f.workflows.annotating import journal, tagging
+from tests import toy
+
+TEXTS = toy.texts(toy.KINDS, 4, seed=9)
+FOUND = {"text": "Aldan Air", "label": "ORG", "coarse": "ORG", "fine": None, "score": None}
+
+
+@Language.component("fails_on_boom")
+def fails_on_boom(doc):
+    if "boom" in doc.text:
+        raise RuntimeError("no luck")
+    return doc
+
+
+@pytest.fixture(scope="module")
+def refined(trained, tmp_path_factory):
+    nlp, folder = spacy.load(trained / "model-best"), tmp_path_factory.mktemp("refined")
+    refine(nlp, toy.sentences(["airline", "bank"], 5))
+    nlp.to_disk(folder)
+    return folder
+
+
+@pytest.fixture
+def ruler(ruled, tmp_path_factory, tmp_path, monkeypatch):
+    """A quick pipeline's folder. The test runs in an empty one, with chunks of three."""
+    ruled.add_pipe("fails_on_boom")
+    ruled.to_disk(folder := tmp_path_factory.mktemp("ruler"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(annotating, "CHUNK_TEXTS", 3)
+    return folder
+
+
+def write(path, lines):
+    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def read(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n")[:-1]]
+
+
+def flat(records):
+    return [
+        [(e["start"], e["end"], e["label"], e["coarse"], e["score"]) for e in record["entities"]]
+        for record in records
+    ]
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_the_output_has_the_pipelines_answers_in_order(refined, tmp_path, monkeypatch, processes):
+    monkeypatch.setattr(annotating, "CHUNK_TEXTS", 3)
+    texts = [*TEXTS, "", f"  😀 {TEXTS[0]}"]
+    output = tmp_path / "new" / "out.jsonl"
+    done = annotate(refined, write(tmp_path / "in.txt", texts), output, processes=processes)
+    records = read(output)
+    assert [record["text"] for record in records] == texts
+    assert flat(records) == toy.up_to_rounding(toy.answers(spacy.load(refined), texts))
+    assert records[0]["entities"][0]["fine"] == "airline"
+    assert all(
+        r["text"][e["start"] : e["end"]] == e["text"] for r in records for e in r["entities"]
+    )
+    assert (done.records, done.rejected, done.rejected_file) == (len(texts), 0, None)
+    assert list(output.parent.iterdir()) == [output]
+
+
+def test_an_entity_keeps_its_link(ruled):
+    ruled.add_pipe("links")
+    assert tagging.tag_chunk(ruled, [None, "Aldan Air"]) == [
+        None,
+        [{"start": 0, "end": 9, **FOUND, "kb_id": "Q1"}],
+    ]
+
+
+@Language.component("links")
+def links(doc):
+    for token in doc:
+        token.ent_kb_id_ = "Q1"
+    return doc
+
+
+def test_the_vocabulary_does_not_grow(refined):
+    nlp = spacy.load(refined)
+    tagging.tag_chunk(nlp, TEXTS)
+    size = len(nlp.vocab.strings), len(list(nlp.vocab))
+    tagging.tag_chunk(nlp, [f"Word{n} Air bought new jets." for n in range(50)])
+    assert (len(nlp.vocab.strings), len(list(nlp.vocab))) == size
+
+
+def test_other_json_fields_stay_as_they_were_written(ruler, tmp_path):
+    line = '{"id": 12345678901234567890123, "price":1.10,"body": "Aldan Air", "é": {"a": [null]} }'
+    (tmp_path / "in.jsonl").write_bytes(f"\ufeff{line} \r\n\r\n".encode())
+    annotate(ruler, "in.jsonl", "out.jsonl", text_field="body", entities_field="found")
+    assert (tmp_path / "out.jsonl").read_text().startswith(line[:-1] + ', "found": [{"start": 0,')
+
+
+def test_bad_records_are_listed_and_none_is_lost(ruler, tmp_path):
+    lines = [b'{"text": "Aldan Air"}', b'{"text": "cut', b'{"text": null, "id": 3}', b"{}", b"7"]
+    lines += [b'{"text": "caf\xe9"}', b'{"text": "boom"}', b'{"text": "\\ud83d"}', lines[0]]
+    (tmp_path / "in.jsonl").write_bytes(b"\n".join(lines))
+    done = annotate(ruler, "in.jsonl", "out.jsonl")
+    records, listed = read(tmp_path / "out.jsonl"), read(done.rejected_file)
+    assert [bool(record["entities"]) for record in records] == [1, 0, 0, 0, 0, 1]
+    assert records[1] == {"text": None, "id": 3, "entities": None}
+    assert (done.records, done.rejected) == (9, 7)
+    causes = ["not JSON", "null", "no field", "no JSON object", "--encoding", "no luck", "half of"]
+    for number, (entry, cause) in enumerate(zip(listed, causes, strict=True), 2):
+        assert entry["place"] == f"line {number}"
+        assert cause in entry["fault"]
+    kept = [entry["line"].encode(errors="surrogateescape") for entry in listed if "line" in entry]
+    assert kept == [lines[1], lines[4], lines[5]]
+    annotate(ruler, write(tmp_path / "in.txt", TEXTS), "out.jsonl")
+    assert not done.rejected_file.exists()
+
+
+def test_parquet_keeps_its_columns_and_converts_to_json(ruler, tmp_path):
+    table = pa.table(
+        {
+            "id": pa.array([1, 2], pa.int8()),
+            "text": ["Aldan Air", None],
+            "day": [datetime.date(2020, 1, 2), None],
+            "price": [decimal.Decimal("1.10"), None],
+            "odd": [{"raw": b"\xff", "x": float("nan")}, None],
+        }
+    )
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=1)
+    done = annotate(ruler, "in.parquet", "out.parquet")
+    written = pq.read_table(tmp_path / "out.parquet")
+    assert written.drop_columns("entities").schema == table.schema
+    assert written.select(range(4)) == table.select(range(4))
+    entities = [[{"start": 0, "end": 9, **FOUND, "kb_id": None}], None]
+    assert written["entities"].to_pylist() == entities
+    assert read(done.rejected_file)[0]["place"] == "row 2"
+    annotate(ruler, "in.parquet", "out.jsonl")
+    assert read(tmp_path / "out.jsonl")[0] == {
+        "id": 1,
+        "text": "Aldan Air",
+        "day": "2020-01-02",
+        "price": "1.10",
+        "odd": {"raw": "/w==", "x": None},
+        "entities": entities[0],
+    }
+
+
+def test_json_becomes_parquet_with_fields_that_appear_late(ruler, tmp_path):
+    records = [{"text": "a", "n": 1}] * 2100 + [{"text": "Aldan Air", "n": 0.5, "tags": ["x"]}]
+    annotate(ruler, write(tmp_path / "in.jsonl", ["oops", *map(json.dumps, records)]), "o.parquet")
+    rows = pq.read_table(tmp_path / "o.parquet").to_pylist()
+    assert rows[0] == {"text": "a", "n": 1, "tags": None, "entities": []}
+    assert (len(rows), rows[-1]["tags"], len(rows[-1]["entities"])) == (2101, ["x"], 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "output", "message"),
+    [
+        (
+            "a.jsonl",
+            ['{"Text": "a"}'],
+            "o.jsonl",
+            "line 1 has no field 'text'. Did you mean 'Text'",
+        ),
+        ("a.jsonl", ['{"text": "a", "entities": []}'], "o.jsonl", "line 1.*--entities-field"),
+        ("a.jsonl", ['{"text": "a", "n": 1}', '{"text": "a", "n": "x"}'], "o.parquet", "line 2"),
+        ("a.jsonl", ['{"text": "a", "n": {}}'], "o.parquet", "Write .jsonl"),
+        ("a.json", ['[{"text": "a"}]'], "o.jsonl", "one JSON document"),
+        ("a.csv", ["text", "a"], "o.jsonl", "not tagged"),
+        ("a.parquet", ["a"], "o.jsonl", "not a whole Parquet file"),
+        ("a.txt", [], "o.jsonl", "is empty"),
+        ("a.txt", ["a"], "o.csv", r"\.jsonl or \.parquet"),
+        ("a.jsonl", ['{"text": "a"}'], "a.jsonl", "replace the input"),
+    ],
+)
+def test_what_cannot_end_well_is_refused_before_tagging(tmp_path, name, lines, output, message):
+    with pytest.raises(C2FError, match=message):
+        annotate("never-loaded", write(tmp_path / name, lines), tmp_path / output)
+    assert [file.name for file in tmp_path.iterdir()] == [name]
+
+
+@pytest.fixture
+def stopped(ruler, tmp_path, monkeypatch):
+    """A run that was interrupted after two chunks, part-way through writing a third."""
+    write(tmp_path / "in.txt", TEXTS)
+    write(tmp_path / "out.jsonl", ["earlier"])
+    add = journal.Journal.add
+
+    def interrupt(self, answers):
+        if self.count == 6:
+            raise KeyboardInterrupt
+        add(self, answers)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(journal.Journal, "add", interrupt)
+        annotate(ruler, "in.txt", "out.jsonl")
+    with (tmp_path / "out.jsonl.progress").open("a") as file:
+        file.write("[[], [], []]")
+    assert (tmp_path / "out.jsonl").read_text() == "earlier\n"
+    return ruler
+
+
+def test_a_stopped_run_goes_on_without_tagging_anything_twice(stopped, tmp_path, monkeypatch):
+    annotate(stopped, "in.txt", "whole.jsonl")
+    seen, tag = [], tagging.tag_chunk
+    monkeypatch.setattr(tagging, "tag_chunk", lambda nlp, c: seen.extend(c) or tag(nlp, c))
+    assert annotate(stopped, "in.txt", "out.jsonl").resumed == 6
+    assert seen == TEXTS[6:]
+    assert read(tmp_path / "out.jsonl") == read(tmp_path / "whole.jsonl")
+
+
+@pytest.mark.parametrize("changed", ["input", "pipeline"])
+def test_a_changed_input_or_pipeline_starts_afresh(stopped, tmp_path, changed):
+    if changed == "input":
+        write(tmp_path / "in.txt", TEXTS[::-1])
+    else:
+        spacy.load(stopped).to_disk(stopped)
+    assert annotate(stopped, "in.txt", "out.jsonl").resumed == 0
+    assert all(r["entities"][0]["text"] in r["text"] for r in read(tmp_path / "out.jsonl"))
+
+
+def test_two_runs_cannot_share_an_output(stopped, tmp_path):
+    with FileLock(tmp_path / "out.jsonl.progress.lock"), pytest.raises(C2FError, match="Another"):
+        annotate(stopped, "in.txt", "out.jsonl")
+
+
+def test_a_killed_command_leaves_no_worker_and_loses_no_record(ruled, tmp_path):
+    ruled.to_disk(tmp_path / "model")
+    texts = [f"Aldan Air is number {n} " + "and more " * 20 for n in range(20_000)]
+    source, output = write(tmp_path / "in.txt", texts), tmp_path / "out.jsonl"
+    command = [sys.executable, "-m", "spacy_c2f", "annotate", tmp_path / "model", source, output]
+    run = subprocess.Popen([*command, "--processes", "2"], stdout=subprocess.PIPE)
+    progress = tmp_path / "out.jsonl.progress"
+    while run.poll() is None and (not progress.exists() or progress.read_bytes().count(b"\n") < 2):
+        time.sleep(0.005)
+    run.kill()
+    # The workers hold the pipe too, so this returns only once they have gone.
+    run.communicate(timeout=120)
+    assert not output.exists()
+    assert annotate(tmp_path / "model", source, output).resumed > 0
+    assert [(r["text"], len(r["entities"])) for r in read(output)] == [(t, 1) for t in texts]
