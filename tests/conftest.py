@@ -3,6 +3,7 @@ import spacy
 import torch
 from spacy.cli.train import train
 
+from spacy_c2f import refine
 from tests import toy
 
 # The test models are too small to gain from threads.
@@ -34,6 +35,15 @@ def trained(tmp_path_factory, bert):
         pairs = toy.sentences(toy.KINDS, count, seed, coarse=toy.KINDS)
         overrides[f"paths.{part}"] = str(toy.write_jsonl(folder / f"{part}.jsonl", pairs))
     train(toy.ROOT / "configs" / "coarse.cfg", folder, overrides=overrides)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def refined_folder(trained, tmp_path_factory):
+    """The trained pipeline, saved with ORG split into airline and bank."""
+    nlp, folder = spacy.load(trained / "model-best"), tmp_path_factory.mktemp("refined")
+    refine(nlp, toy.sentences(["airline", "bank"], 5))
+    nlp.to_disk(folder)
     return folder
 
 

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from ..data.wording import count
-from .models import GpuOption, LangOption
+from .models import GpuOption, LangOption, PrecisionOption
 from .reading import EncodingOption
 
 
@@ -18,8 +18,12 @@ def annotate_command(
     text_field: Annotated[str, Option(help="The field that holds the text.")] = "text",
     entities_field: Annotated[str, Option(help="The field to add.")] = "entities",
     processes: Annotated[int, Option(help="Each loads the pipeline once.")] = 1,
+    ray: Annotated[
+        str | None, Option(help="Run the processes on Ray Data: local, auto, or HOST:PORT.")
+    ] = None,
     encoding: EncodingOption = "utf-8",
     lang: LangOption = "en",
+    precision: PrecisionOption = None,
     gpu_id: GpuOption = -1,
 ) -> None:
     """Tag a corpus of any size. After a stop, the same command goes on where it was."""
@@ -32,8 +36,10 @@ def annotate_command(
         text_field=text_field,
         entities_field=entities_field,
         processes=processes,
+        ray=ray,
         encoding=encoding,
         lang=lang,
+        precision=precision,
         gpu_id=gpu_id,
     )
     if done.resumed:

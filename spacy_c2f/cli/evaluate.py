@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..errors import C2FError
-from .models import GpuOption, LangOption
+from .models import GpuOption, LangOption, PrecisionOption
 from .reading import EncodingOption, FormatOption, SkipBadOption, TagNamesOption, parse_tag_names
 
 
@@ -17,6 +17,7 @@ def evaluate_command(
     file: Annotated[Path, typer.Argument(help="Annotated data, in any supported format.")],
     output: Annotated[Path | None, typer.Option(help="Also write the scores as JSON.")] = None,
     lang: LangOption = "en",
+    precision: PrecisionOption = None,
     gpu_id: GpuOption = -1,
     format: FormatOption = None,
     encoding: EncodingOption = "utf-8",
@@ -33,7 +34,7 @@ def evaluate_command(
         raise C2FError(f"--output would replace the data in {file}. Name another file.")
     use_gpu(gpu_id)
     evaluation = evaluate(
-        load(pipeline, lang=lang),
+        load(pipeline, lang=lang, precision=precision),
         file,
         format=format,
         encoding=encoding,

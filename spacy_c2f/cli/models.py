@@ -8,3 +8,7 @@ GpuOption = Annotated[int, typer.Option("--gpu-id", help="The GPU to use, or -1 
 LangOption = Annotated[
     str, typer.Option("--lang", help="The language, if the model is a Hugging Face checkpoint.")
 ]
+PrecisionOption = Annotated[
+    str | None,
+    typer.Option(help="auto, float32, bfloat16 or int8. By default, the pipeline's own."),
+]

@@ -10,7 +10,7 @@ from transformers.utils import logging
 
 from ..errors import C2FError
 
-PRECISIONS = ("auto", "float32", "bfloat16")
+_PRECISIONS = ("auto", "float32", "bfloat16", "int8")
 
 
 @contextmanager
@@ -44,9 +44,14 @@ def fingerprint_weights(network: torch.nn.Module) -> str:
     return digest.hexdigest()[:16]
 
 
+def check_precision(precision: str) -> None:
+    if precision not in _PRECISIONS:
+        raise C2FError(f"precision is '{precision}'. Use one of {', '.join(_PRECISIONS)}.")
+
+
 def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """Resolve a precision setting. Emulated bf16 is slower than fp32, so "auto" avoids it."""
-    if precision != "auto":
+    """What torch computes in. Emulated bf16 is slower than fp32, so "auto" avoids it."""
+    if precision not in ("auto", "int8"):
         return getattr(torch, precision)
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)

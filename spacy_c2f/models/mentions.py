@@ -1,18 +1,20 @@
 """Mention vectors: the mention in two layers, and the sentence around it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import torch
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span
 
 from ..progress import progress_bar
 from .encoder import Encoder, TokenVectors
-from .passages import cut_passages, group_passages
+from .passages import PASSAGE_TOKENS, Passage, cut_passages, group_passages
 
 MIDDLE, LAST, CONTEXT = range(3)
 CONTEXT_TOKENS = 32
+_BLOCK_TOKENS = 64
 _SENTENCE_ENDS = frozenset(Sentencizer.default_punct_chars)
 
 
@@ -21,8 +23,25 @@ def context_of(mention: Span) -> Span:
 
     Punctuation decides, not `doc.sents`, so that adding a parser changes no label.
     """
+    return _sentence_of(mention, mention.start - CONTEXT_TOKENS, mention.end + CONTEXT_TOKENS)
+
+
+def surroundings_of(mention: Span) -> Span:
+    """A short text whole, else the mention's sentence. It holds `context_of` the mention.
+
+    A sentence that runs on is cut near fixed places, so that neighbours share one reading, and what
+    is read for one mention never depends on which others are asked for.
+    """
+    if len(mention.doc) <= _BLOCK_TOKENS:
+        return mention.doc[:]
+    lowest = mention.start - mention.start % _BLOCK_TOKENS - CONTEXT_TOKENS
+    highest = mention.end + -mention.end % _BLOCK_TOKENS + CONTEXT_TOKENS
+    return _sentence_of(mention, lowest, highest)[:PASSAGE_TOKENS]
+
+
+def _sentence_of(mention: Span, lowest: int, highest: int) -> Span:
     doc, start, end = mention.doc, mention.start, mention.end
-    lowest, highest = max(start - CONTEXT_TOKENS, 0), min(end + CONTEXT_TOKENS, len(doc))
+    lowest, highest = max(lowest, 0), min(highest, len(doc))
     while start > lowest and not _ends_sentence(doc[start - 1].text):
         start -= 1
     while end < highest:
@@ -39,35 +58,53 @@ def _ends_sentence(word: str) -> bool:
 def pool_mentions(vectors: TokenVectors, passage: Span, mentions: Sequence[Span]) -> torch.Tensor:
     """Return (mentions, 3, width), with the parts MIDDLE, LAST and CONTEXT."""
     layers, device = vectors.layers, vectors.layers.device
-    positions = torch.arange(passage.start, passage.end, device=device)
-
-    def weights(spans: Sequence[Span]) -> torch.Tensor:
-        bounds = torch.tensor([(s.start, s.end) for s in spans], device=device).reshape(-1, 2)
-        inside = ((positions >= bounds[:, :1]) & (positions < bounds[:, 1:])) * vectors.sizes
-        return inside / inside.sum(dim=1, keepdim=True).clamp(min=1)
-
-    own, around = weights(mentions), weights([context_of(mention) for mention in mentions])
+    if not mentions:
+        return layers.new_zeros(0, 3, layers.shape[2])
+    bounds = np.array([(s.start, s.end) for s in [*mentions, *map(context_of, mentions)]])
+    positions = np.arange(passage.start, passage.end)
+    inside = (positions >= bounds[:, :1]) & (positions < bounds[:, 1:])
+    weights = torch.from_numpy(inside).to(device) * vectors.sizes
+    own, around = (weights / weights.sum(dim=1, keepdim=True).clamp(min=1)).chunk(2)
     return torch.stack([own @ layers[:, 0], own @ layers[:, 1], around @ layers[:, 1]], dim=1)
 
 
-def encode_mentions(encoder: Encoder, mentions: Sequence[Span], task: str = "") -> torch.Tensor:
-    """Return (mentions, 3, width) on the CPU. A `task` name shows a progress bar."""
+def encode_mentions(
+    encoder: Encoder, mentions: Sequence[Span], task: str = "", by_sentence: bool = False
+) -> torch.Tensor:
+    """Return (mentions, 3, width) on the CPU. A `task` name shows a progress bar.
+
+    The text is read as a tagger reads it, or `by_sentence`, which skips all that is not needed.
+    """
+    owned = _by_sentence(mentions) if by_sentence else _by_passage(mentions)
+    result = torch.zeros(len(mentions), 3, encoder.width)
+    with progress_bar(task, len(mentions), "mention") as bar:
+        for group in group_passages(list(owned)):
+            encoded = encoder.encode([passage.span for passage in group])
+            pooled = [
+                pool_mentions(vectors, passage.span, [mentions[row] for row in owned[passage]])
+                for passage, vectors in zip(group, encoded, strict=True)
+            ]
+            rows = [row for passage in group for row in owned[passage]]
+            result[rows] = torch.cat(pooled).cpu()
+            bar.update(len(rows))
+    return result
+
+
+def _by_passage(mentions: Sequence[Span]) -> Mapping[Passage, list[int]]:
     rows_of: dict[Doc, list[int]] = defaultdict(list)
     for row, mention in enumerate(mentions):
         rows_of[mention.doc].append(row)
-    owned = {
+    return {
         passage: rows
         for passage in cut_passages(list(rows_of))
         if (rows := [r for r in rows_of[passage.span.doc] if mentions[r].start in passage.owned])
     }
-    result = torch.zeros(len(mentions), 3, encoder.width)
-    with progress_bar(task, len(mentions), "mention") as bar:
-        for group in group_passages(list(owned)):
-            for passage, vectors in zip(
-                group, encoder.encode([p.span for p in group]), strict=True
-            ):
-                rows = owned[passage]
-                pooled = pool_mentions(vectors, passage.span, [mentions[row] for row in rows])
-                result[rows] = pooled.cpu()
-                bar.update(len(rows))
-    return result
+
+
+def _by_sentence(mentions: Sequence[Span]) -> Mapping[Passage, list[int]]:
+    rows_of: dict[Passage, list[int]] = defaultdict(list)
+    docs: dict[Doc, int] = {}
+    for row, span in enumerate(map(surroundings_of, mentions)):
+        index = docs.setdefault(span.doc, len(docs))
+        rows_of[Passage(index, span, range(span.start, span.end))].append(row)
+    return rows_of

@@ -13,7 +13,7 @@ from thinc.api import Model, get_torch_default_device
 from transformers import AutoConfig, AutoModelForTokenClassification
 
 from ..errors import C2FError
-from .encoder import Encoder, TokenVectors, no_backprop
+from .encoder import Encoder, no_backprop
 from .hub import loading
 from .mentions import pool_mentions
 from .passages import Passage, cut_passages, group_passages
@@ -102,36 +102,51 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
             tags: Any = srsly.json_loads(files["head.json"])
             self._set_head(TagSet(**tags), safetensors.torch.load(files["head.safetensors"]))
 
+    @torch.no_grad()
     def find(self, docs: Sequence[Doc]) -> list[list[Found]]:
         candidates: list[list[Found]] = [[] for _ in docs]
         for group in group_passages(cut_passages(docs)):
             encoded = self.encoder.encode([passage.span for passage in group])
-            for passage, vectors in zip(group, encoded, strict=True):
-                candidates[passage.doc_index] += self._find_in(passage, vectors)
+            # A group costs three copies from a GPU, however many texts it has.
+            logits = self.head(torch.cat([vectors.first for vectors in encoded])).cpu()
+            sizes = torch.cat([vectors.sizes for vectors in encoded]).cpu()
+            bounds = np.cumsum([len(passage.span) for passage in group])[:-1]
+            rows = (
+                np.split(tensor.numpy(), bounds)
+                for tensor in (logits, logits.softmax(dim=1).amax(dim=1), sizes > 0)
+            )
+            decoded = [self._decode(*parts) for parts in zip(group, *rows, strict=True)]
+            pooled = [
+                pool_mentions(vectors, passage.span, [mention for mention, *_ in entities])
+                for passage, vectors, entities in zip(group, encoded, decoded, strict=True)
+            ]
+            mention_vectors = iter(torch.cat(pooled).cpu())
+            for passage, entities in zip(group, decoded, strict=True):
+                candidates[passage.doc_index] += [
+                    Found(mention.start, mention.end, label, next(mention_vectors), score)
+                    for mention, label, score in entities
+                ]
         return [_without_overlaps(found) for found in candidates]
 
-    @torch.no_grad()
-    def _find_in(self, passage: Passage, vectors: TokenVectors) -> list[Found]:
+    def _decode(
+        self, passage: Passage, scores: np.ndarray, certainty: np.ndarray, has_pieces: np.ndarray
+    ) -> list[tuple[Span, str, float]]:
         span = passage.span
-        logits = self.head(vectors.first).cpu()
-        certainty, scores = logits.softmax(dim=1).amax(dim=1).numpy(), logits.numpy()
         claimed = np.array([_is_claimed(token) for token in span])
         scores[claimed] = -np.inf
         scores[claimed, self.tags.outside] = 0
         # Blank tokens take no tag: an entity may hold one, but never starts or ends on one.
-        visible = np.flatnonzero((vectors.sizes.cpu().numpy() > 0) | claimed)
+        visible = np.flatnonzero(has_pieces | claimed)
         places = (visible + span.start).tolist()
         certainty = certainty[visible]
-        entities = [
-            (places[start], places[end - 1] + 1, label, float(certainty[start:end].mean()))
+        return [
+            (
+                Span(span.doc, places[start], places[end - 1] + 1),
+                label,
+                float(certainty[start:end].mean()),
+            )
             for start, end, label in self.tags.decode(scores[visible])
             if places[start] in passage.owned
-        ]
-        mentions = [Span(span.doc, start, end) for start, end, *_ in entities]
-        pooled = pool_mentions(vectors, span, mentions).cpu()
-        return [
-            Found(start, end, label, vector, score)
-            for (start, end, label, score), vector in zip(entities, pooled, strict=True)
         ]
 
 

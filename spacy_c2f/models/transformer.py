@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,9 +15,11 @@ from spacy_transformers.layers.transformer_model import huggingface_from_pretrai
 from transformers.initialization import no_init_weights
 
 from ..errors import C2FError
+from .alignment import pool_tokens
 from .encoder import Encoder, TokenVectors
 from .frozen_cache import FrozenCache
-from .hub import PRECISIONS, autocast, compute_dtype, fingerprint_weights, loading
+from .hub import check_precision, compute_dtype, fingerprint_weights, loading
+from .runtimes import Runtime, frozen_runtime, int8_obstacle, layer_stack, middle_layer, run_torch
 from .windows import batch_by_length, cut_windows
 from .wordpieces import Pieces, Wordpiecer
 
@@ -32,8 +34,7 @@ class TransformerSettings:
     cache_megabytes: int = 2000
 
     def __post_init__(self) -> None:
-        if self.precision not in PRECISIONS:
-            raise C2FError(f"precision is '{self.precision}'. Use one of {', '.join(PRECISIONS)}.")
+        check_precision(self.precision)
         if not 0 <= self.overlap <= self.window // 2 or self.window < 8:
             raise C2FError(
                 f"window is {self.window} and overlap is {self.overlap}. "
@@ -51,6 +52,8 @@ class TransformerEncoder(Encoder):
         self._shim = HFShim(HFObjects(None, None, None))
         self._cache: FrozenCache | None = None
         self._fingerprint: str | None = None
+        self._runtime: Runtime | None = None
+        self._trained: list[torch.nn.Module] | None = None
 
     @property
     def is_loaded(self) -> bool:
@@ -83,6 +86,11 @@ class TransformerEncoder(Encoder):
         encoder._prepare(source)
         return encoder
 
+    def set_precision(self, precision: str) -> None:
+        if precision == "int8" and self.is_loaded and (obstacle := int8_obstacle(self._network)):
+            raise C2FError(f"{obstacle} Or choose another precision.")
+        self.settings, self._runtime = replace(self.settings, precision=precision), None
+
     def dump(self) -> dict[str, bytes]:
         if not self.is_loaded:
             return {}
@@ -107,8 +115,8 @@ class TransformerEncoder(Encoder):
         self.restore(files)
 
     def _prepare(self, source: str) -> None:
-        self._source, self._cache, self._fingerprint = source, None, None
-        self._network.eval().requires_grad_(False)
+        self._source, self._fingerprint = source, None
+        self.stop_training()
         tokenizer = self._shim._hfmodel.tokenizer
         self._wordpiecer = Wordpiecer(tokenizer)
         positions = getattr(self._network.config, "max_position_embeddings", None) or 10**9
@@ -122,13 +130,17 @@ class TransformerEncoder(Encoder):
     def start_training(self) -> list[torch.nn.Parameter]:
         network, count = self._network, self.settings.trainable_layers
         depth = network.config.num_hidden_layers
-        self._trained = [network]
+        self._trained, self._runtime = [network], None
         if count is not None and count < depth:
-            layers = self._layer_stack()
+            if (layers := layer_stack(network)) is None:
+                raise C2FError(
+                    f"'{self._source}' has no separate layers to freeze. "
+                    "Set trainable_layers = null."
+                )
             frozen = depth - max(count, 0)
             self._trained = layers[frozen:]
             # A replayed layer's own output is lost, so the middle layer must not lie below.
-            cached = layers[: min(frozen, self._middle_layer)]
+            cached = layers[: min(frozen, middle_layer(network))]
             dtype = compute_dtype(self.settings.precision, network.device)
             self._cache = FrozenCache(cached, self.settings.cache_megabytes, dtype)
         for module in self._trained:
@@ -136,21 +148,8 @@ class TransformerEncoder(Encoder):
         return [weights for weights in network.parameters() if weights.requires_grad]
 
     def stop_training(self) -> None:
-        self._cache = None
-        self._network.requires_grad_(False)
-
-    def _layer_stack(self) -> list[torch.nn.Module]:
-        depth = self._network.config.num_hidden_layers
-        for module in self._network.modules():
-            if isinstance(module, torch.nn.ModuleList) and len(module) == depth:
-                return list(module)
-        raise C2FError(
-            f"'{self._source}' has no separate layers to freeze. Set trainable_layers = null."
-        )
-
-    @property
-    def _middle_layer(self) -> int:
-        return round(self._network.config.num_hidden_layers * 2 / 3)
+        self._cache = self._trained = self._runtime = None
+        self._network.eval().requires_grad_(False)
 
     def weights_changed(self) -> None:
         self._fingerprint = None
@@ -160,7 +159,7 @@ class TransformerEncoder(Encoder):
         if dropout is None:
             with torch.no_grad():
                 return self._encode(pieces)
-        for trained in self._trained:
+        for trained in self._trained or []:
             for module in trained.train().modules():
                 if isinstance(module, torch.nn.Dropout):
                     module.p = dropout
@@ -179,17 +178,17 @@ class TransformerEncoder(Encoder):
             for window in cut_windows(len(pieces.ids), size, self.settings.overlap)
         ]
         rows = [passages[owner].ids[window.start : window.end] for owner, window in windows]
-        kept: dict[int, torch.Tensor] = {}
+        places = [np.zeros(len(pieces.ids), dtype=np.int64) for pieces in passages]
+        states, used = [torch.zeros(0, 2, self.width, device=self._network.device)], 0
         for batch in self._batches(rows, specials):
-            for index, states in zip(batch, self._run([rows[i] for i in batch]), strict=True):
-                start, _, keep_start, keep_end = windows[index][1]
-                kept[index] = states[lead + keep_start - start : lead + keep_end - start]
-        # The leading row of zeros stands for tokens that have no wordpiece.
-        zero = torch.zeros(1, 2, self.width, device=self._network.device)
-        parts = [[zero] for _ in passages]
-        for index, (owner, _) in enumerate(windows):
-            parts[owner].append(kept[index])
-        return [_pool(torch.cat(p), pieces) for p, pieces in zip(parts, passages, strict=True)]
+            output = self._run([rows[index] for index in batch])
+            for index in batch:
+                owner, (start, _, keep_start, keep_end) = windows[index]
+                kept = np.arange(keep_start, keep_end)
+                places[owner][kept] = used + lead + kept - start
+                used += output.shape[1]
+            states.append(output.flatten(0, 1))
+        return pool_tokens(torch.cat(states), places, passages)
 
     def _batches(self, rows: list[np.ndarray], specials: int) -> Iterator[list[int]]:
         """Cached rows go apart from new ones, since one new row runs the frozen layers for all."""
@@ -199,31 +198,11 @@ class TransformerEncoder(Encoder):
             for batch in batch_by_length(lengths, self.settings.batch_pieces):
                 yield indices[batch].tolist()
 
-    def _run(self, rows: list[np.ndarray]) -> tuple[torch.Tensor, ...]:
-        """One forward pass. For each row, (length, 2, width): the middle and last layers."""
+    def _run(self, rows: list[np.ndarray]) -> torch.Tensor:
+        """One forward pass: (rows, length, 2, width), for the middle and last layers."""
         ids, mask = self._wordpiecer.pad(rows)
-        device = self._network.device
-        cache = (
-            self._cache.serving(rows, mask.sum(axis=1).tolist()) if self._cache else nullcontext()
-        )
-        with cache, autocast(self.settings.precision, device):
-            output = self._network(
-                input_ids=torch.from_numpy(ids).to(device),
-                attention_mask=torch.from_numpy(mask).to(device),
-                output_hidden_states=True,
-            )
-        middle = output.hidden_states[self._middle_layer]
-        return torch.stack([middle.float(), output.last_hidden_state.float()], dim=2).unbind()
-
-
-def _pool(states: torch.Tensor, pieces: Pieces) -> TokenVectors:
-    """From wordpieces to tokens. `states` is (1 + pieces, 2, width), with a zero row first."""
-    sizes = pieces.ends - pieces.starts
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    rows = np.arange(len(owners)) + np.repeat(pieces.ends - sizes.cumsum(), sizes) + 1
-    first = np.where(sizes > 0, pieces.starts + 1, 0)
-    counts, owned_by, owned, leading = (
-        torch.from_numpy(array).to(states.device) for array in (sizes, owners, rows, first)
-    )
-    sums = states.new_zeros(len(sizes), *states.shape[1:]).index_add(0, owned_by, states[owned])
-    return TokenVectors(states[leading, 1], sums / counts.clamp(min=1)[:, None, None], counts)
+        if self._trained is None:
+            self._runtime = self._runtime or frozen_runtime(self._network, self.settings.precision)
+            return torch.stack(list(self._runtime(ids, mask)), dim=2)
+        with self._cache.serving(rows, mask.sum(axis=1).tolist()) if self._cache else nullcontext():
+            return torch.stack(run_torch(self._network, self.settings.precision, ids, mask), dim=2)

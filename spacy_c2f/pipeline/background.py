@@ -1,11 +1,11 @@
 """Where a fit gets each parent's unlabelled mentions from."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from ..data.records import Record
 from ..errors import C2FError
-from ..models.encoder import Encoder
 from ..models.name_reader import NameReader, default_sentence_model
 from ..progress import progress_bar
 from ..prototypes.evidence import MIN_MEMORY
@@ -22,14 +22,14 @@ class Background:
     def __init__(
         self,
         support: Support,
-        encoder: Encoder,
+        reader: MentionReader,
         own: Memory | None,
         shared: Memory | None,
         with_names: bool = True,
     ) -> None:
         self._support, self._with_names = support, with_names
-        self.reader = MentionReader(encoder, None)
-        self.own = own if own and own.fingerprint == encoder.fingerprint else None
+        self.reader = reader
+        self.own = own if own and own.fingerprint == reader.encoder.fingerprint else None
         self._shared = shared
         self._thin: list[str] = []
 
@@ -53,7 +53,7 @@ class Background:
                 f"'{name_reader.identity.source}' has other weights. Leave out --name-model, or "
                 "build a new memory with --texts."
             )
-        self.reader = MentionReader(self.reader.encoder, name_reader)
+        self.reader = replace(self.reader, name_reader=name_reader)
 
     def memorise(
         self, upstream: Upstream, texts: Sequence[Record], cap: int, size: int, seed: int

@@ -23,6 +23,7 @@ from .background import Background
 from .coarse import CoarseRecognizer
 from .fine_training import Candidates, FineSettings, FineTraining, marked_target
 from .fitting import FitRequest
+from .mention_reader import MentionReader
 from .summary import LabelSummary, Summary
 from .support import Support
 from .upstream import Upstream
@@ -95,7 +96,8 @@ def prepare_finetuning(
     tagger.start_head(TagSet.io(list(parents)))
     candidates = None
     if settings.loss:
-        background = Background(support, coarse.encoder, None, coarse.memory, with_names=False)
+        reader = MentionReader(coarse.encoder)
+        background = Background(support, reader, None, coarse.memory, with_names=False)
         if texts := request.sample_texts():
             background.memorise(
                 upstream, texts, request.max_mentions, request.memory_prototypes, request.seed

@@ -30,6 +30,7 @@ from ..prototypes.fast import SplitFit, fit_split
 from ..prototypes.memory import PROTOTYPES_PER_LABEL, Memory, Prototypes
 from ..prototypes.split import Split
 from .background import Background
+from .mention_reader import MentionReader
 from .recognizer import Recognizer
 from .summary import Summary, summarise
 from .support import Support
@@ -185,7 +186,8 @@ class Fit:
 
     def _background(self, encoder: Encoder, texts: list[Record]) -> Background:
         shared = self.coarse.memory if self.coarse else None
-        background = Background(self.support, encoder, self.present.memory, shared)
+        reader = MentionReader(encoder, by_sentence=self.coarse is None)
+        background = Background(self.support, reader, self.present.memory, shared)
         background.choose_reader(self.request.name_model, self.lang, has_texts=bool(texts))
         if texts:
             request = self.request

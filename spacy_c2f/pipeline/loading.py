@@ -9,16 +9,40 @@ import spacy
 from spacy.language import Language
 
 from ..errors import C2FError
+from ..models.encoder import Encoder
+from ..models.hub import check_precision
+from ..models.tagger import EntityTagger
 
 _SPACY_MODEL_NAME = re.compile(r"[a-z]{2,3}_(core|ent)_[a-z]+_[a-z]+")
 
 
-def load(model: str | os.PathLike[str], *, lang: str = "en") -> Language:
+def load(
+    model: str | os.PathLike[str], *, lang: str = "en", precision: str | None = None
+) -> Language:
     """Open a spaCy pipeline, or wrap a Hugging Face token-classification checkpoint as one.
 
     `lang` chooses the tokenizer for a checkpoint. A spaCy pipeline has its own.
+    `precision` replaces that of the pipeline's config.
     """
-    name = os.fspath(model)
+    if precision is None:
+        return _open(os.fspath(model), lang)
+    check_precision(precision)
+    nlp = _open(os.fspath(model), lang)
+    models = {name: getattr(pipe, "model", None) for name, pipe in nlp.components}
+    encoders = {n: m.encoder if isinstance(m, EntityTagger) else m for n, m in models.items()}
+    if not (ours := {name: e for name, e in encoders.items() if isinstance(e, Encoder)}):
+        raise C2FError(
+            f"{os.fspath(model)} has no component of spacy_c2f, so the precision cannot be set. "
+            "Leave it out."
+        )
+    for name, encoder in ours.items():
+        encoder.set_precision(precision)
+        config = nlp.get_pipe_config(name)["model"]
+        config.get("encoder", config)["precision"] = precision
+    return nlp
+
+
+def _open(name: str, lang: str) -> Language:
     if (Path(name) / "config.cfg").is_file():
         return spacy.load(Path(name))
     if name in spacy.util.get_installed_models():

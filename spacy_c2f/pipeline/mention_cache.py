@@ -21,18 +21,17 @@ def forget(doc: Doc) -> None:
     _CACHE.pop(doc, None)
 
 
-def mention_vectors(encoder: Encoder, mentions: Sequence[Span], task: str = "") -> torch.Tensor:
+def mention_vectors(
+    encoder: Encoder, mentions: Sequence[Span], task: str = "", by_sentence: bool = False
+) -> torch.Tensor:
     """Return (mentions, 3, width). Only the mentions that are not in the cache get encoded."""
-    result = torch.zeros(len(mentions), 3, encoder.width)
-    missing = []
-    for row, mention in enumerate(mentions):
-        vector = _CACHE.get(mention.doc, {}).get(_key(encoder, mention))
-        if vector is None:
-            missing.append(row)
-        else:
-            result[row] = vector
-    result[missing] = encode_mentions(encoder, [mentions[row] for row in missing], task)
-    return result
+    kept = [_CACHE.get(m.doc, {}).get(_key(encoder, m)) for m in mentions]
+    missing = [mention for mention, vector in zip(mentions, kept, strict=True) if vector is None]
+    encoded = encode_mentions(encoder, missing, task, by_sentence)
+    if len(missing) == len(mentions):
+        return encoded
+    new = iter(encoded)
+    return torch.stack([next(new) if vector is None else vector for vector in kept])
 
 
 def _key(encoder: Encoder, mention: Span) -> tuple[str, int, int]:

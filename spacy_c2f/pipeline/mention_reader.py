@@ -23,10 +23,12 @@ _FRAME = "the name of a {}"
 @dataclass(frozen=True)
 class MentionReader:
     encoder: Encoder
-    name_reader: NameReader | None
+    by_sentence: bool = False
+    """For an encoder that no tagger shares."""
+    name_reader: NameReader | None = None
 
     def read(self, mentions: Sequence[Span], task: str = "") -> Prototypes:
-        vectors = mention_vectors(self.encoder, mentions, task)
+        vectors = mention_vectors(self.encoder, mentions, task, self.by_sentence)
         readings = self.name_reader.read_mentions(mentions, task) if self.name_reader else None
         return single_mentions(vectors, readings)
 

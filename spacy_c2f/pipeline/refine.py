@@ -103,7 +103,8 @@ class Refiner(StoredPipe):
         settled = upstream.labels if isinstance(upstream, FineRecognizer) else ()
         answers = [_upstream_answer(entity, settled, parents) for entity in entities]
         rows = [row for row, answer in enumerate(answers) if answer.label in parents]
-        vectors = mention_cache.mention_vectors(encoder, [entities[row] for row in rows])
+        mentions = [entities[row] for row in rows]
+        vectors = mention_cache.mention_vectors(encoder, mentions, by_sentence=upstream is None)
         for split in self.splits:
             current = [answers[row].label for row in rows]
             if here := [index for index, label in enumerate(current) if label == split.parent]:

@@ -6,7 +6,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from spacy_c2f import C2FError
 from spacy_c2f.models import hub
-from spacy_c2f.models.mentions import context_of, encode_mentions
+from spacy_c2f.models.mentions import context_of, encode_mentions, surroundings_of
 from spacy_c2f.models.windows import batch_by_length, cut_windows
 from spacy_c2f.models.wordpieces import Wordpiecer
 from spacy_c2f.registry import build_transformer_encoder
@@ -70,6 +70,33 @@ def test_context_stops_at_the_sentence():
     doc = nlp("It rained. Then Aldan Air flew home! Nobody came.")
     assert context_of(doc[4:6]).text == "Then Aldan Air flew home!"
     assert len(context_of(nlp("word " * 200)[100:101])) == 65
+
+
+def test_by_sentence_only_the_sentences_with_a_mention_are_read(bert, monkeypatch):
+    encoder, read = make(bert), []
+    doc = nlp("It rained. " * 30 + "Aldan Air met Borix Bank. " + "It rained. " * 30)
+    encode, mentions = encoder.encode, [doc[90:92], doc[93:95]]
+    alone = nlp("Aldan Air met Borix Bank.")
+    expected = encode_mentions(encoder, [alone[:2], alone[3:5]])
+    monkeypatch.setattr(encoder, "encode", lambda spans: read.extend(spans) or encode(spans))
+    torch.testing.assert_close(encode_mentions(encoder, mentions, by_sentence=True), expected)
+    assert [span.text for span in read] == [alone.text]
+
+
+def test_a_short_text_is_read_whole_and_an_endless_sentence_at_most_twice():
+    short, endless = nlp("It rained. Aldan Air flew."), nlp("word " * 640)
+    assert surroundings_of(short[3:5]) == short[:]
+    words = [endless[i : i + 1] for i in range(640)]
+    assert sum(map(len, set(map(surroundings_of, words)))) <= 2 * 640
+    for word in words:
+        read, context = surroundings_of(word), context_of(word)
+        assert read.start <= context.start < context.end <= read.end
+
+
+def test_passages_with_no_wordpiece_get_zeros(bert):
+    blank, empty = make(bert).encode([nlp(" ")[:], nlp("")[:]])
+    assert (blank.first.shape, empty.layers.shape) == ((1, 64), (0, 2, 64))
+    assert not blank.layers.any()
 
 
 def test_cached_frozen_layers_give_the_same_vectors_and_gradients(bert):

@@ -20,17 +20,9 @@ TEXTS = toy.texts(toy.KINDS, 4, seed=9)
 EXTENSIONS = ["c2f_coarse", "c2f_fine", "c2f_score"]
 
 
-@pytest.fixture(scope="module")
-def saved(trained, tmp_path_factory):
-    nlp, folder = spacy.load(trained / "model-best"), tmp_path_factory.mktemp("refined")
-    refine(nlp, ORGS)
-    nlp.to_disk(folder)
-    return folder
-
-
 @pytest.fixture
-def refined(saved):
-    return spacy.load(saved)
+def refined(refined_folder):
+    return spacy.load(refined_folder)
 
 
 def flat(answers):
@@ -89,9 +81,9 @@ def test_unfitted_components_say_what_to_do(ruled):
         nlp("Aldan Air")
 
 
-def test_a_refiner_cut_off_from_its_encoder_says_so(saved):
+def test_a_refiner_cut_off_from_its_encoder_says_so(refined_folder):
     with pytest.raises(C2FError, match="'c2f_coarse', which is not in the pipeline"):
-        spacy.load(saved, exclude=["c2f_coarse"])(TEXTS[0])
+        spacy.load(refined_folder, exclude=["c2f_coarse"])(TEXTS[0])
 
 
 def test_a_split_refuses_another_encoder_until_it_is_refitted(refined, checkpoint, bert):

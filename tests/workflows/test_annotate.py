@@ -12,7 +12,7 @@ import spacy
 from filelock import FileLock
 from spacy.language import Language
 
-from spacy_c2f import C2FError, annotate, refine
+from spacy_c2f import C2FError, annotate
 from spacy_c2f.workflows.annotating import annotate as annotating
 from spacy_c2f.workflows.annotating import journal, tagging
 from tests import toy
@@ -26,14 +26,6 @@ def fails_on_boom(doc):
     if "boom" in doc.text:
         raise RuntimeError("no luck")
     return doc
-
-
-@pytest.fixture(scope="module")
-def refined(trained, tmp_path_factory):
-    nlp, folder = spacy.load(trained / "model-best"), tmp_path_factory.mktemp("refined")
-    refine(nlp, toy.sentences(["airline", "bank"], 5))
-    nlp.to_disk(folder)
-    return folder
 
 
 @pytest.fixture
@@ -63,14 +55,16 @@ def flat(records):
 
 
 @pytest.mark.parametrize("processes", [1, 2])
-def test_the_output_has_the_pipelines_answers_in_order(refined, tmp_path, monkeypatch, processes):
+def test_the_output_has_the_pipelines_answers_in_order(
+    refined_folder, tmp_path, monkeypatch, processes
+):
     monkeypatch.setattr(annotating, "CHUNK_TEXTS", 3)
     texts = [*TEXTS, "", f"  😀 {TEXTS[0]}"]
     output = tmp_path / "new" / "out.jsonl"
-    done = annotate(refined, write(tmp_path / "in.txt", texts), output, processes=processes)
+    done = annotate(refined_folder, write(tmp_path / "in.txt", texts), output, processes=processes)
     records = read(output)
     assert [record["text"] for record in records] == texts
-    assert flat(records) == toy.up_to_rounding(toy.answers(spacy.load(refined), texts))
+    assert flat(records) == toy.up_to_rounding(toy.answers(spacy.load(refined_folder), texts))
     assert records[0]["entities"][0]["fine"] == "airline"
     assert all(
         r["text"][e["start"] : e["end"]] == e["text"] for r in records for e in r["entities"]
@@ -94,8 +88,8 @@ def links(doc):
     return doc
 
 
-def test_the_vocabulary_does_not_grow(refined):
-    nlp = spacy.load(refined)
+def test_the_vocabulary_does_not_grow(refined_folder):
+    nlp = spacy.load(refined_folder)
     tagging.tag_chunk(nlp, TEXTS)
     size = len(nlp.vocab.strings), len(list(nlp.vocab))
     tagging.tag_chunk(nlp, [f"Word{n} Air bought new jets." for n in range(50)])

@@ -2,22 +2,23 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from spacy.util import get_package_version, logger
 
-from ...data.documents import Document, Documents, is_parquet
+from ...data.documents import Documents, is_parquet
 from ...data.wording import locate, quote
 from ...errors import C2FError
 from ...progress import progress_bar
 from ..output import check_output_file, staged_file
 from .journal import Journal, journal_for
-from .tagging import Chunk, PipelineSource, tag_chunks
+from .tagging import Answer, Chunk, PipelineSource, tag_chunks
 from .writing import Writer, iter_rejections
 
 # Enough texts to batch by length, and few enough that a kill loses seconds.
@@ -43,8 +44,10 @@ def annotate(
     text_field: str = "text",
     entities_field: str = "entities",
     processes: int = 1,
+    ray: str | None = None,
     encoding: str = "utf-8",
     lang: str = "en",
+    precision: str | None = None,
     gpu_id: int = -1,
 ) -> Annotated:
     """Add each record's entities to a file of text, JSON Lines or Parquet, and keep the rest.
@@ -52,7 +55,7 @@ def annotate(
     After a kill, the same call goes on where it was. `output` changes only once it is whole.
     """
     documents, output = Documents(Path(input), text_field, encoding), Path(output)
-    source = PipelineSource(os.fspath(pipeline), lang, gpu_id)
+    source = PipelineSource(os.fspath(pipeline), lang, precision, gpu_id)
     rejected_file = output.with_name(f"{output.name}.rejected.jsonl")
     _check_options(Path(pipeline), documents.path, output, rejected_file, processes)
     total = _survey(documents, output, entities_field)
@@ -61,7 +64,14 @@ def annotate(
         if journal.was_stale:
             logger.warning("The input, pipeline or options have changed, so the run starts afresh.")
         resumed = journal.count
-        _tag_the_rest(source, documents, journal, total, processes)
+        rest = partial(_chunks, replace(documents, path=documents.path.absolute()), resumed)
+        with (
+            progress_bar("Tagging", total, "text", done=resumed) as bar,
+            closing(_tagged(source, rest, processes, ray)) as tagged,
+        ):
+            for answers in tagged:
+                journal.add(answers)
+                bar.update(len(answers))
         if _identity(source, documents) != identity:
             raise C2FError(f"{input} or the pipeline changed during the run. Run it again.")
         with staged_file(output) as staged:
@@ -114,26 +124,30 @@ def _identity(source: PipelineSource, documents: Documents) -> Any:
     files = [documents.path, *sorted(file for file in folder.rglob("*") if file.is_file())]
     stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     release = None if folder.exists() else (source.name, get_package_version(source.name))
-    return [stamps, release, source.lang, documents.text_field, documents.encoding]
+    return [
+        stamps,
+        release,
+        source.lang,
+        source.precision,
+        documents.text_field,
+        documents.encoding,
+    ]
 
 
-def _tag_the_rest(
-    source: PipelineSource, documents: Documents, journal: Journal, total: int, processes: int
-) -> None:
-    chunks = _chunks(islice(documents.read(only_text=True), journal.count, None))
-    with (
-        progress_bar("Tagging", total, "text", done=journal.count) as bar,
-        closing(tag_chunks(source, chunks, processes)) as tagged,
-    ):
-        for answers in tagged:
-            journal.add(answers)
-            bar.update(len(answers))
+def _tagged(
+    source: PipelineSource, read: Callable[[], Iterable[Chunk]], processes: int, ray: str | None
+) -> Generator[list[Answer], None, None]:
+    if ray is None:
+        return tag_chunks(source, read(), processes)
+    from .on_ray import tag_chunks_on_ray
+
+    return tag_chunks_on_ray(source, read, processes, ray)
 
 
-def _chunks(documents: Iterable[Document]) -> Iterator[Chunk]:
+def _chunks(documents: Documents, skipped: int) -> Iterator[Chunk]:
     chunk: Chunk = []
     size = 0
-    for document in documents:
+    for document in islice(documents.read(only_text=True), skipped, None):
         chunk.append(document.text)
         size += len(document.text or "")
         if len(chunk) >= CHUNK_TEXTS or size >= CHUNK_CHARACTERS:

@@ -29,11 +29,12 @@ Answer: TypeAlias = list[dict[str, Any]] | str | None
 class PipelineSource:
     name: str
     lang: str
+    precision: str | None
     gpu_id: int
 
     def open(self) -> Language:
         use_gpu(self.gpu_id)
-        return load(self.name, lang=self.lang)
+        return load(self.name, lang=self.lang, precision=self.precision)
 
 
 def tag_chunks(
@@ -45,7 +46,7 @@ def tag_chunks(
         yield from (tag_chunk(nlp, chunk) for chunk in chunks)
         return
     threads = max(torch.get_num_threads() // processes, 1)
-    # A forked worker hangs once its parent has run torch on several threads.
+    # A forked worker could use neither several threads nor a GPU.
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (threads,))
     pending: deque[Future] = deque()
     try:

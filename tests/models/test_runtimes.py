@@ -1,0 +1,121 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import spacy
+import torch
+from transformers import AutoConfig, AutoModel
+
+from spacy_c2f import C2FError, annotate, load, refine
+from spacy_c2f.models import runtimes
+from tests import toy
+
+TEXTS = toy.texts(toy.KINDS, 4, seed=9)
+IDS = np.random.default_rng(0).integers(5, 50, (3, 9))
+MASK = (np.arange(9) < np.array([[9], [6], [2]])).astype(np.int64)
+
+
+def network(family, **settings):
+    sizes = {"hidden_size": 64, "num_hidden_layers": 3, "num_attention_heads": 2, "vocab_size": 50}
+    torch.manual_seed(0)
+    made = AutoModel.from_config(AutoConfig.for_model(family, **sizes, **settings))
+    # Fresh biases are 0 and fresh norms are 1, which would hide a mix-up among them.
+    for weights in made.eval().requires_grad_(False).parameters():
+        weights += torch.randn_like(weights) * (0.2 if weights.dim() == 1 else 0.05)
+    return made
+
+
+def real(layers):
+    return torch.stack(list(layers), dim=2)[torch.from_numpy(MASK) == 1]
+
+
+@pytest.mark.parametrize("family", runtimes._INT8_FAMILIES)
+def test_int8_is_close_to_float32(family):
+    made = network(family)
+    exact, rounded = (
+        real(runtimes.frozen_runtime(made, p)(IDS, MASK)) for p in ("float32", "int8")
+    )
+    assert 1e-4 < (exact - rounded).norm() / exact.norm() < 0.05
+
+
+def test_in_int8_a_text_does_not_depend_on_its_batch():
+    run = runtimes.frozen_runtime(network("bert"), "int8")
+    torch.testing.assert_close(run(IDS, MASK)[1][0], run(IDS[:1], MASK[:1])[1][0])
+
+
+def test_matrices_rounded_once_give_what_autocast_gives():
+    made = network("bert")
+    expected = runtimes.run_torch(made, "bfloat16", IDS, MASK)
+    torch.testing.assert_close(runtimes.frozen_runtime(made, "bfloat16")(IDS, MASK), expected)
+    assert {weights.dtype for weights in made.parameters()} == {torch.float32}
+
+
+def test_int8_names_an_encoder_that_it_cannot_run():
+    assert "bert with relu" in runtimes.int8_obstacle(network("bert", hidden_act="relu"))
+    assert "mpnet with gelu" in runtimes.int8_obstacle(network("mpnet"))
+
+
+def test_the_precision_is_saved_and_the_weights_stay_exact(refined_folder, tmp_path):
+    exact, quick = load(refined_folder), load(refined_folder, precision="int8")
+    found = toy.answers(quick, TEXTS)
+    assert toy.labels(quick, TEXTS) == toy.labels(exact, TEXTS)
+    assert found != toy.answers(exact, TEXTS)
+    quick.to_disk(tmp_path)
+    assert toy.answers(spacy.load(tmp_path), TEXTS) == found
+    assert toy.answers(load(tmp_path, precision="float32"), TEXTS) == toy.answers(exact, TEXTS)
+
+
+def test_annotate_takes_the_precision(refined_folder, tmp_path):
+    (tmp_path / "in.txt").write_text(TEXTS[0])
+    annotate(refined_folder, tmp_path / "in.txt", tmp_path / "out.jsonl", precision="int8")
+    (entity,) = json.loads((tmp_path / "out.jsonl").read_text())["entities"]
+    assert entity["score"] == load(refined_folder, precision="int8")(TEXTS[0]).ents[0]._.c2f_score
+
+
+def test_an_encoder_of_its_own_takes_the_precision(ruled, own_models, tmp_path):
+    ruled.to_disk(tmp_path)
+    with pytest.raises(C2FError, match="no component of spacy_c2f"):
+        load(tmp_path, precision="int8")
+    refine(ruled, toy.sentences(["airline", "bank"], 5), **own_models)
+    ruled.to_disk(tmp_path)
+    quick = load(tmp_path, precision="int8")
+    assert quick.config["components"]["c2f_refine"]["model"]["precision"] == "int8"
+    assert toy.answers(quick, TEXTS) != toy.answers(load(tmp_path, precision="float32"), TEXTS)
+
+
+def test_a_pipeline_saved_with_int8_runs_without_the_extra(
+    refined_folder, tmp_path, monkeypatch, caplog
+):
+    load(refined_folder, precision="int8").to_disk(tmp_path)
+    monkeypatch.setattr(runtimes, "find_spec", lambda name: None)
+    expected = toy.answers(load(refined_folder, precision="auto"), TEXTS)
+    assert toy.answers(spacy.load(tmp_path), TEXTS) == expected
+    assert "pip install onnx onnxruntime" in caplog.text
+    with pytest.raises(C2FError, match="pip install onnx onnxruntime"):
+        load(refined_folder, precision="int8")
+
+
+def test_training_after_tagging_in_int8_tags_with_the_new_weights(trained):
+    nlp = load(trained / "model-best", precision="int8")
+    encoder, passage = nlp.get_pipe("c2f_coarse").encoder, [nlp.make_doc(TEXTS[0])[:]]
+    before = encoder.encode(passage)[0].first
+    encoder.start_training()[-1].data += 1
+    encoder.stop_training()
+    assert (encoder.encode(passage)[0].first - before).mean() == pytest.approx(1, abs=0.01)
+
+
+def test_onnx_runtime_starts_with_its_telemetry_off():
+    code = (
+        "import os, sys\n"
+        "def check(event, arguments):\n"
+        "    if event == 'import' and arguments[0] == 'onnxruntime':\n"
+        "        print(os.environ.get('ORT_DISABLE_TELEMETRY'), flush=True)\n"
+        "        os._exit(0)\n"
+        "sys.addaudithook(check)\n"
+        "import spacy_c2f.models.int8"
+    )
+    variables = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=variables).strip() == b"1"
