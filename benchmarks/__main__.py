@@ -8,10 +8,11 @@ from .c2fner.command import c2fner
 from .fewnerd import fewnerd
 from .multiconer import multiconer
 from .pipelines import pipelines
+from .speed.command import speed
 from .unpack import unpack
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (unpack, fewnerd, multiconer, pipelines, c2fner):
+for command in (unpack, fewnerd, multiconer, pipelines, c2fner, speed):
     app.command()(command)
 
 if __name__ == "__main__":

@@ -4,8 +4,10 @@ import random
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
+from typing import Annotated
 
 from spacy.language import Language
+from typer import Option
 
 from spacy_c2f import evaluate, load, refine
 from spacy_c2f.data.annotations import read_annotations
@@ -27,6 +29,12 @@ from .tables import print_table, spread
 
 SETS = (1, 2, 3)
 DRAWS = (0, 1, 2)
+_ALL_LABELS = (
+    ("All labels, 5 shots", 5, True),
+    ("All labels, 1 shot", 1, True),
+    ("All labels, 5 shots, no label names", 5, False),
+)
+_TWO_CHILDREN = (("Two children a parent", False), ("The same, forced to choose", True))
 
 
 def support_file(data: Path, shots: int, number: int) -> Path:
@@ -34,15 +42,20 @@ def support_file(data: Path, shots: int, number: int) -> Path:
 
 
 def fewnerd(
-    data: Path, runs: Path = Path("runs/fewnerd"), split: str = "test", gpu_id: int = -1
+    data: Path,
+    runs: Path = Path("runs/fewnerd"),
+    split: str = "test",
+    gpu_id: int = -1,
+    small: Annotated[bool, Option(help="Train coarse-small.cfg, and score only 5 shots.")] = False,
 ) -> None:
     """Train on DATA/train.txt, refine with DATA/support, and score on DATA/SPLIT.txt."""
+    runs = runs / "small" if small else runs
     results, model = Results(runs), runs / "coarse" / "model-best"
 
     def train() -> Figures:
         for part in ("train", "dev"):
             convert(data / f"{part}.txt", runs / f"{part}.spacy", coarse=True)
-        return train_coarse(runs, gpu_id)
+        return train_coarse(runs, gpu_id, "coarse-small" if small else "coarse")
 
     training = results.cell("training", train)
     options = ["--examples", support_file(data, 5, 1), "--exhaustive", "--output", runs / "refined"]
@@ -58,17 +71,13 @@ def fewnerd(
         return score(nlp, test)
 
     rows = []
-    for title, shots, use_names in (
-        ("All labels, 5 shots", 5, True),
-        ("All labels, 1 shot", 1, True),
-        ("All labels, 5 shots, no label names", 5, False),
-    ):
+    for title, shots, use_names in _ALL_LABELS[:1] if small else _ALL_LABELS:
         cells = [
             results.cell(f"{split}, {title}, {n}", all_labels, shots, n, use_names) for n in SETS
         ]
         rows.append([f"{title}: micro / macro F1", spread(cells, "micro", "macro")])
     rows.insert(0, ["Coarse F1", f"{100 * cells[0]['coarse']:.1f}"])
-    for title, forced in (("Two children a parent", False), ("The same, forced to choose", True)):
+    for title, forced in () if small else _TWO_CHILDREN:
         cells = [
             results.cell(f"{split}, {title}, {n}, {d}", two_children, nlp, data, test, n, d, forced)
             for n in SETS

@@ -62,11 +62,11 @@ def run_module(*arguments: object) -> Figures:
     }
 
 
-def train_coarse(runs: Path, gpu_id: int) -> Figures:
-    """Train the default config on train.spacy and dev.spacy in `runs`."""
+def train_coarse(runs: Path, gpu_id: int, config: str = "coarse") -> Figures:
+    """Train a file of configs/ on train.spacy and dev.spacy in `runs`."""
     paths = ["--paths.train", runs / "train.spacy", "--paths.dev", runs / "dev.spacy"]
     options = ["--output", runs / "coarse", "--gpu-id", gpu_id]
-    return run_module("spacy", "train", CONFIGS / "coarse.cfg", *paths, *options)
+    return run_module("spacy", "train", CONFIGS / f"{config}.cfg", *paths, *options)
 
 
 def train_here(config: str, overrides: Mapping[str, Any], gpu_id: int) -> Language:

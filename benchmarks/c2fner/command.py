@@ -134,7 +134,8 @@ def c2fner(
         gpu_id=gpu_id,
     )
     text = TABLES[table](Cells(protocol), sizes)
-    name = f"{table} {corpus}" if across else table
+    # A page can hold these tables for several corpora or label sets.
+    name = {"cross-domain": f"{table} {corpus}", "in-domain": f"{table} {labels}"}.get(table, table)
     publish(name, f"{text}\n\n{_caption(protocol)}", page)
 
 

@@ -7,7 +7,9 @@ import typer
 
 
 def init_config_command(
-    name: Annotated[str, typer.Argument(help="coarse, coarse-paper, refine or finetune.")],
+    name: Annotated[
+        str, typer.Argument(help="coarse, coarse-small, coarse-paper, refine or finetune.")
+    ],
     output: Annotated[Path, typer.Argument(help="The .cfg file to write.")],
     lang: Annotated[str, typer.Option(help="A spaCy language code.")] = "en",
     encoder: Annotated[

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from ..errors import C2FError
+from ..models.name_reader import default_sentence_model
 from ..pipeline.loading import blank
 from .output import staged_file
 
@@ -24,6 +25,8 @@ def init_config(
     template = (_TEMPLATES / f"{name}.cfg").read_text(encoding="utf-8")
     if encoder and "@ENCODER@" not in template:
         raise C2FError(f"The {name} config takes its encoder from its model. Leave out --encoder.")
+    if name == "coarse-small":
+        encoder = encoder or default_sentence_model(lang)
     encoder = encoder or (_ENGLISH_ENCODER if lang == "en" else _MULTILINGUAL_ENCODER)
     # A dollar sign would start a config variable.
     text = template.replace("@LANG@", json.dumps(lang))

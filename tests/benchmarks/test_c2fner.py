@@ -20,7 +20,7 @@ def test_a_table_is_measured_written_and_then_resumed(fewnerd, bert, tmp_path, m
         coarse["components.c2f_coarse.memory_prototypes"],
     )
     page = tmp_path / "page.md"
-    page.write_text("Before\n<!-- in-domain -->\nold\n<!-- end -->\nAfter\n")
+    page.write_text("Before\n<!-- in-domain 39 -->\nold\n<!-- end -->\nAfter\n")
     settings = {
         "labels": "39",
         "sets": "1",
@@ -33,7 +33,7 @@ def test_a_table_is_measured_written_and_then_resumed(fewnerd, bert, tmp_path, m
     }
     c2fner("in-domain", fewnerd, **settings)
     written = page.read_text()
-    assert written.startswith("Before\n<!-- in-domain -->\n|")
+    assert written.startswith("Before\n<!-- in-domain 39 -->\n|")
     assert written.endswith("<!-- end -->\nAfter\n")
     rows = {line.split(" | ")[0]: line.split(" | ")[1:] for line in written.splitlines()}
     assert rows["| SCL"] == ["not run", "18.5 / 19.4", "not run", "40.9 / 38.9 |"]

@@ -101,7 +101,7 @@ def test_slips_are_named(run, arguments, message):
     assert message in run(*arguments)[0]
 
 
-@pytest.mark.parametrize("name", ["coarse", "coarse-paper", "refine", "finetune"])
+@pytest.mark.parametrize("name", ["coarse", "coarse-small", "coarse-paper", "refine", "finetune"])
 def test_the_configs_folder_comes_from_init_config(run, name, tmp_path):
     assert run("init-config", name, "x.cfg")[0] == 0
     assert (tmp_path / "x.cfg").read_text() == (toy.ROOT / "configs" / f"{name}.cfg").read_text()

@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios from one run. Memory is read from /proc, so this needs Linux."""

@@ -1,0 +1,133 @@
+"""What more labels, a second encoder, longer documents and larger corpora cost."""
+
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import spacy
+
+from spacy_c2f import annotate, load, refine
+from spacy_c2f.data.records import Record
+
+from ..harness import forget_splits, only_labels
+from ..tables import markdown
+from . import taggers
+from .setting import Setting, precisions, ratios
+from .workers import Worker, new_process, peak_gigabytes
+
+Rows = Iterator[list[str]]
+_SUPPORT = "support/fine-5shot-1.jsonl"
+_BATCH = 512
+
+
+def scaling(setting: Setting) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [
+            *_refining(setting),
+            *_second_encoder(setting, Path(folder) / "split"),
+            *_long_document(setting),
+            *_large_corpus(setting, Path(folder)),
+        ]
+    return markdown(["Measure", "Result"], rows)
+
+
+def _refining(setting: Setting) -> Rows:
+    """In int8, where the coarse model is quickest and so the share is largest."""
+    nlp, texts = load(setting.pipeline, precision="int8"), setting.sentences(200)
+    coarse: Any = nlp.get_pipe("c2f_coarse")
+    records = setting.read("dev.txt")
+    for parents, children in ((coarse.labels[-1:], 5), (coarse.labels, 200 // len(coarse.labels))):
+        forget_splits(nlp)
+        refine(nlp, _made_up_labels(records, parents, children), use_names=False)
+        refiner: Any = nlp.get_pipe("c2f_refine")
+        before, extra = [], []
+        for _ in range(setting.rounds):
+            start = time.perf_counter()
+            docs = list(coarse.pipe(map(nlp.make_doc, texts), batch_size=_BATCH))
+            middle = time.perf_counter()
+            list(refiner.pipe(docs, batch_size=_BATCH))
+            extra.append(time.perf_counter() - middle)
+            before.append(middle - start)
+        title = f"Extra time for `c2f_refine` after `c2f_coarse`, {len(refiner.labels)} labels"
+        yield [title, ratios(extra, before, "{:.1%}")]
+
+
+def _made_up_labels(
+    records: Sequence[Record], parents: Sequence[str], children: int
+) -> list[Record]:
+    """Deals each parent's first mentions out to its children, two each."""
+    seen: Counter[str] = Counter()
+
+    def deal(label: str) -> str:
+        parent = label.partition("-")[0]
+        seen[parent] += 1
+        return f"{parent}-{seen[parent] % children}" if seen[parent] <= 2 * children else ""
+
+    dealt = [
+        replace(r, entities=tuple(e._replace(label=deal(e.label)) for e in r.entities))
+        for r in records
+    ]
+    return only_labels(dealt, (f"{parent}-{n}" for parent in parents for n in range(children)))
+
+
+def _second_encoder(setting: Setting, folder: Path) -> Rows:
+    if not spacy.util.is_package("en_core_web_sm"):
+        yield ["`en_core_web_sm` with `ORG` split", "not installed"]
+        return
+    nlp, support = load("en_core_web_sm"), setting.read(_SUPPORT)
+    labels = {entity.label for record in support for entity in record.entities}
+    examples = only_labels(support, (label for label in labels if label.lower().startswith("org")))
+    refine(nlp, examples, parent="ORG")
+    nlp.to_disk(folder)
+    plain = Worker(taggers.ours, "en_core_web_sm", None)
+    split = {p: Worker(taggers.ours, str(folder), p) for p in precisions()}
+    tasks = {"sentences": setting.sentences(400), "long documents": setting.documents(10, 1000)}
+    for task, texts in tasks.items():
+        workers = [plain, *split.values()]
+        rounds = [[w.seconds(texts, _BATCH) for w in workers] for _ in range(setting.rounds)]
+        before, *after = zip(*rounds, strict=True)
+        for precision, seconds in zip(split, after, strict=True):
+            title = f"Speed that `en_core_web_sm` keeps with `ORG` split, {task}, {precision}"
+            yield [title, ratios(before, seconds)]
+    for worker in (plain, *split.values()):
+        worker.close()
+
+
+def _long_document(setting: Setting) -> Rows:
+    costs = []
+    for words in (10_000, 100_000):
+        worker = Worker(taggers.ours, setting.pipeline, "int8")
+        costs.append((worker.seconds(setting.documents(1, words), 1), worker.close()))
+    (short, less), (long, more) = costs
+    yield [
+        f"A document of {setting.scaled(100_000):,} words against one of "
+        f"{setting.scaled(10_000):,}, int8",
+        f"{long / short:.1f} times the time, {more - less:+.2f} GB",
+    ]
+
+
+def _large_corpus(setting: Setting, folder: Path) -> Rows:
+    """Each text has a word that no other has, so that a growing vocabulary would show."""
+    sizes, peaks = [setting.scaled(5000), setting.scaled(50_000)], []
+    for size in sizes:
+        openings = (" ".join(record.text.split()[:6]) for record in cycle(setting.test))
+        lines = (f"{text} q{number}\n" for number, text in enumerate(islice(openings, size)))
+        (folder / "corpus.txt").write_text("".join(lines), encoding="utf-8")
+        with new_process() as process:
+            job = process.submit(_annotate, setting.small or setting.pipeline, folder)
+            peaks.append(job.result())
+    yield [
+        f"Peak memory of `annotate` on {sizes[0]:,} and {sizes[1]:,} distinct short texts, int8"
+        + ", small preset" * bool(setting.small),
+        f"{peaks[0]:.2f} and {peaks[1]:.2f} GB",
+    ]
+
+
+def _annotate(pipeline: str, folder: Path) -> float:
+    annotate(pipeline, folder / "corpus.txt", folder / "tagged.jsonl", precision="int8")
+    return peak_gigabytes()
