@@ -21,8 +21,8 @@ from spacy_c2f.pipeline.finetuning import find_coarse
 
 Entities = list[tuple[int, int, str]]
 # Both were chosen on Few-NERD's dev.txt.
-STRUCTSHOT_TEMPERATURE = 0.05
-REGRESSION_C = 100.0
+STRUCTSHOT_TEMPERATURE = 0.01
+REGRESSION_C = 10.0
 
 
 def protonet_scores(
