@@ -6,13 +6,26 @@ from spacy_c2f import C2FError
 
 from .c2fner.command import c2fner
 from .fewnerd import fewnerd
+from .mining_cost import mining_cost
+from .muco.command import muco
 from .multiconer import multiconer
+from .new_labels import new_labels
 from .pipelines import pipelines
 from .speed.command import speed
 from .unpack import unpack
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (unpack, fewnerd, multiconer, pipelines, c2fner, speed):
+for command in (
+    unpack,
+    fewnerd,
+    multiconer,
+    pipelines,
+    c2fner,
+    muco,
+    new_labels,
+    mining_cost,
+    speed,
+):
     app.command()(command)
 
 if __name__ == "__main__":

@@ -24,8 +24,8 @@ from spacy_c2f import C2FError, Evaluation, evaluate
 from spacy_c2f.data.records import Record
 from spacy_c2f.pipeline.support import Support
 from spacy_c2f.pipeline.upstream import Upstream
+from spacy_c2f.workflows.components import find_refiner
 from spacy_c2f.workflows.output import staged_file
-from spacy_c2f.workflows.refine import find_refiner
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 Figures = dict[str, Any]
@@ -137,3 +137,16 @@ def figures(scores: Evaluation) -> Figures:
         "coarse": scores.coarse.micro_f1,
         "labels": {label: about.f1 for label, about in scores.fine.per_label.items()},
     }
+
+
+def write_records(records: Sequence[Record], path: Path) -> str:
+    rows = (
+        {
+            "text": record.text,
+            "tokens": [{"start": start, "end": end} for start, end in record.tokens or ()],
+            "spans": [entity._asdict() for entity in record.entities],
+        }
+        for record in records
+    )
+    path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+    return str(path)

@@ -5,7 +5,7 @@ from pathlib import Path
 from spacy_c2f import load, refine
 from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.pipeline.loading import use_gpu
-from spacy_c2f.workflows.refine import find_refiner
+from spacy_c2f.workflows.components import find_refiner
 
 from .caching import encode_once, tag_once
 from .fewnerd import SETS, support_file

@@ -12,9 +12,20 @@ if TYPE_CHECKING:
     from .pipeline.summary import Summary
     from .workflows.annotating.annotate import annotate
     from .workflows.evaluate import evaluate
+    from .workflows.mine import mine, name_mined
     from .workflows.refine import refine
 
-__all__ = ["C2FError", "Evaluation", "Summary", "annotate", "evaluate", "load", "refine"]
+__all__ = [
+    "C2FError",
+    "Evaluation",
+    "Summary",
+    "annotate",
+    "evaluate",
+    "load",
+    "mine",
+    "name_mined",
+    "refine",
+]
 
 # spaCy imports this package for every pipeline, so transformers must wait until it is needed.
 _HOMES = {
@@ -23,6 +34,8 @@ _HOMES = {
     "annotate": ".workflows.annotating.annotate",
     "evaluate": ".workflows.evaluate",
     "load": ".pipeline.loading",
+    "mine": ".workflows.mine",
+    "name_mined": ".workflows.mine",
     "refine": ".workflows.refine",
 }
 

@@ -93,6 +93,25 @@ def make_refine(
     )
 
 
+@Language.factory(
+    "c2f_miner",
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
+    default_config={
+        "model": {"@architectures": _ENCODER},
+        "loss": {"@losses": "spacy_c2f.CosinePrototype.v1"},
+        "upstream": "c2f_coarse",
+        "threshold": 0.0,
+    },
+    default_score_weights={"c2f_miner_micro_f": 0.0, "c2f_miner_macro_f": 1.0},
+)
+def make_miner(
+    nlp: Language, name: str, model: Any, loss: Callable, upstream: str, threshold: float
+) -> Any:
+    from .pipeline.miner import Miner
+
+    return Miner(nlp, model, name, upstream=upstream, threshold=threshold, loss=loss)
+
+
 @registry.architectures(_ENCODER)
 def build_transformer_encoder(
     name: str | None = None,
@@ -132,6 +151,13 @@ def make_mixture_loss(mixture_weight: float = 1.0, distance_weight: float = 1.0)
     return partial(
         fine_prototype_loss, mixture_weight=mixture_weight, distance_weight=distance_weight
     )
+
+
+@registry.losses("spacy_c2f.CosinePrototype.v1")
+def make_prototype_loss() -> Callable:
+    from .prototypes.cosine import prototype_loss
+
+    return prototype_loss
 
 
 @registry.readers("spacy_c2f.Corpus.v1")

@@ -9,6 +9,7 @@ from .annotate import annotate_command
 from .convert import convert_command
 from .evaluate import evaluate_command
 from .init_config import init_config_command
+from .mine import mine_command
 from .refine import refine_command
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 app.command("refine")(refine_command)
 app.command("evaluate")(evaluate_command)
+app.command("mine")(mine_command)
 app.command("annotate")(annotate_command)
 app.command("convert")(convert_command)
 app.command("init-config")(init_config_command)

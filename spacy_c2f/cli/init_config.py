@@ -8,7 +8,7 @@ import typer
 
 def init_config_command(
     name: Annotated[
-        str, typer.Argument(help="coarse, coarse-small, coarse-paper, refine or finetune.")
+        str, typer.Argument(help="coarse, coarse-small, coarse-paper, refine, finetune or miner.")
     ],
     output: Annotated[Path, typer.Argument(help="The .cfg file to write.")],
     lang: Annotated[str, typer.Option(help="A spaCy language code.")] = "en",

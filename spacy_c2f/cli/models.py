@@ -12,3 +12,9 @@ PrecisionOption = Annotated[
     str | None,
     typer.Option(help="auto, float32, bfloat16 or int8. By default, the pipeline's own."),
 ]
+PipelineArgument = Annotated[
+    str, typer.Argument(help="A pipeline or checkpoint, by name or folder.")
+]
+EncoderOption = Annotated[
+    str | None, typer.Option(help="The encoder, for a pipeline with no c2f_coarse.")
+]

@@ -52,3 +52,12 @@ def parse_tag_names(value: str | None) -> list[str] | None:
     if not names or "" in names:
         raise C2FError(f"--tag-names {value!r} has an empty name. Give one name for each number.")
     return names
+
+
+def check_inputs(inputs: list[Path], output: Path | None) -> None:
+    """Before the model loads, so that a slip of the finger costs no wait."""
+    for path in inputs:
+        if not path.exists():
+            raise C2FError(f"{path} does not exist. Check the path.")
+        if output and path.resolve().is_relative_to(output.resolve()):
+            raise C2FError(f"{path} lies in {output}, which will be replaced. Move it out first.")

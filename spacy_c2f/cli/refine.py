@@ -6,9 +6,15 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from ..errors import C2FError
-from .models import GpuOption, LangOption
-from .reading import EncodingOption, FormatOption, SkipBadOption, TagNamesOption, parse_tag_names
+from .models import EncoderOption, GpuOption, LangOption
+from .reading import (
+    EncodingOption,
+    FormatOption,
+    SkipBadOption,
+    TagNamesOption,
+    check_inputs,
+    parse_tag_names,
+)
 
 
 def refine_command(
@@ -25,6 +31,12 @@ def refine_command(
         list[Path] | None, Option(help="Unlabelled text for the memory. Repeatable.")
     ] = None,
     max_mentions: Annotated[int, Option(help="Stop tagging --texts after this many.")] = 10_000,
+    max_tokens: Annotated[
+        int, Option(help="For labels with no parent, read this many tokens of --texts.")
+    ] = 60_000,
+    mined_classes: Annotated[
+        int, Option(help="For labels with no parent, mine this many undefined classes beside them.")
+    ] = 25,
     exhaustive: Annotated[
         bool, Option("--exhaustive", help="The children cover their parents.")
     ] = False,
@@ -35,9 +47,7 @@ def refine_command(
         float | None, Option(help="A mention that scores less keeps its parent's label.")
     ] = None,
     use_names: Annotated[bool, Option(help="Learn from label names and descriptions.")] = True,
-    encoder: Annotated[
-        str | None, Option(help="The encoder, for a pipeline with no c2f_coarse.")
-    ] = None,
+    encoder: EncoderOption = None,
     name_model: Annotated[str | None, Option(help="The sentence model that reads names.")] = None,
     method: Annotated[
         str, Option(help="fast, or finetune, which needs every entity in the examples marked.")
@@ -64,7 +74,7 @@ def refine_command(
     from ..workflows.refine import refine
 
     inputs = [*(examples or []), *(texts or []), *filter(None, [labels, dev])]
-    _check_inputs(inputs, output)
+    check_inputs(inputs, output)
     check_output_folder(output)
     use_gpu(gpu_id)
     if model is None:
@@ -87,6 +97,8 @@ def refine_command(
         nlp,
         parent=parent,
         max_mentions=max_mentions,
+        max_tokens=max_tokens,
+        mined_classes=mined_classes,
         shots=shots,
         exhaustive=exhaustive,
         keep_labels=keep_labels,
@@ -110,12 +122,3 @@ def refine_command(
     with staged_folder(output) as staged:
         nlp.to_disk(staged)
     typer.echo(f"\nSaved the pipeline. Open it with spacy.load({str(output)!r}).")
-
-
-def _check_inputs(inputs: list[Path], output: Path) -> None:
-    """Before the model loads, so that a slip of the finger costs no wait."""
-    for path in inputs:
-        if not path.exists():
-            raise C2FError(f"{path} does not exist. Check the path.")
-        if path.resolve().is_relative_to(output.resolve()):
-            raise C2FError(f"{path} lies in {output}, which will be replaced. Move it out first.")

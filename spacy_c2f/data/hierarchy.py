@@ -70,7 +70,8 @@ def find_lineages(
         raise C2FError(
             f"Cannot find a parent for {', '.join(orphans)}: the pipeline marks none of their "
             "examples as an entity. Name it with --parent, or with `parents` in the label file, or "
-            f"add examples that the pipeline finds. Its labels: {_listed(known.all)}."
+            "add examples that the pipeline finds. If it lies outside every coarse label, give it "
+            f"`parents: []` there. The pipeline's labels: {_listed(known.all)}."
         )
     pooled = sum(ballots.values(), Counter[str]())
     for label, counted in ballots.items():
@@ -127,8 +128,8 @@ def _check_declared(
 ) -> None:
     if not parents and not orphans_allowed:
         raise C2FError(
-            f"The label {label} has `parents: []`, but the fast method only splits labels that "
-            "the pipeline already has. Use --method finetune, or give it one of these as its "
+            f"The label {label} has `parents: []`, which c2f_refine alone cannot learn. Use "
+            "`python -m spacy_c2f refine`, which adds c2f_miner, or give it one of these as its "
             f"parent: {_listed(known.all)}."
         )
     if label in known.coarse:

@@ -49,6 +49,10 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         """Return a new encoder with these settings and the weights of `source`."""
         raise NotImplementedError
 
+    def emptied(self) -> Self:
+        """Return a new encoder with these settings and no weights."""
+        raise NotImplementedError
+
     def set_precision(self, precision: str) -> None:
         """Raise if this machine cannot run the network in it."""
         raise NotImplementedError

@@ -11,10 +11,10 @@ class AdamW:
     """Trains an encoder's unfrozen weights, and `others` at `factor` times their rate."""
 
     def __init__(
-        self, encoder: Encoder, others: Sequence[torch.nn.Parameter], factor: float = 1.0
+        self, encoder: Encoder | None, others: Sequence[torch.nn.Parameter], factor: float = 1.0
     ) -> None:
         self._encoder, self._factor = encoder, factor
-        self._groups = [encoder.start_training(), list(others)]
+        self._groups = [encoder.start_training() if encoder else [], list(others)]
         self.parameters = [weights for group in self._groups for weights in group]
         self.forget()
 
@@ -29,4 +29,5 @@ class AdamW:
             torch.nn.utils.clip_grad_norm_(self.parameters, clip)
         self._adam.step()
         self._adam.zero_grad()
-        self._encoder.weights_changed()
+        if self._encoder:
+            self._encoder.weights_changed()

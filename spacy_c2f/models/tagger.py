@@ -13,13 +13,14 @@ from thinc.api import Model, get_torch_default_device
 from transformers import AutoConfig, AutoModelForTokenClassification
 
 from ..errors import C2FError
-from .encoder import Encoder, no_backprop
+from .encoder import Encoder, TokenVectors, no_backprop
 from .hub import loading
 from .mentions import pool_mentions
 from .passages import Passage, cut_passages, group_passages
 from .tags import TagSet
 
 _PROBE = "Maria Schmidt left Siemens in Berlin and took aspirin for diabetes in Tokyo ."
+Sharing = Callable[[Sequence[Passage], Sequence[TokenVectors]], None]
 
 
 class Found(NamedTuple):
@@ -103,10 +104,13 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
             self._set_head(TagSet(**tags), safetensors.torch.load(files["head.safetensors"]))
 
     @torch.no_grad()
-    def find(self, docs: Sequence[Doc]) -> list[list[Found]]:
+    def find(self, docs: Sequence[Doc], share: Sharing | None = None) -> list[list[Found]]:
+        """`share` is shown each group of passages with its vectors, before those are dropped."""
         candidates: list[list[Found]] = [[] for _ in docs]
         for group in group_passages(cut_passages(docs)):
             encoded = self.encoder.encode([passage.span for passage in group])
+            if share:
+                share(group, encoded)
             # A group costs three copies from a GPU, however many texts it has.
             logits = self.head(torch.cat([vectors.first for vectors in encoded])).cpu()
             sizes = torch.cat([vectors.sizes for vectors in encoded]).cpu()
@@ -132,7 +136,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         self, passage: Passage, scores: np.ndarray, certainty: np.ndarray, has_pieces: np.ndarray
     ) -> list[tuple[Span, str, float]]:
         span = passage.span
-        claimed = np.array([_is_claimed(token) for token in span])
+        claimed = np.array([is_claimed(token) for token in span])
         scores[claimed] = -np.inf
         scores[claimed, self.tags.outside] = 0
         # Blank tokens take no tag: an entity may hold one, but never starts or ends on one.
@@ -150,7 +154,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         ]
 
 
-def _is_claimed(token: Any) -> bool:
+def is_claimed(token: Any) -> bool:
     """Inside an entity, or blocked, which spaCy marks as B with no label."""
     return token.ent_iob_ in ("B", "I")
 

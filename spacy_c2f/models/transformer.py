@@ -86,6 +86,9 @@ class TransformerEncoder(Encoder):
         encoder._prepare(source)
         return encoder
 
+    def emptied(self) -> Self:
+        return type(self)(None, self.settings)
+
     def set_precision(self, precision: str) -> None:
         if precision == "int8" and self.is_loaded and (obstacle := int8_obstacle(self._network)):
             raise C2FError(f"{obstacle} Or choose another precision.")

@@ -24,6 +24,7 @@ from .coarse import CoarseRecognizer
 from .fine_training import Candidates, FineSettings, FineTraining, marked_target
 from .fitting import FitRequest
 from .mention_reader import MentionReader
+from .miner import Miner
 from .summary import LabelSummary, Summary
 from .support import Support
 from .upstream import Upstream
@@ -46,7 +47,8 @@ def find_coarse(nlp: Language) -> CoarseRecognizer:
     """The component that the finetune method starts from."""
     for name, pipe in nlp.components:
         labels = getattr(pipe, "labels", ())
-        if labels and nlp.get_pipe_meta(name).factory == "c2f_refine":
+        is_split = labels and nlp.get_pipe_meta(name).factory == "c2f_refine"
+        if is_split or (isinstance(pipe, Miner) and pipe.finders and pipe.lender):
             raise C2FError(
                 f"'{name}' already gives fine labels, which a changed encoder would spoil. Start "
                 "from the pipeline as it was before, with the examples of all the labels, or use "

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import torch
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from ..data.hierarchy import (
     KnownLabels,
@@ -34,6 +35,7 @@ from .mention_reader import MentionReader
 from .recognizer import Recognizer
 from .summary import Summary, summarise
 from .support import Support
+from .tagged_text import MAX_TOKENS
 from .upstream import Upstream
 
 Tree = Mapping[str, tuple[str, ...]]
@@ -56,6 +58,16 @@ class FitRequest:
     encoder: str | None = None
     name_model: str | None = None
     seed: int = 0
+    max_tokens: int = MAX_TOKENS
+    new_labels: tuple[str, ...] = ()
+    """Those that the miner is about to learn."""
+    tagged: Mapping[Record, Doc] = field(default_factory=dict)
+    """Texts that the upstream components have tagged already."""
+
+    def drawn_examples(self) -> Sequence[Record]:
+        if self.shots is None:
+            return self.examples
+        return draw_shots(self.examples, self.shots, self.seed)
 
     def sample_texts(self) -> list[Record]:
         if self.texts is None:
@@ -85,16 +97,13 @@ class Fit:
     ) -> None:
         self.present, self.coarse, self.request = present, coarse, request
         self.lang = nlp.meta["lang"]
-        self.upstream = Upstream(nlp, name)
-        records = request.examples
-        if request.shots is not None:
-            records = draw_shots(records, request.shots, request.seed)
-        self.support = Support(self.upstream, records)
+        self.upstream = Upstream(nlp, name, tagged=request.tagged)
+        self.support = Support(self.upstream, request.drawn_examples())
         self.notes: list[str] = []
 
     def run(self) -> tuple[Learned, Summary]:
         texts = self.request.sample_texts()
-        lineages = self._lineages(texts)
+        lineages = self.lineages(texts)
         children = {
             parent: tuple(label for label in lineages if parent in lineages[label].parents)
             for lineage in lineages.values()
@@ -133,8 +142,8 @@ class Fit:
         marks = Counter(self.support.labels) - Counter(filter(None, labels))
         return learned, summarise(lineages, fits, marks, self.notes + background.notes)
 
-    def _lineages(self, texts: list[Record]) -> dict[str, Lineage]:
-        coarse = self.upstream.declared_labels()
+    def lineages(self, texts: list[Record]) -> dict[str, Lineage]:
+        coarse = self.upstream.declared_labels() | set(self.request.new_labels)
         if not self.upstream.lists_its_labels():
             seen = [*self.support.tagged, *next(self.upstream.tag_in_chunks(texts), [])]
             coarse |= {entity.label_ for doc in seen for entity in doc.ents}

@@ -1,14 +1,17 @@
 """What the components that find entities with an encoder and a head have in common."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from spacy.tokens import Doc, Span
 from thinc.api import Optimizer
 
 from ..errors import C2FError
 from ..models.encoder import Encoder
+from ..models.finder import Stretch
 from ..models.tagger import EntityTagger, Found
 from ..prototypes.memory import Memory
+from . import token_cache
 from .mention_cache import remember
 from .storage import StoredPipe
 
@@ -35,14 +38,10 @@ class Recognizer(StoredPipe):
         return None
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
-        self.encoder  # noqa: B018 - raises if there are no weights
-        return self.model.predict(list(docs))
+        return self.model.find(list(docs), partial(token_cache.offer, self, self.encoder))
 
     def _set_entities(self, doc: Doc, entities: Sequence[Found]) -> list[Span]:
-        spans = [Span(doc, entity.start, entity.end, entity.label) for entity in entities]
-        unclaimed = [doc[token.i : token.i + 1] for token in doc if token.ent_iob == 0]
-        doc.set_ents([], outside=unclaimed, default="unmodified")
-        doc.set_ents(spans, default="unmodified")
+        spans = add_entities(doc, entities)
         for span, entity in zip(spans, entities, strict=True):
             remember(self.encoder, span, entity.vector)
         return spans
@@ -51,8 +50,21 @@ class Recognizer(StoredPipe):
         self, loss: float, sgd: Optimizer | None, losses: dict[str, float] | None
     ) -> dict[str, float]:
         """The end of `update`."""
-        losses = {} if losses is None else losses
-        losses[self.name] = losses.get(self.name, 0.0) + loss
         if sgd:
             self.finish_update(sgd)
-        return losses
+        return add_loss(losses, self.name, loss)
+
+
+def add_entities(doc: Doc, entities: Sequence[Found | Stretch]) -> list[Span]:
+    """The entities that the doc has stay as they are, and tokens with no annotation become O."""
+    spans = [Span(doc, entity.start, entity.end, entity.label) for entity in entities]
+    unclaimed = [doc[token.i : token.i + 1] for token in doc if token.ent_iob == 0]
+    doc.set_ents([], outside=unclaimed, default="unmodified")
+    doc.set_ents(spans, default="unmodified")
+    return spans
+
+
+def add_loss(losses: dict[str, float] | None, name: str, loss: float) -> dict[str, float]:
+    losses = {} if losses is None else losses
+    losses[name] = losses.get(name, 0.0) + loss
+    return losses

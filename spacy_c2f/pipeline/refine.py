@@ -10,7 +10,7 @@ from spacy.util import logger
 from thinc.api import Optimizer
 
 from ..data.annotations import read_annotations
-from ..data.hierarchy import descendants
+from ..data.hierarchy import Lineage, descendants
 from ..data.scheme import read_scheme
 from ..errors import C2FError
 from ..models.encoder import Encoder
@@ -20,8 +20,9 @@ from ..prototypes.split import Split
 from . import mention_cache
 from .fine import FineRecognizer
 from .fitting import Fit, FitRequest, Learned
+from .miner import new_labels
 from .privacy import note_strings
-from .recognizer import Recognizer
+from .recognizer import Recognizer, add_loss
 from .scoring import check_threshold, score_examples
 from .storage import StoredPipe
 from .summary import Summary
@@ -97,11 +98,14 @@ class Refiner(StoredPipe):
 
     def predict(self, docs: Iterable[Doc]) -> list[Answer]:
         """An answer for each entity of the docs, in order."""
-        encoder = self._checked_encoder()
         entities = [entity for doc in docs for entity in doc.ents]
         parents, upstream = self.children, self._coarse()
-        settled = upstream.labels if isinstance(upstream, FineRecognizer) else ()
-        answers = [_upstream_answer(entity, settled, parents) for entity in entities]
+        tuned = upstream.labels if isinstance(upstream, FineRecognizer) else ()
+        settled = {*tuned, *new_labels(self.nlp)}
+        answers = [_upstream_answer(entity, settled, bool(tuned), parents) for entity in entities]
+        if not self.splits and new_labels(self.nlp):
+            return answers
+        encoder = self._checked_encoder()
         rows = [row for row, answer in enumerate(answers) if answer.label in parents]
         mentions = [entities[row] for row in rows]
         vectors = mention_cache.mention_vectors(encoder, mentions, by_sentence=upstream is None)
@@ -133,9 +137,16 @@ class Refiner(StoredPipe):
 
     def learn(self, nlp: Language, request: FitRequest) -> tuple[Learned, Summary]:
         """Fit new splits beside the present ones. Nothing changes until `adopt`."""
+        return self._fit(nlp, request).run()
+
+    def plan(self, nlp: Language, request: FitRequest) -> dict[str, Lineage]:
+        """The parents that `learn` would find."""
+        return self._fit(nlp, request).lineages(request.sample_texts())
+
+    def _fit(self, nlp: Language, request: FitRequest) -> Fit:
         self.nlp = nlp
         present = Learned(self.splits, self.memory, self.model)
-        return Fit(nlp, self.name, present, self._coarse(), request).run()
+        return Fit(nlp, self.name, present, self._coarse(), request)
 
     def adopt(self, learned: Learned) -> None:
         self.splits, self.memory, self.model = learned.splits, learned.memory, learned.encoder
@@ -183,9 +194,7 @@ class Refiner(StoredPipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
-        losses = {} if losses is None else losses
-        losses.setdefault(self.name, 0.0)
-        return losses
+        return add_loss(losses, self.name, 0.0)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return score_examples(examples, self.children)
@@ -206,14 +215,15 @@ def check_method(method: str) -> None:
 
 
 def _upstream_answer(
-    entity: Span, settled: Collection[str], children: Mapping[str, Collection[str]]
+    entity: Span, settled: Collection[str], tuned: bool, children: Mapping[str, Collection[str]]
 ) -> Answer:
     """An entity that was refined before starts afresh, from the label that it was found with.
 
-    That is its coarse label, or one of those that a fine-tuned component has `settled`.
+    That is its coarse label, or one of those that the miner or a fine-tuned component has
+    `settled`. Only a `tuned` one scores its coarse labels.
     """
     coarse, fine = entity._.c2f_coarse, entity._.c2f_fine
-    if fine in settled or (settled and fine is None and coarse == entity.label_):
+    if fine in settled or (tuned and fine is None and coarse == entity.label_):
         return Answer(coarse, fine, entity._.c2f_score)
     for label in settled:
         if fine in descendants(label, children):

@@ -43,9 +43,15 @@ class Evaluation:
 
 
 def score_entities(
-    pairs: Iterable[tuple[Doc, Record]], children: Mapping[str, Collection[str]]
+    pairs: Iterable[tuple[Doc, Record]],
+    children: Mapping[str, Collection[str]],
+    only: Collection[str] | None = None,
 ) -> Evaluation:
-    """Score tagged docs against their records. `children` lists each split's labels by parent."""
+    """Score tagged docs against their records.
+
+    `children` lists each split's labels by parent. These labels and the marked ones are scored,
+    unless it is `only` some. The parent "" holds the labels outside every coarse one.
+    """
     fine: dict[str, PRFScore] = defaultdict(PRFScore)
     coarse: dict[str, PRFScore] = defaultdict(PRFScore)
     # Offsets and labels only, so that no Doc outlives its turn.
@@ -61,7 +67,7 @@ def score_entities(
             given = found[place][0] if place in found else None
             parents[place] = given if given in roots[label] else roots[label][0]
         _count(coarse, {place: labels[0] for place, labels in found.items()}, parents)
-    scored = marked.union(*children.values())
+    scored = marked.union(*children.values()) if only is None else set(only)
     return Evaluation(
         fine=_scores(fine, scored),
         coarse=_scores(coarse, {root for found in roots.values() for root in found}),
@@ -71,12 +77,15 @@ def score_entities(
 
 
 def score_examples(
-    examples: Iterable[Example], children: Mapping[str, Collection[str]]
+    examples: Iterable[Example],
+    children: Mapping[str, Collection[str]],
+    prefix: str = "c2f",
+    only: Collection[str] | None = None,
 ) -> dict[str, float]:
-    """The scores that `spacy train` shows."""
+    """The scores that `spacy train` shows, for all the labels or `only` some."""
     pairs = ((example.predicted, doc_to_record(example.reference)) for example in examples)
-    fine = score_entities(pairs, children).fine
-    return {"c2f_micro_f": fine.micro_f1, "c2f_macro_f": fine.macro_f1}
+    fine = score_entities(pairs, children, only).fine
+    return {f"{prefix}_micro_f": fine.micro_f1, f"{prefix}_macro_f": fine.macro_f1}
 
 
 def check_threshold(threshold: float) -> None:
@@ -99,7 +108,7 @@ def _answers(doc: Doc, record: Record) -> dict[tuple[int, int], tuple[str, str]]
 
 def _roots(label: str, children: Mapping[str, Collection[str]], coarse: set[str]) -> list[str]:
     """The coarse labels that `label` can come from: by its splits, else by its prefix."""
-    if parents := [parent for parent in children if label in children[parent]]:
+    if parents := [parent for parent in children if parent and label in children[parent]]:
         return [root for parent in parents for root in _roots(parent, children, coarse)]
     prefixes = [name for name in coarse if f"{label}-".startswith(f"{name}-")]
     return [max(prefixes, key=len, default=label)]

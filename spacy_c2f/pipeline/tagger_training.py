@@ -14,7 +14,7 @@ from ..models.passages import cut_passages
 from ..models.tagger import EntityTagger
 from .mention_sample import MentionKey, text_key
 
-_UNKNOWN = -100
+UNKNOWN_TAG = -100
 
 
 @dataclass(frozen=True)
@@ -57,19 +57,19 @@ def run_tagger(model: EntityTagger, targets: Sequence[Target], dropout: float) -
     mentions: list[tuple[MentionKey, Span]] = []
     for passage, vectors in zip(passages, encoded, strict=True):
         target, span = targets[passage.doc_index], passage.span
-        tags += _tag_ids(target.tags[span.start : span.end], model.tags.tags)
+        tags += tag_ids(target.tags[span.start : span.end], model.tags.tags)
         own = {key: m for key, m in target.mentions.items() if m.start in passage.owned}
         entities.append(pool_mentions(vectors, span, list(own.values()))[:, LAST])
         mentions += own.items()
     logits = model.head(torch.cat([vectors.first for vectors in encoded]))
     blank = torch.cat([vectors.sizes for vectors in encoded]) == 0
-    truth = torch.tensor(tags, device=logits.device).masked_fill(blank, _UNKNOWN)
+    truth = torch.tensor(tags, device=logits.device).masked_fill(blank, UNKNOWN_TAG)
     loss = torch.nn.functional.cross_entropy(logits, truth, reduction="sum")
-    return Pass(loss / (truth != _UNKNOWN).sum().clamp(min=1), torch.cat(entities), mentions)
+    return Pass(loss / (truth != UNKNOWN_TAG).sum().clamp(min=1), torch.cat(entities), mentions)
 
 
-def _tag_ids(tags: list[str], known: list[str]) -> list[int]:
-    ids = {tag: index for index, tag in enumerate(known)} | {"-": _UNKNOWN}
+def tag_ids(tags: list[str], known: Sequence[str]) -> list[int]:
+    ids = {tag: index for index, tag in enumerate(known)} | {"-": UNKNOWN_TAG}
     if stray := sorted(set(tags) - set(ids)):
         raise C2FError(
             f"The training data has the tags {', '.join(stray)}, but the model knows only "

@@ -1,6 +1,6 @@
 """What c2f_refine can learn from the components before it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -17,12 +17,20 @@ _CHUNK_CHARS = 100_000
 class Upstream:
     """The components of `nlp` that run before the one called `name`, or up to it."""
 
-    def __init__(self, nlp: Language, name: str, inclusive: bool = False) -> None:
-        self.nlp = nlp
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        inclusive: bool = False,
+        tagged: Mapping[Record, Doc] | None = None,
+    ) -> None:
+        self.nlp, self._tagged = nlp, tagged or {}
         # `spacy train` disables its frozen components while it initialises the others.
         active = {*nlp.pipe_names, *nlp.config["training"].get("frozen_components", [])}
         before = nlp.components[: nlp.component_names.index(name) + inclusive]
-        self._components = [(name, pipe) for name, pipe in before if name in active]
+        # A miner that is about to be fitted has nothing to say yet.
+        ready = [(name, pipe) for name, pipe in before if getattr(pipe, "finders", True)]
+        self._components = [(name, pipe) for name, pipe in ready if name in active]
         if not self._components:
             raise C2FError(
                 f"No component comes before '{name}', so it has no entities to refine. "
@@ -42,9 +50,15 @@ class Upstream:
 
     def lists_its_labels(self) -> bool:
         """False if a component, such as a plain function, may set labels that it does not list."""
-        return all(getattr(pipe, "labels", ()) for _, pipe in self._components)
+        return all(
+            getattr(pipe, "labels", ()) or hasattr(pipe, "finders") for _, pipe in self._components
+        )
 
     def tag(self, records: Sequence[Record]) -> list[Doc]:
+        new = iter(self._tag([record for record in records if record not in self._tagged]))
+        return [self._tagged[r] if r in self._tagged else next(new) for r in records]
+
+    def _tag(self, records: Sequence[Record]) -> list[Doc]:
         docs: Iterable[Doc] = [make_doc(self.nlp, record) for record in records]
         for _, pipe in self._components:
             docs = _apply(pipe, docs, self.nlp.batch_size)

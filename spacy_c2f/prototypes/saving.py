@@ -26,17 +26,17 @@ def dump_memory(memory: Memory | None) -> dict[str, bytes]:
     tensors = {
         name: tensor.half() if tensor.dim() > 1 else tensor
         for index, prototypes in enumerate(memory.prototypes.values())
-        for name, tensor in _tensors_of(prototypes, f"{index}.").items()
+        for name, tensor in tensors_of(prototypes, f"{index}.").items()
     }
-    return _pack("memory", about, tensors)
+    return pack("memory", about, tensors)
 
 
 def restore_memory(files: dict[str, bytes]) -> Memory | None:
     if "memory.json" not in files:
         return None
-    about, tensors = _unpack("memory", files)
+    about, tensors = unpack("memory", files)
     prototypes = {
-        label: _from_tensors(Prototypes, tensors, f"{index}.")
+        label: from_tensors(Prototypes, tensors, f"{index}.")
         for index, label in enumerate(about["labels"])
     }
     reader = ModelIdentity(*about["reader"]) if about["reader"] else None
@@ -48,33 +48,33 @@ def dump_splits(splits: list[Split]) -> dict[str, bytes]:
     tensors = {}
     for index, split in enumerate(splits):
         tensors[f"{index}.points"] = split.points
-        tensors |= _tensors_of(split.whitening, f"{index}.whitening.")
-        tensors |= _tensors_of(split.mixture, f"{index}.mixture.")
-    return _pack("splits", about, tensors)
+        tensors |= tensors_of(split.whitening, f"{index}.whitening.")
+        tensors |= tensors_of(split.mixture, f"{index}.mixture.")
+    return pack("splits", about, tensors)
 
 
 def restore_splits(files: dict[str, bytes]) -> list[Split]:
-    about, tensors = _unpack("splits", files)
+    about, tensors = unpack("splits", files)
     return [
         Split(
             **entry | {"children": tuple(entry["children"])},
-            whitening=_from_tensors(Whitening, tensors, f"{index}.whitening."),
+            whitening=from_tensors(Whitening, tensors, f"{index}.whitening."),
             points=tensors[f"{index}.points"],
-            mixture=_from_tensors(Mixture, tensors, f"{index}.mixture."),
+            mixture=from_tensors(Mixture, tensors, f"{index}.mixture."),
         )
         for index, entry in enumerate(about)
     ]
 
 
-def _tensors_of(holder: Any, prefix: str) -> dict[str, torch.Tensor]:
+def tensors_of(holder: Any, prefix: str) -> dict[str, torch.Tensor]:
     return {prefix + field.name: getattr(holder, field.name) for field in fields(holder)}
 
 
-def _from_tensors(kind: Any, tensors: dict[str, torch.Tensor], prefix: str) -> Any:
+def from_tensors(kind: Any, tensors: dict[str, torch.Tensor], prefix: str) -> Any:
     return kind(**{field.name: tensors[prefix + field.name].float() for field in fields(kind)})
 
 
-def _pack(stem: str, about: Any, tensors: dict[str, torch.Tensor]) -> dict[str, bytes]:
+def pack(stem: str, about: Any, tensors: dict[str, torch.Tensor]) -> dict[str, bytes]:
     # safetensors refuses tensors that share storage.
     own = {name: tensor.contiguous().clone() for name, tensor in tensors.items()}
     return {
@@ -83,5 +83,5 @@ def _pack(stem: str, about: Any, tensors: dict[str, torch.Tensor]) -> dict[str, 
     }
 
 
-def _unpack(stem: str, files: dict[str, bytes]) -> tuple[Any, dict[str, torch.Tensor]]:
+def unpack(stem: str, files: dict[str, bytes]) -> tuple[Any, dict[str, torch.Tensor]]:
     return json.loads(files[f"{stem}.json"]), safetensors.torch.load(files[f"{stem}.safetensors"])

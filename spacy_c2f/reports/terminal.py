@@ -1,9 +1,14 @@
 """Summaries and scores as plain-text tables."""
 
+import re
 from collections.abc import Sequence
 
+from ..data.wording import count
+from ..pipeline.groups import Group, Quote
 from ..pipeline.scoring import Evaluation
 from ..pipeline.summary import Summary
+
+_CONTEXT, _QUOTES = 40, 3
 
 
 def format_summary(summary: Summary) -> str:
@@ -42,6 +47,27 @@ def format_evaluation(evaluation: Evaluation) -> str:
         listed = ", ".join(f"{label} ({n})" for label, n in evaluation.unscored.items())
         notes.append(f"Predictions not scored, since the data never uses their label: {listed}.")
     return _paragraphs(_table(labels, text_columns=1), _table(totals, text_columns=1), *notes)
+
+
+def format_groups(groups: Sequence[Group]) -> str:
+    blocks = []
+    for group in groups:
+        common = ", ".join(f"{_shown(text)} ({n})" for text, n in group.common.items())
+        quotes = map(_centred, group.typical[:_QUOTES])
+        blocks.append(
+            "\n".join([f"{group.name}: {count(group.size, 'mention')}", f"  {common}", *quotes])
+        )
+    return _paragraphs(*blocks)
+
+
+def _centred(quote: Quote) -> str:
+    before, text, after = map(_shown, quote)
+    return f"  {before[-_CONTEXT:]:>{_CONTEXT}}[{text}]{after[:_CONTEXT]}"
+
+
+def _shown(text: str) -> str:
+    """On one line, and with no control character for the terminal to obey."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text)
 
 
 def _percent(*values: float) -> list[str]:

@@ -11,6 +11,7 @@ from ..data.docs import make_doc
 from ..data.records import Record
 from ..errors import C2FError
 from ..pipeline.fine import FineRecognizer
+from ..pipeline.miner import new_labels
 from ..pipeline.refine import Refiner
 from ..pipeline.scoring import Evaluation, score_entities
 from ..progress import progress_bar
@@ -26,7 +27,7 @@ def evaluate(
     skip_bad: bool = False,
 ) -> Evaluation:
     """Exact-span micro and macro F1: fine, coarse and for each label."""
-    children: dict[str, tuple[str, ...]] = {}
+    children = {"": tuple(new_labels(nlp))}
     for _, pipe in nlp.components:
         if isinstance(pipe, FineRecognizer | Refiner):
             for parent, labels in pipe.children.items():

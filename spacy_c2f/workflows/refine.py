@@ -12,10 +12,13 @@ from ..data.scheme import LabelScheme, read_scheme
 from ..data.texts import TextSource
 from ..errors import C2FError
 from ..pipeline.fitting import FitRequest
-from ..pipeline.recognizer import Recognizer
-from ..pipeline.refine import Refiner, check_method
+from ..pipeline.mining import Mining
+from ..pipeline.new_labels import MINED_CLASSES, NewLabelSettings
+from ..pipeline.refine import check_method
 from ..pipeline.scoring import check_threshold
 from ..pipeline.summary import Summary
+from .components import configure, find_miner, find_refiner
+from .fast import fit_fast
 from .finetune import finetune
 
 
@@ -27,6 +30,8 @@ def refine(
     parent: str | None = None,
     texts: TextSource | None = None,
     max_mentions: int = FitRequest.max_mentions,
+    max_tokens: int = FitRequest.max_tokens,
+    mined_classes: int = MINED_CLASSES,
     shots: int | None = None,
     exhaustive: bool = False,
     keep_labels: bool | None = None,
@@ -52,6 +57,7 @@ def refine(
         check_threshold(threshold)
     if epochs is not None and method == "fast":
         raise C2FError("The fast method has no epochs. Drop --epochs, or use --method finetune.")
+    settings = NewLabelSettings(Mining(classes=mined_classes, seed=seed))
     scheme = read_scheme(labels, encoding)
     # The zone takes the words of the user's texts out of the vocabulary again.
     with nlp.memory_zone():
@@ -63,6 +69,7 @@ def refine(
         texts=texts,
         encoding=encoding,
         max_mentions=max_mentions,
+        max_tokens=max_tokens,
         shots=shots,
         exhaustive=exhaustive,
         use_names=use_names,
@@ -70,40 +77,14 @@ def refine(
         name_model=None if name_model is None else os.fspath(name_model),
         seed=seed,
     )
-    pipe, summary = _fit_fast(nlp, request) if method == "fast" else finetune(nlp, request, epochs)
-    for key, value in {"keep_labels": keep_labels, "threshold": threshold}.items():
-        if value is not None:
-            # The pipeline's config is what gets saved, and what spacy.load can override.
-            pipe.cfg[key] = nlp.get_pipe_config(pipe.name)[key] = value
+    if method == "fast":
+        summary = fit_fast(nlp, request, settings)
+        pipes = [find_refiner(nlp), find_miner(nlp)]
+    else:
+        tuned, summary = finetune(nlp, request, epochs)
+        pipes = [tuned]
+    for pipe in filter(None, pipes):
+        for key, value in {"keep_labels": keep_labels, "threshold": threshold}.items():
+            if value is not None and key in pipe.cfg:
+                configure(nlp, pipe, key, value)
     return replace(summary, notes=read.notes + summary.notes)
-
-
-def _fit_fast(nlp: Language, request: FitRequest) -> tuple[Refiner, Summary]:
-    refiner = find_refiner(nlp)
-    is_new, score_weights = refiner is None, nlp.config["training"]["score_weights"]
-    refiner = refiner or _add_refiner(nlp)
-    try:
-        with nlp.memory_zone():
-            learned, summary = refiner.learn(nlp, request)
-    except BaseException:
-        if is_new:
-            nlp.remove_pipe(refiner.name)
-            nlp.config["training"]["score_weights"] = score_weights
-        raise
-    refiner.adopt(learned)
-    return refiner, summary
-
-
-def find_refiner(nlp: Language) -> Refiner | None:
-    """The pipeline's last c2f_refine with the fast method, under any name."""
-    return next((pipe for _, pipe in nlp.components[::-1] if isinstance(pipe, Refiner)), None)
-
-
-def _add_refiner(nlp: Language) -> Any:
-    upstream = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer)]
-    config: dict[str, Any] = {}
-    if upstream:
-        keep_labels = upstream[-1].cfg.get("keep_labels", False)
-        config = {"upstream": upstream[-1].name, "keep_labels": keep_labels}
-    name = "c2f_refine_fast" if "c2f_refine" in nlp.component_names else "c2f_refine"
-    return nlp.add_pipe("c2f_refine", name, config=config)

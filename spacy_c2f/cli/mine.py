@@ -1,0 +1,80 @@
+"""The `mine` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from ..errors import C2FError
+from .models import EncoderOption, GpuOption, LangOption, PipelineArgument
+from .reading import EncodingOption, check_inputs
+
+
+def mine_command(
+    pipeline: PipelineArgument,
+    texts: Annotated[list[Path] | None, Option(help="Unlabelled text. Repeatable.")] = None,
+    classes: Annotated[
+        str, Option(help="The most classes, or auto to let --pair-threshold decide.")
+    ] = "20",
+    pair_threshold: Annotated[
+        float, Option(help="How surely a word must belong with a class to join it.")
+    ] = 0.68,
+    method: Annotated[str, Option(help="muco, or kmeans.")] = "muco",
+    max_tokens: Annotated[int, Option(help="Read this many tokens of --texts.")] = 60_000,
+    name: Annotated[
+        list[str] | None, Option(help="Make a class a label: mined-3=job_title. Repeatable.")
+    ] = None,
+    output: Annotated[Path | None, Option(help="Save the pipeline in this folder.")] = None,
+    encoder: EncoderOption = None,
+    seed: int = 0,
+    lang: LangOption = "en",
+    gpu_id: GpuOption = -1,
+    encoding: EncodingOption = "utf-8",
+) -> None:
+    """List undefined classes among the words outside every entity, or name them."""
+    from ..pipeline.loading import load, use_gpu
+    from ..reports.terminal import format_groups
+    from ..workflows.mine import mine, name_mined
+    from ..workflows.output import check_output_folder, staged_folder
+
+    names = dict(map(_parse_name, name or []))
+    if not texts and not names:
+        raise C2FError("Give --texts to mine, or --name for classes that the pipeline has mined.")
+    if names and not output:
+        raise C2FError("--name changes the pipeline. Give --output, the folder to save it in.")
+    if classes != "auto" and not classes.isdecimal():
+        raise C2FError(f"--classes is '{classes}'. Give a whole number, or auto.")
+    check_inputs(texts or [], output)
+    if output:
+        check_output_folder(output)
+    use_gpu(gpu_id)
+    nlp = load(pipeline, lang=lang)
+    if texts:
+        groups = mine(
+            nlp,
+            texts,
+            classes=None if classes == "auto" else int(classes),
+            pair_threshold=pair_threshold,
+            method=method,
+            max_tokens=max_tokens,
+            encoder=encoder,
+            seed=seed,
+            encoding=encoding,
+        )
+        typer.echo(format_groups(groups))
+    if names:
+        name_mined(nlp, names)
+    if output:
+        with staged_folder(output) as staged:
+            nlp.to_disk(staged)
+        typer.echo(f"\nSaved the pipeline. Open it with spacy.load({str(output)!r}).")
+    else:
+        typer.echo("\nNothing was saved. To keep these classes and name them, add --output DIR.")
+
+
+def _parse_name(option: str) -> tuple[str, str]:
+    name, equals, label = (part.strip() for part in option.partition("="))
+    if not equals:
+        raise C2FError(f"--name '{option}' has no '='. Write it as in mined-3=job_title.")
+    return f"mined-{name}" if name.isdecimal() else name, label

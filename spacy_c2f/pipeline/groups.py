@@ -1,0 +1,45 @@
+"""Groups of mentions, as `mine` and `explore` show them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from spacy.tokens import Span
+
+from ..models.mentions import context_of
+
+_COMMON, _TYPICAL = 10, 5
+
+
+class Quote(NamedTuple):
+    """A mention in its sentence."""
+
+    before: str
+    text: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    size: int
+    common: dict[str, int]
+    """The commonest mentions, with their counts."""
+    typical: list[Quote]
+
+
+def quote_mention(mention: Span) -> Quote:
+    context = context_of(mention)
+    start, end = (at - context.start_char for at in (mention.start_char, mention.end_char))
+    return Quote(context.text[:start], mention.text, context.text[end:])
+
+
+def describe_group(name: str, mentions: Sequence[Span]) -> Group:
+    """`mentions` come with the most typical first. No two that are quoted have the same text."""
+    distinct: dict[str, Span] = {}
+    for mention in mentions:
+        distinct.setdefault(mention.text.lower(), mention)
+    counts = Counter(distinct[mention.text.lower()].text for mention in mentions)
+    typical = [quote_mention(mention) for mention in list(distinct.values())[:_TYPICAL]]
+    return Group(name, len(mentions), dict(counts.most_common(_COMMON)), typical)

@@ -1,0 +1,129 @@
+"""MUCO's recipe (3.4): mine, pre-train on the base classes, and fine-tune on the few-shot ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from ..errors import C2FError
+from ..models.encoder import Encoder
+from ..models.finder import Finder
+from ..models.tags import TagSet
+from ..prototypes.cosine import BASE_CLASSES, PrototypeLoss
+from .mining import OUTSIDE, UNKNOWN, Mining, class_names, joint_targets, mine_classes
+from .tagger_training import UNKNOWN_TAG, Target, tag_ids
+from .token_table import TokenTable
+from .token_training import Course, EncoderTrainer, Lesson, Trainer
+
+
+@dataclass(frozen=True)
+class Recipe:
+    mining: Mining
+    mapping: Course
+    pretraining: Course
+    loss: PrototypeLoss
+
+
+class MinerTraining:
+    """The last stage, which spaCy's loop drives. `mined` has soft labels by a text's words."""
+
+    def __init__(
+        self,
+        finder: Finder,
+        encoder: Encoder,
+        loss: PrototypeLoss,
+        mined: dict[tuple[str, ...], torch.Tensor],
+    ) -> None:
+        self.finder, self._encoder, self._mined = finder, encoder, mined
+        self._frozen = bool(finder.network.whitening)
+        trained = None if self._frozen else encoder
+        self.trainer = Trainer(finder.network, torch.zeros(0), 0, loss, trained)
+
+    def backward(self, targets: Sequence[Target], dropout: float) -> float:
+        """Add the gradient of Eq. 7, and return the loss."""
+        table, network = TokenTable([target.doc for target in targets]), self.finder.network
+        if not table.passages:
+            return 0.0
+        rate = None if self._frozen else dropout
+        rows, features = table.read(self._encoder, table.passages, self._frozen, rate)
+        inputs, count = network.prepare(features), len(self.finder.tags)
+        tags = _tags(targets, self.finder.tags)[rows]
+        labels = torch.cat([self._soft_labels(target) for target in targets])[rows]
+        wanted = joint_targets(tags.clamp(min=0), count, labels.nan_to_num() * (tags == 0)[:, None])
+        # In a text that was not mined, an O token is right in any mined class.
+        unmined = labels.isnan().any(dim=1) & (tags == 0)
+        with torch.no_grad():
+            believed = network.probabilities(inputs[unmined]) + 1e-9
+        believed[:, 1:count] = 0
+        wanted[unmined] = believed / believed.sum(dim=1, keepdim=True)
+        return self.trainer.backward(inputs, Lesson(wanted, (tags != UNKNOWN_TAG).float()))
+
+    def _soft_labels(self, target: Target) -> torch.Tensor:
+        unknown = torch.full((len(target.doc), len(self.finder.mined)), torch.nan)
+        return self._mined.get(_words(target), unknown)
+
+
+def prepare_miner(
+    encoder: Encoder, base: Sequence[Target], support: Sequence[Target], recipe: Recipe
+) -> MinerTraining:
+    """Mine both corpora, pre-train on `base`, and place the prototypes of the other labels."""
+    base_labels, labels = _labels(base), _labels([*base, *support])
+    if not _labels(support):
+        raise C2FError("The miner's training data has no entities. Give it annotated examples.")
+    table, tag_set = TokenTable([target.doc for target in (*base, *support)]), TagSet.bio(labels)
+    tags, size = _tags([*base, *support], tag_set.tags), len(tag_set.tags)
+    frozen = not encoder.start_training()
+    encoder.stop_training()
+    features = table.encode(encoder, frozen, "Encoding")
+    known = (tags != UNKNOWN_TAG) & features.visible
+    if frozen:
+        trainer = Trainer(
+            features.whiten(known, BASE_CLASSES), features.vectors, recipe.mining.seed, recipe.loss
+        )
+    else:
+        trainer = EncoderTrainer(table, features.vectors, recipe.mining.seed, recipe.loss, encoder)
+    classes = torch.where(tags > 0, (tags - 1) // 2, OUTSIDE).masked_fill(~known, UNKNOWN)
+    mined = mine_classes(trainer, classes, recipe.mining, recipe.mapping)
+    targets = joint_targets(tags.clamp(min=0), size, mined)
+    in_base = torch.arange(len(table)) < table.starts[len(base)]
+    if base_labels:
+        trainer.run(Lesson(targets, (known & in_base).float()), recipe.pretraining, "Pre-training")
+        _place_new_labels(trainer, tag_set.tags, base_labels, Lesson(targets, known.float()))
+    else:
+        trainer.begin(Lesson(targets, known.float()))
+    finder = Finder(
+        network=trainer.network,
+        tags=tag_set.tags,
+        mined=class_names(mined.shape[1]),
+        gives={label: label for label in labels},
+        base=base_labels or labels,
+        reach=0.0,
+        fingerprint="",
+    )
+    own = mined[~in_base].split([len(target.doc) for target in support])
+    by_words = {_words(target): soft for target, soft in zip(support, own, strict=True)}
+    return MinerTraining(finder, encoder, recipe.loss, by_words)
+
+
+def _place_new_labels(
+    trainer: Trainer, tags: Sequence[str], base: Sequence[str], lesson: Lesson
+) -> None:
+    """A few tokens say which entity this is, and the base labels what any entity is like."""
+    new = [column for column, tag in enumerate(tags) if column and tag[2:] not in base]
+    if new:
+        trainer.begin(lesson._replace(weights=lesson.weights * lesson.targets[:, new].sum(dim=1)))
+    for prefix in ("B-", "I-"):
+        own = [column for column in new if tags[column].startswith(prefix)]
+        trainer.network.lean(own, [tags.index(prefix + label) for label in base])
+
+
+def _labels(targets: Sequence[Target]) -> list[str]:
+    return sorted({mention.label_ for target in targets for mention in target.mentions.values()})
+
+
+def _tags(targets: Sequence[Target], known: Sequence[str]) -> torch.Tensor:
+    return torch.tensor(tag_ids([tag for target in targets for tag in target.tags], known))
+
+
+def _words(target: Target) -> tuple[str, ...]:
+    return tuple(token.text for token in target.doc)
