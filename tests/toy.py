@@ -122,3 +122,17 @@ def write_fewnerd(folder):
             lines = (json.dumps({"text": w, "label": t}) for w, t in _tagged(names, shots, 9))
             (folder / "support" / f"{scheme}-{shots}shot-1.jsonl").write_text("\n".join(lines))
     return folder
+
+
+THINGS = {"jets": "plane", "much money": "cash", "album": "record"}
+
+
+def marked_things(count, seed=0, things=THINGS):
+    """Pairs that mark only words outside every coarse entity."""
+    pairs = []
+    for thing, label in things.items():
+        own = [text for text in texts(KINDS, 100, seed) if f" {thing}" in text][:count]
+        pairs += [
+            (t, {"entities": [(t.index(thing), t.index(thing) + len(thing), label)]}) for t in own
+        ]
+    return pairs

@@ -103,7 +103,6 @@ def test_one_stray_vote_does_not_hand_over_a_whole_parent(coarse):
         (unfound("place"), {}, "parent for place.*--parent.*ORG, PER"),
         (ORGS, {"parent": "Org"}, "Did you mean 'ORG'"),
         (ORGS, {"labels": {"exhaustive": ["PER"]}}, "lists PER under `exhaustive`"),
-        (ORGS, {"labels": {"labels": {"bank": {"parents": []}}}}, "only splits labels"),
         (ORGS, {"labels": {"labels": {"PER": {"parents": "ORG"}}}}, "already has the label PER"),
         (
             ORGS,
