@@ -166,7 +166,7 @@ class Miner(StoredPipe):
         base: str | None = None,
         method: str = Mining.method,
         classes: int | None = Mining.classes,
-        pair_threshold: float = Mining.pair_threshold,
+        pair_threshold: float | None = None,
         mapping_epochs: float = 3.0,
         base_epochs: float = 10.0,
         base_rate: float = 2e-5,
@@ -181,6 +181,9 @@ class Miner(StoredPipe):
                 f"The encoder of '{self.name}' has no name. Set it under "
                 f"[components.{self.name}.model] in the config."
             )
+        if pair_threshold is None:
+            # The few tokens that it would leave plain lie near entities, and O would follow them.
+            pair_threshold = Mining.pair_threshold if classes is None else 0.0
         mapping, pretraining = (
             Course(epochs, base_rate, batch_tokens, min_steps)
             for epochs in (mapping_epochs, base_epochs)

@@ -63,12 +63,13 @@ def mine_classes(
         before = [_centred(trainer.inputs[rows]) for rows in (inside, outside)]
         targets = torch.zeros(len(classes), len(present))
         targets[inside] = one_hot(numbered).float()
-        trainer.run(Lesson(targets, inside.float()), mapping, "Learning the mapping")
-        trainer.network.prototypes.data = trainer.network.prototypes.data[:0]
-        entities, others = (
-            torch.stack([first, _centred(trainer.places(rows))], dim=1)
-            for first, rows in zip(before, (inside, outside), strict=True)
-        )
+        # Step 1 learns a label's few examples by heart, which would spoil the later stages.
+        with trainer.trial():
+            trainer.run(Lesson(targets, inside.float()), mapping, "Learning the mapping")
+            entities, others = (
+                torch.stack([first, _centred(trainer.places(rows))], dim=1)
+                for first, rows in zip(before, (inside, outside), strict=True)
+            )
         pairs = fit_pair_classifier(entities, numbered, mining.seed)
         groups = group_by_pairs(others, pairs, mining.classes, mining.pair_threshold, mining.seed)
         vectors = others[:, 1]

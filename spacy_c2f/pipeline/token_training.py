@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import torch
@@ -51,6 +52,17 @@ class Trainer:
         self.network, self.inputs, self._loss, self._encoder = network, inputs, loss, encoder
         self._generator = torch.Generator().manual_seed(seed)
         self.optimizer = AdamW(encoder, list(network.parameters()), _NETWORK_RATE_FACTOR)
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Forget afterwards all that is learned in the block."""
+        inputs, weights = self.inputs, [own.detach().clone() for own in self.optimizer.parameters]
+        yield
+        self.inputs = inputs
+        for own, earlier in zip(self.optimizer.parameters, weights, strict=True):
+            own.data = earlier
+        if self._encoder:
+            self._encoder.weights_changed()
 
     def begin(self, lesson: Lesson) -> None:
         """Start a stage: its classes' prototypes go to their tokens' mean."""
