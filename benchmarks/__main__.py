@@ -6,6 +6,7 @@ from spacy_c2f import C2FError
 
 from .c2fner.command import c2fner
 from .fewnerd import fewnerd
+from .learning_curve import learning_curve
 from .mining_cost import mining_cost
 from .muco.command import muco
 from .multiconer import multiconer
@@ -24,6 +25,7 @@ for command in (
     muco,
     new_labels,
     mining_cost,
+    learning_curve,
     speed,
 ):
     app.command()(command)

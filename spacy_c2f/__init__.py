@@ -11,20 +11,28 @@ if TYPE_CHECKING:
     from .pipeline.scoring import Evaluation
     from .pipeline.summary import Summary
     from .workflows.annotating.annotate import annotate
+    from .workflows.compare import compare
     from .workflows.evaluate import evaluate
+    from .workflows.explain import explain
+    from .workflows.explore import explore
     from .workflows.mine import mine, name_mined
     from .workflows.refine import refine
+    from .workflows.suggest import suggest
 
 __all__ = [
     "C2FError",
     "Evaluation",
     "Summary",
     "annotate",
+    "compare",
     "evaluate",
+    "explain",
+    "explore",
     "load",
     "mine",
     "name_mined",
     "refine",
+    "suggest",
 ]
 
 # spaCy imports this package for every pipeline, so transformers must wait until it is needed.
@@ -34,6 +42,10 @@ _HOMES = {
     "annotate": ".workflows.annotating.annotate",
     "evaluate": ".workflows.evaluate",
     "load": ".pipeline.loading",
+    "compare": ".workflows.compare",
+    "explain": ".workflows.explain",
+    "explore": ".workflows.explore",
+    "suggest": ".workflows.suggest",
     "mine": ".workflows.mine",
     "name_mined": ".workflows.mine",
     "refine": ".workflows.refine",

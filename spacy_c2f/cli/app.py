@@ -8,9 +8,12 @@ from ..errors import C2FError
 from .annotate import annotate_command
 from .convert import convert_command
 from .evaluate import evaluate_command
+from .explain import explain_command
+from .explore import explore_command
 from .init_config import init_config_command
 from .mine import mine_command
 from .refine import refine_command
+from .suggest import suggest_command
 
 app = typer.Typer(
     help="Split the labels of an NER pipeline into finer ones, from a few examples.",
@@ -20,6 +23,9 @@ app = typer.Typer(
 )
 app.command("refine")(refine_command)
 app.command("evaluate")(evaluate_command)
+app.command("explore")(explore_command)
+app.command("suggest")(suggest_command)
+app.command("explain")(explain_command)
 app.command("mine")(mine_command)
 app.command("annotate")(annotate_command)
 app.command("convert")(convert_command)

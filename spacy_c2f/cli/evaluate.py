@@ -3,19 +3,33 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..errors import C2FError
-from .models import GpuOption, LangOption, PrecisionOption
-from .reading import EncodingOption, FormatOption, SkipBadOption, TagNamesOption, parse_tag_names
+from .models import GpuOption, LangOption, PipelineArgument, PrecisionOption
+from .reading import (
+    EncodingOption,
+    FormatOption,
+    SkipBadOption,
+    TagNamesOption,
+    check_inputs,
+    parse_tag_names,
+)
 
 
 def evaluate_command(
-    pipeline: Annotated[str, typer.Argument(help="A pipeline or checkpoint, by name or folder.")],
-    file: Annotated[Path, typer.Argument(help="Annotated data, in any supported format.")],
+    pipeline: PipelineArgument,
+    file: Annotated[
+        Path, typer.Argument(help="Annotated data, a sheet from suggest, or text for --against.")
+    ],
     output: Annotated[Path | None, typer.Option(help="Also write the scores as JSON.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Also write an HTML page.")] = None,
+    against: Annotated[
+        str | None, typer.Option(help="An older pipeline. Lists the labels that have changed.")
+    ] = None,
+    max_texts: Annotated[int, typer.Option(help="For --against, sample this many texts.")] = 5000,
     lang: LangOption = "en",
     precision: PrecisionOption = None,
     gpu_id: GpuOption = -1,
@@ -26,22 +40,35 @@ def evaluate_command(
 ) -> None:
     """Score a pipeline: exact-span micro and macro F1, fine, coarse and for each label."""
     from ..pipeline.loading import load, use_gpu
-    from ..reports.terminal import format_evaluation
+    from ..reports.terminal import format_comparison, format_evaluation
+    from ..workflows.compare import compare
     from ..workflows.evaluate import evaluate
-    from ..workflows.output import staged_file
+    from ..workflows.output import check_output_file, write_text
 
-    if output and output.resolve() == file.resolve():
-        raise C2FError(f"--output would replace the data in {file}. Name another file.")
+    if against and report:
+        raise C2FError("--against needs no labels, and makes no report. Leave out one of the two.")
+    if output and report and output.resolve() == report.resolve():
+        raise C2FError(f"--output and --report are both {output}. Give each a file of its own.")
+    for path in filter(None, (output, report)):
+        check_inputs([file], path)
+        check_output_file(path)
     use_gpu(gpu_id)
-    evaluation = evaluate(
-        load(pipeline, lang=lang, precision=precision),
-        file,
-        format=format,
-        encoding=encoding,
-        tag_names=parse_tag_names(tag_names),
-        skip_bad=skip_bad,
-    )
-    typer.echo(format_evaluation(evaluation))
+    nlp = load(pipeline, lang=lang, precision=precision)
+    result: Any
+    if against:
+        old = load(against, lang=lang)
+        result = compare(nlp, old, file, max_texts=max_texts, encoding=encoding)
+        typer.echo(format_comparison(result))
+    else:
+        result = evaluate(
+            nlp,
+            file,
+            report=report,
+            format=format,
+            encoding=encoding,
+            tag_names=parse_tag_names(tag_names),
+            skip_bad=skip_bad,
+        )
+        typer.echo(format_evaluation(result))
     if output:
-        with staged_file(output) as staged:
-            staged.write_text(json.dumps(asdict(evaluation), indent=2) + "\n", encoding="utf-8")
+        write_text(output, json.dumps(asdict(result), indent=2) + "\n")

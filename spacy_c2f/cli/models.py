@@ -18,3 +18,4 @@ PipelineArgument = Annotated[
 EncoderOption = Annotated[
     str | None, typer.Option(help="The encoder, for a pipeline with no c2f_coarse.")
 ]
+NameModelOption = Annotated[str | None, typer.Option(help="The sentence model that reads names.")]

@@ -27,6 +27,7 @@ TagNamesOption = Annotated[
         help="The names of integer tags in order from 0, with commas between, or a file of them.",
     ),
 ]
+TextsOption = Annotated[list[Path], typer.Option("--texts", help="Unlabelled text. Repeatable.")]
 SkipBadOption = Annotated[
     bool, typer.Option("--skip-bad", help="Skip faulty records and list them, instead of stopping.")
 ]
@@ -59,5 +60,7 @@ def check_inputs(inputs: list[Path], output: Path | None) -> None:
     for path in inputs:
         if not path.exists():
             raise C2FError(f"{path} does not exist. Check the path.")
+        if output and path.resolve() == output.resolve():
+            raise C2FError(f"The output would replace the data in {path}. Name another file.")
         if output and path.resolve().is_relative_to(output.resolve()):
             raise C2FError(f"{path} lies in {output}, which will be replaced. Move it out first.")

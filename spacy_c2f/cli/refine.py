@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from .models import EncoderOption, GpuOption, LangOption
+from .models import EncoderOption, GpuOption, LangOption, NameModelOption
 from .reading import (
     EncodingOption,
     FormatOption,
@@ -46,9 +46,12 @@ def refine_command(
     threshold: Annotated[
         float | None, Option(help="A mention that scores less keeps its parent's label.")
     ] = None,
+    keep_examples: Annotated[
+        bool, Option("--keep-examples", help="Save the examples' sentences, for explain to quote.")
+    ] = False,
     use_names: Annotated[bool, Option(help="Learn from label names and descriptions.")] = True,
     encoder: EncoderOption = None,
-    name_model: Annotated[str | None, Option(help="The sentence model that reads names.")] = None,
+    name_model: NameModelOption = None,
     method: Annotated[
         str, Option(help="fast, or finetune, which needs every entity in the examples marked.")
     ] = "fast",
@@ -103,6 +106,7 @@ def refine_command(
         exhaustive=exhaustive,
         keep_labels=keep_labels,
         threshold=threshold,
+        keep_examples=keep_examples,
         use_names=use_names,
         encoder=encoder,
         name_model=name_model,

@@ -64,4 +64,5 @@ def _unite(group: list[Record]) -> Record:
         default=None,
     )
     complete = any(record.complete for record in group)
-    return replace(group[0], entities=entities, tokens=tokens, complete=complete)
+    drawn = tuple(sorted({mention for record in group for mention in record.drawn}))
+    return replace(group[0], entities=entities, tokens=tokens, complete=complete, drawn=drawn)

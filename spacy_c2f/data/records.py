@@ -21,7 +21,8 @@ class Record:
 
     `tokens` holds character offsets when the source was tokenised. `complete` is False when
     unmarked tokens are unknown rather than outside every entity. `source` says where the record
-    came from, for messages, and takes no part in comparisons.
+    came from, for messages, and takes no part in comparisons. `drawn` has the mentions that were
+    drawn at random before they were labelled, with the label "" for one that is no entity.
     """
 
     text: str
@@ -29,6 +30,7 @@ class Record:
     tokens: TokenOffsets | None = None
     complete: bool = True
     source: str = field(default="", compare=False)
+    drawn: tuple[Entity, ...] = ()
 
 
 def seeded_rank(seed: int, key: str) -> int:

@@ -19,6 +19,7 @@ class TagSet:
         self.tags, self.strict = list(tags), strict
         self.outside = self.tags.index("O")
         self._parts = [_split(tag) for tag in tags]
+        self.tag_labels = [label for _, label in self._parts]
         self.labels = tuple(sorted({label for _, label in self._parts if label}))
         self._penalty = np.array(
             [

@@ -1,4 +1,4 @@
-"""Groups of mentions, as `mine` and `explore` show them."""
+"""Mentions in their sentences, as the commands show them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,6 +27,39 @@ class Group:
     common: dict[str, int]
     """The commonest mentions, with their counts."""
     typical: list[Quote]
+
+
+@dataclass(frozen=True)
+class Change:
+    """None stands for no entity at that span."""
+
+    old: str | None
+    new: str | None
+    size: int
+    typical: list[Quote]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    texts: int
+    unchanged: int
+    changes: list[Change]
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    label: str
+    quote: Quote
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    label: str
+    score: float | None
+    runners_up: dict[str, float]
+    """The likeliest first. A parent stands for "none of these", and O for no entity."""
+    nearest: list[Neighbour]
 
 
 def quote_mention(mention: Span) -> Quote:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import torch
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
@@ -38,6 +39,20 @@ class Answer(NamedTuple):
         return self.fine or self.coarse or ""
 
 
+class Step(NamedTuple):
+    split: Split
+    scores: list[float]
+    """For each child, then "none of these", multiplied down the splits."""
+
+
+class Trace(NamedTuple):
+    """An entity's way through the splits. It has a vector if one of them applied."""
+
+    answer: Answer
+    vector: torch.Tensor | None
+    steps: list[Step]
+
+
 class Refiner(StoredPipe):
     """`model` is its own encoder, which stays empty where c2f_coarse shares one."""
 
@@ -61,6 +76,8 @@ class Refiner(StoredPipe):
         self.nlp = nlp
         self.splits: list[Split] = []
         self.memory: Memory | None = None
+        self.watcher: Callable[[Span, Trace], None] | None = None
+        """Is shown every entity that is predicted."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -75,7 +92,8 @@ class Refiner(StoredPipe):
         pipe = dict(self.nlp.components).get(self.cfg["upstream"])
         return pipe if isinstance(pipe, Recognizer) and not self.model.is_loaded else None
 
-    def _checked_encoder(self) -> Encoder:
+    @property
+    def encoder(self) -> Encoder:
         if not self.splits:
             raise C2FError(
                 f"'{self.name}' has no fine labels yet. Fit it with "
@@ -99,26 +117,40 @@ class Refiner(StoredPipe):
     def predict(self, docs: Iterable[Doc]) -> list[Answer]:
         """An answer for each entity of the docs, in order."""
         entities = [entity for doc in docs for entity in doc.ents]
+        traces = self.trace(entities)
+        if self.watcher:
+            for entity, trace in zip(entities, traces, strict=True):
+                self.watcher(entity, trace)
+        return [trace.answer for trace in traces]
+
+    def trace(self, entities: Sequence[Span]) -> list[Trace]:
         parents, upstream = self.children, self._coarse()
         tuned = upstream.labels if isinstance(upstream, FineRecognizer) else ()
         settled = {*tuned, *new_labels(self.nlp)}
-        answers = [_upstream_answer(entity, settled, bool(tuned), parents) for entity in entities]
+        answers = (_upstream_answer(entity, settled, bool(tuned), parents) for entity in entities)
+        traces = [Trace(answer, None, []) for answer in answers]
         if not self.splits and new_labels(self.nlp):
-            return answers
-        encoder = self._checked_encoder()
-        rows = [row for row, answer in enumerate(answers) if answer.label in parents]
+            return traces
+        rows = [row for row, trace in enumerate(traces) if trace.answer.label in parents]
         mentions = [entities[row] for row in rows]
-        vectors = mention_cache.mention_vectors(encoder, mentions, by_sentence=upstream is None)
+        vectors = mention_cache.mention_vectors(
+            self.encoder, mentions, by_sentence=upstream is None
+        )
         for split in self.splits:
-            current = [answers[row].label for row in rows]
+            current = [traces[row].answer.label for row in rows]
             if here := [index for index, label in enumerate(current) if label == split.parent]:
                 for index, odds in zip(here, split(vectors[here]).tolist(), strict=True):
-                    answers[rows[index]] = self._decide(answers[rows[index]], split, odds)
-        return answers
+                    above, _, steps = traces[rows[index]]
+                    step = Step(
+                        split, [p * (1.0 if above.score is None else above.score) for p in odds]
+                    )
+                    traces[rows[index]] = Trace(
+                        self._decide(above, step), vectors[index], [*steps, step]
+                    )
+        return traces
 
-    def _decide(self, above: Answer, split: Split, probabilities: list[float]) -> Answer:
-        """The last probability is that of "none of these"."""
-        scores = [p * (1.0 if above.score is None else above.score) for p in probabilities]
+    def _decide(self, above: Answer, step: Step) -> Answer:
+        split, scores = step
         best = scores.index(max(scores))
         if best == len(split.children) or scores[best] < self.cfg["threshold"]:
             return above._replace(score=scores[-1])

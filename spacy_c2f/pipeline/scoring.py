@@ -12,6 +12,7 @@ from spacy.training import Example
 from ..data.docs import doc_to_record
 from ..data.records import Record
 from ..errors import C2FError
+from .outcomes import Audit, judged_entities
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Evaluation:
     unscored: dict[str, int]
     """Predictions with a coarse label that the data never uses, counted by label."""
     notes: list[str]
+    calibration_error: float | None = None
+    """Of the scores of the entities whose span is right."""
+    audit: Audit | None = None
+    """If the data is a sheet from `suggest`."""
 
 
 def score_entities(
@@ -94,15 +99,13 @@ def check_threshold(threshold: float) -> None:
 
 
 def _answers(doc: Doc, record: Record) -> dict[tuple[int, int], tuple[str, str]]:
-    """Coarse and finest label by offsets. An incomplete record judges only its own marks."""
+    """Coarse and finest label by offsets."""
     return {
         (ent.start_char, ent.end_char): (
             ent._.c2f_coarse or ent.label_,
             ent._.c2f_fine or ent.label_,
         )
-        for ent in doc.ents
-        if record.complete
-        or any(ent.start_char < end and start < ent.end_char for start, end, _ in record.entities)
+        for ent in judged_entities(doc, record)
     }
 
 

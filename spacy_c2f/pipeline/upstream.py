@@ -15,22 +15,25 @@ _CHUNK_CHARS = 100_000
 
 
 class Upstream:
-    """The components of `nlp` that run before the one called `name`, or up to it."""
+    """The components of `nlp` that run before the one called `name`, or up to it, or all."""
 
     def __init__(
         self,
         nlp: Language,
-        name: str,
+        name: str | None,
         inclusive: bool = False,
         tagged: Mapping[Record, Doc] | None = None,
     ) -> None:
         self.nlp, self._tagged = nlp, tagged or {}
         # `spacy train` disables its frozen components while it initialises the others.
         active = {*nlp.pipe_names, *nlp.config["training"].get("frozen_components", [])}
-        before = nlp.components[: nlp.component_names.index(name) + inclusive]
+        end = nlp.component_names.index(name) + inclusive if name else None
+        before = nlp.components[:end]
         # A miner that is about to be fitted has nothing to say yet.
         ready = [(name, pipe) for name, pipe in before if getattr(pipe, "finders", True)]
         self._components = [(name, pipe) for name, pipe in ready if name in active]
+        if not self._components and not name:
+            raise C2FError("The pipeline has no component. Give one that finds entities.")
         if not self._components:
             raise C2FError(
                 f"No component comes before '{name}', so it has no entities to refine. "

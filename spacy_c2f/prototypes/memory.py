@@ -66,7 +66,7 @@ def condense(
     result = {}
     for label in sorted(set(labels)):
         own = mentions.take([row for row, found in enumerate(labels) if found == label])
-        result[label] = _averaged(own, cluster(_clustering_space(own), size, seed))
+        result[label] = _averaged(own, cluster(clustering_space(own), size, seed))
     return result
 
 
@@ -98,7 +98,7 @@ def _averaged(mentions: Prototypes, assigned: torch.Tensor) -> Prototypes:
     )
 
 
-def _clustering_space(mentions: Prototypes) -> torch.Tensor:
+def clustering_space(mentions: Prototypes) -> torch.Tensor:
     """Both models' views, so that a cluster is one kind of thing to each of them."""
     views = [(mentions.vectors, (1.0, 1.0, 0.6)), (mentions.readings, (1.0, 1.0, 0.6))]
     joined = torch.cat(

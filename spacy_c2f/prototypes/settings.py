@@ -22,6 +22,9 @@ class FastSettings:
     rounds: int = 1
     """More, and a label drifts into its neighbours."""
 
+    drawn_prior: float = 4.0
+    """A label's estimated share yields to random draws as if it rested on this many of its own."""
+
     # For an exhaustive split. A pair is for names that say nothing, and for trusted ones.
     cosine_weight: tuple[float, float] = (10.0, 5.0)
     tightness_penalty: tuple[float, float] = (3.0, 5.0)

@@ -1,9 +1,12 @@
 """The fit for a parent that has a memory: label its prototypes, then fit a mixture of them."""
 
+from dataclasses import replace
+
 import torch
 
 from .bootstrapping import Task, assign_prototypes
 from .evidence import Evidence
+from .frequencies import correct_shares
 from .mixture import Mixture, fit_mixture
 from .naming import score_names, trust_names
 from .settings import FastSettings
@@ -48,9 +51,17 @@ class MemoryFitter:
             shares=torch.tensor([share or torch.nan for share in [*evidence.shares, None]]),
             exhaustive=evidence.exhaustive,
         )
+        assigned = assign_prototypes(task, settings)
+        if evidence.drawn is not None and evidence.drawn.any():
+            estimated = counts / counts.sum() @ assigned
+            corrected = correct_shares(estimated, evidence.drawn, settings.drawn_prior)
+            if evidence.exhaustive:
+                corrected[-1] = torch.nan
+            shares = torch.where(task.shares.isnan(), corrected, task.shares)
+            assigned = assign_prototypes(replace(task, shares=shares), settings)
         mixture = fit_mixture(
             self._cosines[rows][:, rows],
-            targets=torch.cat([assign_prototypes(task, settings), members.clamp(max=1)]),
+            targets=torch.cat([assigned, members.clamp(max=1)]),
             importance=torch.cat([counts.sqrt() / counts.sqrt().mean(), members.sum(dim=1)]),
             ridge=settings.ridge,
             sharpness=settings.sharpness,

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from ..data.wording import count
-from ..pipeline.groups import Group, Quote
+from ..pipeline.groups import Comparison, Explanation, Group, Quote
 from ..pipeline.scoring import Evaluation
 from ..pipeline.summary import Summary
+from .tables import audit_rows, evaluation_notes, label_rows, total_rows
 
 _CONTEXT, _QUOTES = 40, 3
 
@@ -32,21 +33,32 @@ def format_summary(summary: Summary) -> str:
 
 
 def format_evaluation(evaluation: Evaluation) -> str:
-    labels = [["Label", "Precision", "Recall", "F1", "Entities"]]
-    for label, score in evaluation.fine.per_label.items():
-        labels.append(
-            [label, *_percent(score.precision, score.recall, score.f1), str(score.support)]
-        )
-    totals = [["", "Precision", "Recall", "Micro F1", "Macro F1"]]
-    for name, scores in (("Fine", evaluation.fine), ("Coarse", evaluation.coarse)):
-        totals.append(
-            [name, *_percent(scores.precision, scores.recall, scores.micro_f1, scores.macro_f1)]
-        )
-    notes = list(evaluation.notes)
-    if evaluation.unscored:
-        listed = ", ".join(f"{label} ({n})" for label, n in evaluation.unscored.items())
-        notes.append(f"Predictions not scored, since the data never uses their label: {listed}.")
-    return _paragraphs(_table(labels, text_columns=1), _table(totals, text_columns=1), *notes)
+    tables = [label_rows(evaluation), total_rows(evaluation)]
+    if evaluation.audit:
+        tables = [audit_rows(evaluation.audit)]
+    shown = (_table(rows, text_columns=1) for rows in tables)
+    return _paragraphs(*shown, *evaluation_notes(evaluation))
+
+
+def format_comparison(comparison: Comparison) -> str:
+    changed = sum(change.size for change in comparison.changes)
+    blocks = [
+        f"In {count(comparison.texts, 'text')}, {count(changed, 'entity', 'entities')} changed "
+        f"and {comparison.unchanged:,} did not."
+    ]
+    for change in comparison.changes:
+        heading = f"{change.old or 'no entity'} -> {change.new or 'no entity'}: {change.size:,}"
+        blocks.append("\n".join([heading, *map(_centred, change.typical)]))
+    return _paragraphs(*blocks)
+
+
+def format_explanation(mention: str, explanation: Explanation) -> str:
+    score = "" if explanation.score is None else f" {explanation.score:.2f}"
+    rivals = ", ".join(f"{label} {p:.2f}" for label, p in explanation.runners_up.items())
+    lines = [f"{_shown(mention)}: {explanation.label}{score}", f"  Runners-up: {rivals or 'none'}"]
+    for near in explanation.nearest:
+        lines.append(f"  Like {near.label} ({near.similarity:.2f}): {_centred(near.quote).strip()}")
+    return "\n".join(lines)
 
 
 def format_groups(groups: Sequence[Group]) -> str:
@@ -68,10 +80,6 @@ def _centred(quote: Quote) -> str:
 def _shown(text: str) -> str:
     """On one line, and with no control character for the terminal to obey."""
     return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text)
-
-
-def _percent(*values: float) -> list[str]:
-    return [f"{100 * value:.1f}" for value in values]
 
 
 def _paragraphs(*parts: str) -> str:

@@ -1,10 +1,13 @@
 """Scoring a pipeline on annotated data."""
 
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
+import torch
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..data.annotations import ReadOptions, Source, read_annotations
 from ..data.docs import make_doc
@@ -12,38 +15,98 @@ from ..data.records import Record
 from ..errors import C2FError
 from ..pipeline.fine import FineRecognizer
 from ..pipeline.miner import new_labels
-from ..pipeline.refine import Refiner
+from ..pipeline.outcomes import Outcome, audit, calibration_error, find_outcomes
+from ..pipeline.refine import Refiner, Trace
 from ..pipeline.scoring import Evaluation, score_entities
 from ..progress import progress_bar
+from ..prototypes.split import Split
+from ..reports.evaluation_page import evaluation_page
+from ..reports.plots import MapPoint
+from .components import find_refiner
+from .output import check_output_file, write_text
+
+_MAPPED = 300
+_Seen = dict[str, tuple[Split, dict[tuple[str, int, int], torch.Tensor]]]
 
 
 def evaluate(
     nlp: Language,
     examples: Source,
     *,
+    report: str | os.PathLike[str] | None = None,
     format: str | None = None,
     encoding: str = "utf-8",
     tag_names: Sequence[str] | None = None,
     skip_bad: bool = False,
 ) -> Evaluation:
-    """Exact-span micro and macro F1: fine, coarse and for each label."""
+    """Exact-span micro and macro F1: fine, coarse and for each label. `report` is a page."""
+    if report:
+        check_output_file(report)
     children = {"": tuple(new_labels(nlp))}
     for _, pipe in nlp.components:
         if isinstance(pipe, FineRecognizer | Refiner):
             for parent, labels in pipe.children.items():
                 children[parent] = children.get(parent, ()) + labels
-    with nlp.memory_zone():
+    outcomes: list[Outcome] = []
+    with nlp.memory_zone(), _watching(find_refiner(nlp) if report else None) as seen:
         read = read_annotations(examples, nlp, ReadOptions(format, encoding, tag_names, skip_bad))
-        if not any(record.entities for record in read.records):
+        if not any(record.entities or record.drawn for record in read.records):
             raise C2FError("The evaluation data has no marked entity. Give annotated examples.")
-        scores = score_entities(_tagged(nlp, read.records), children)
-    return replace(scores, notes=read.notes)
+        scores = score_entities(_tagged(nlp, read.records, outcomes), children)
+    evaluation = replace(
+        scores,
+        notes=read.notes,
+        calibration_error=calibration_error(outcome for outcome in outcomes if outcome.marked),
+        audit=audit(outcomes),
+    )
+    if report:
+        scored = [o for o in outcomes if o.marked or o.given not in scores.unscored]
+        write_text(report, evaluation_page(evaluation, scored, _maps(seen, outcomes)))
+    return evaluation
 
 
-def _tagged(nlp: Language, records: Sequence[Record]) -> Iterator[tuple[Doc, Record]]:
+def _tagged(
+    nlp: Language, records: Sequence[Record], outcomes: list[Outcome]
+) -> Iterator[tuple[Doc, Record]]:
     # Without the entities, whose edges would otherwise guide the tokenizer.
     docs = (make_doc(nlp, replace(record, entities=())) for record in records)
     with progress_bar("Evaluating", len(records), "text") as bar:
         for pair in zip(nlp.pipe(docs), records, strict=True):
+            outcomes += find_outcomes(*pair)
             yield pair
             bar.update()
+
+
+@contextmanager
+def _watching(refiner: Refiner | None) -> Iterator[_Seen]:
+    """Collect the vectors of each split's first mentions."""
+    seen: _Seen = {}
+
+    def watch(entity: Span, trace: Trace) -> None:
+        for split, _ in trace.steps:
+            own = seen.setdefault(split.parent, (split, {}))[1]
+            if len(own) < _MAPPED and trace.vector is not None:
+                own[entity.doc.text, entity.start_char, entity.end_char] = trace.vector.clone()
+
+    if refiner:
+        refiner.watcher = watch
+    try:
+        yield seen
+    finally:
+        if refiner:
+            refiner.watcher = None
+
+
+def _maps(seen: _Seen, outcomes: Sequence[Outcome]) -> list[tuple[Split, list[MapPoint]]]:
+    by_place = {(o.record.text, o.start, o.end): o for o in outcomes}
+
+    def point(vector: torch.Tensor, outcome: Outcome) -> MapPoint:
+        mention = outcome.record.text[outcome.start : outcome.end]
+        hint = f"{mention}: given {outcome.given}, marked {outcome.marked or 'as nothing'}"
+        return MapPoint(vector, outcome.marked, hint)
+
+    return [
+        (split, points)
+        for split, own in map(seen.__getitem__, sorted(seen))
+        if (points := [point(own[place], by_place[place]) for place in own if place in by_place])
+    ]

@@ -31,6 +31,11 @@ def staged_file(path: str | os.PathLike[str]) -> Iterator[Path]:
         staged.unlink(missing_ok=True)
 
 
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    with staged_file(path) as staged:
+        staged.write_text(text, encoding="utf-8")
+
+
 @contextmanager
 def staged_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty folder beside `path` that replaces it on success."""

@@ -12,6 +12,7 @@ from ..data.scheme import LabelScheme, read_scheme
 from ..data.texts import TextSource
 from ..errors import C2FError
 from ..pipeline.fitting import FitRequest
+from ..pipeline.kept_examples import store_examples
 from ..pipeline.mining import Mining
 from ..pipeline.new_labels import MINED_CLASSES, NewLabelSettings
 from ..pipeline.refine import check_method
@@ -36,6 +37,7 @@ def refine(
     exhaustive: bool = False,
     keep_labels: bool | None = None,
     threshold: float | None = None,
+    keep_examples: bool = False,
     use_names: bool = True,
     encoder: str | os.PathLike[str] | None = None,
     name_model: str | os.PathLike[str] | None = None,
@@ -87,4 +89,6 @@ def refine(
         for key, value in {"keep_labels": keep_labels, "threshold": threshold}.items():
             if value is not None and key in pipe.cfg:
                 configure(nlp, pipe, key, value)
+    refitted = {name for label, own in summary.labels.items() for name in (label, *own.parents)}
+    store_examples(nlp, request.drawn_examples() if keep_examples else [], refitted)
     return replace(summary, notes=read.notes + summary.notes)

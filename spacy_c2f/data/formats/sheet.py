@@ -6,12 +6,22 @@ import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from spacy_c2f.data import limits
 from spacy_c2f.data.files import unreadable
 from spacy_c2f.data.formats.exports import whole_number
+from spacy_c2f.data.formats.suggestion_rows import (
+    NOT_AN_ENTITY,
+    RANDOM,
+    is_suggestion_sheet,
+    is_ticked,
+    read_answer,
+    unguard,
+)
+from spacy_c2f.data.labels import clean_label
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.records import Entity, Record
 from spacy_c2f.data.spans import BadRecord, check_text
@@ -25,6 +35,7 @@ _NAMES = {
     "entity": ("entity", "mention", "entitytext", "span"),
     "label": ("label", "entitylabel", "entitytype", "type", "tag", "category", "class"),
     "start": ("start", "startoffset", "startchar"),
+    **{name: (name,) for name in ("checked", "guess", "parent", "drawn")},
 }
 _REQUIRED = {"text", "entity", "label"}
 _DELIMITERS = ",;\t|"
@@ -143,24 +154,42 @@ def _add_table(name: str, rows: Sequence[list[str]], reading: Reading) -> bool:
             break
     else:
         return False
-    for number, row in numbered:
-        if any(cell.strip() for cell in row) and _find_columns(row) != columns:
-            place = f"{name}, row {number}"
-            with reading.at(place):
-                if any(cell.strip() for cell in row[len(header) :]):
-                    raise BadRecord(
-                        f"has {len(row)} cells under {len(header)} headings: {quote(row)}. Name "
-                        "every column, and put quotes around a text that holds the delimiter."
-                    )
-                cells = {key: row[at] if at < len(row) else "" for key, at in columns.items()}
+    body = [
+        (
+            f"{name}, row {number}",
+            row,
+            {k: row[at] if at < len(row) else "" for k, at in columns.items()},
+        )
+        for number, row in numbered
+        if any(cell.strip() for cell in row) and _find_columns(row) != columns
+    ]
+    # Corrections alone are no random sample, whichever way their rows were drawn.
+    is_sample = any(is_ticked(cells) for *_, cells in body)
+    for place, row, cells in body:
+        with reading.at(place):
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise BadRecord(
+                    f"has {len(row)} cells under {len(header)} headings: {quote(row)}. Name "
+                    "every column, and put quotes around a text that holds the delimiter."
+                )
+            if not is_suggestion_sheet(columns):
                 reading.add(_to_record(cells, place))
+            elif record := _checked_record(cells, place, is_sample):
+                reading.add(record)
+            else:
+                reading.leave_out("unchecked row")
+    if is_suggestion_sheet(columns) and not is_sample:
+        reading.notes.append(
+            f"{name}: no row is ticked. Put x under checked where a label is right."
+        )
     return True
 
 
 def _check_header(place: str, header: list[str], columns: dict[str, int]) -> None:
     names = [_header_name(cell) for cell in header]
-    for index in columns.values():
-        if names.count(names[index]) > 1:
+    for column, index in columns.items():
+        is_read = column in (*_REQUIRED, "start") or is_suggestion_sheet(columns)
+        if is_read and names.count(names[index]) > 1:
             raise C2FError(
                 f"{place}: two columns are named {quote(header[index])}. Keep one, and give each "
                 "mention a row of its own."
@@ -180,6 +209,21 @@ def _to_record(cells: dict[str, str], place: str) -> Record:
         raise BadRecord(f"has the entity {quote(mention)} but no label. Fill in the label.")
     start, end = _locate(text, mention, cells.get("start", "").strip())
     return Record(text, (Entity(start, end, label),), source=place)
+
+
+def _checked_record(cells: dict[str, str], place: str, is_sample: bool) -> Record | None:
+    """For a sheet from `suggest`. Its user may move a mention's edges without moving its start."""
+    cells = {column: unguard(cell) for column, cell in cells.items()}
+    if (label := read_answer(cells)) is None:
+        return None
+    text, mention, start = cells["text"], cells["entity"].strip(), cells.get("start", "")
+    if mention and (near := whole_number(start)) is not None:
+        starts = (first for first, _ in _iter_occurrences(text.strip(), mention))
+        cells["start"] = str(min(starts, key=lambda first: abs(first - near), default=near))
+    record = _to_record(cells | {"label": label or NOT_AN_ENTITY}, place)
+    mark = record.entities[0]._replace(label=clean_label(label))
+    is_drawn = is_sample and cells.get("drawn", "").strip().casefold() == RANDOM
+    return replace(record, entities=(mark,) * bool(label), complete=False, drawn=(mark,) * is_drawn)
 
 
 def _locate(text: str, mention: str, start: str) -> tuple[int, int]:

@@ -1,0 +1,62 @@
+"""The rows of a sheet that `suggest` wrote: which ones the user has checked, and their answers."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from spacy_c2f.data.spans import BadRecord
+from spacy_c2f.data.wording import quote
+
+COLUMNS = ("checked", "label", "entity", "text", "guess", "score", "parent", "start", "drawn")
+RANDOM, CHOSEN = "random", "chosen"
+NONE_OF_THESE, NOT_AN_ENTITY = "none of these", "not an entity"
+
+_YES = {"x", "y", "yes", "ok", "true", "1", "✓", "✔", "✔️", "☑", "✅"}
+_NO = {"", "n", "no", "false", "0", "-", "?", "☐"}
+# What a spreadsheet program would run as a formula, or rewrite as a number or a date.
+_RISKY = r"[=+\-@＝＋－＠\t\d]"
+_NEEDS_GUARD, _GUARDED = re.compile(rf"'*{_RISKY}"), re.compile(rf"'+{_RISKY}")
+
+
+def is_suggestion_sheet(columns: Collection[str]) -> bool:
+    """Also if the user has deleted one of the columns that say so."""
+    return sum(name in columns for name in ("checked", "guess", "drawn")) > 1
+
+
+def guard(cell: str, is_typed: bool) -> str:
+    """Put an apostrophe before risky text, unless the file's format `is_typed` and needs none."""
+    return f"'{cell}" if (_GUARDED if is_typed else _NEEDS_GUARD).match(cell) else cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if _GUARDED.match(cell) else cell
+
+
+def is_ticked(cells: Mapping[str, str]) -> bool:
+    return cells.get("checked", "").strip().casefold() in _YES
+
+
+def read_answer(cells: Mapping[str, str]) -> str | None:
+    """The row's label, "" if it is no entity, or None if the user has not checked it.
+
+    A label that differs from the guess is the user's own, with or without a tick.
+    """
+    mark, label = cells.get("checked", "").strip(), cells["label"].strip()
+    if mark.casefold() not in _YES | _NO:
+        raise BadRecord(
+            f"has {quote(mark)} under checked. Put x there if the label is right, or leave it "
+            "empty. A correction goes under label."
+        )
+    if not is_ticked(cells) and (not label or label == cells.get("guess", label).strip()):
+        return None
+    if not label:
+        raise BadRecord(
+            f"is checked but has no label. Give one, or {NONE_OF_THESE}, or {NOT_AN_ENTITY}."
+        )
+    phrase = " ".join(label.casefold().split())
+    if phrase in (NONE_OF_THESE, "none") and label != cells.get("guess"):
+        if "parent" not in cells:
+            raise BadRecord(
+                f"says {quote(label)}, but the column parent is gone. Give the coarse label."
+            )
+        return cells["parent"].strip()
+    return "" if phrase == NOT_AN_ENTITY else label

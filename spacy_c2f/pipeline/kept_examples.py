@@ -1,0 +1,36 @@
+"""The examples that a user chose to keep in a pipeline, so that explanations can quote them."""
+
+from collections.abc import Collection, Sequence
+
+from spacy.language import Language
+
+from ..data.docs import make_doc
+from ..data.records import Entity, Record
+from ..models.mentions import surroundings_of
+
+META_KEY = "c2f_examples"
+
+
+def kept_examples(nlp: Language) -> list[Record]:
+    """Each has one entity."""
+    return [
+        Record(own["text"], (Entity(own["start"], own["end"], own["label"]),))
+        for own in nlp.meta.get(META_KEY, [])
+    ]
+
+
+def store_examples(nlp: Language, records: Sequence[Record], refitted: Collection[str]) -> None:
+    """Keep the sentences of the `refitted` labels' marks, in place of their earlier ones."""
+    alive = {label for _, pipe in nlp.components for label in getattr(pipe, "labels", ())}
+    kept = [own for own in nlp.meta.get(META_KEY, []) if own["label"] in alive - set(refitted)]
+    with nlp.memory_zone():
+        for record in sorted(records, key=lambda record: (record.text, record.entities)):
+            doc = make_doc(nlp, record)
+            for start, end, label in record.entities:
+                if label in refitted and (span := doc.char_span(start, end)):
+                    around = surroundings_of(span)
+                    place = {"start": start - around.start_char, "end": end - around.start_char}
+                    kept.append({"text": around.text, **place, "label": label})
+    nlp.meta.pop(META_KEY, None)
+    if kept:
+        nlp.meta[META_KEY] = kept

@@ -1,0 +1,93 @@
+"""Why an entity got its label."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import torch
+from spacy.language import Language
+from spacy.tokens import Span
+
+from ..data.docs import make_doc
+from ..errors import C2FError
+from ..models.encoder import Encoder
+from ..models.mentions import MIDDLE, encode_mentions, surroundings_of
+from ..pipeline.groups import Explanation, Neighbour, quote_mention
+from ..pipeline.kept_examples import kept_examples
+from ..pipeline.miner import Miner
+from ..pipeline.outcomes import finest_label
+from ..pipeline.recognizer import Recognizer
+from ..pipeline.refine import Trace
+from ..prototypes.split import Split
+from .components import find_refiner
+
+NO_ENTITY = "O"
+
+
+def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
+    """The runner-up labels of an entity that `nlp` gave, and the nearest kept examples."""
+    if not entity.label_:
+        raise C2FError(f"'{entity.text}' has no label. Pass one of doc.ents.")
+    label, refiner = finest_label(entity), find_refiner(nlp)
+    trace = refiner.trace([entity])[0] if refiner and refiner.splits else None
+    odds: dict[str, float] = {}
+    nearest: list[Neighbour] = []
+    if refiner and trace and trace.steps:
+        odds, split = _split_odds(trace), trace.steps[-1].split
+        rivals = (split.parent, *split.children)
+        nearest = _nearest(nlp, entity, rivals, refiner.encoder, split)
+    elif pipe := _giver(nlp, label):
+        odds = _token_odds(pipe, entity, label)
+        nearest = _nearest(nlp, entity, pipe.labels, pipe.encoder, None)
+    others = sorted((own for own in odds if own != label and odds[own]), key=lambda k: -odds[k])
+    runners_up = {own: odds[own] for own in others[:count]}
+    return Explanation(label, entity._.c2f_score, runners_up, nearest[:count])
+
+
+def _split_odds(trace: Trace) -> dict[str, float]:
+    """Every answer of the splits that the entity went through. A parent is "none of these"."""
+    odds: dict[str, float] = {}
+    for split, scores in trace.steps:
+        odds.update(zip((*split.children, split.parent), scores, strict=True))
+    return odds
+
+
+def _giver(nlp: Language, label: str) -> Any:
+    pipes = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer | Miner))
+    return next((pipe for pipe in pipes if label in pipe.labels), None)
+
+
+@torch.no_grad()
+def _token_odds(pipe: Any, entity: Span, label: str) -> dict[str, float]:
+    """Each label's mean probability over the entity's tokens."""
+    around = surroundings_of(entity)
+    (encoded,) = pipe.encoder.encode([around])
+    if isinstance(pipe, Miner):
+        finder = next(finder for finder in pipe.finders if label in finder.gives.values())
+        keys = [tag[2:] for tag in finder.tags] + list(finder.mined)
+        labels = [finder.gives.get(key, NO_ENTITY) for key in keys]
+        probabilities = torch.from_numpy(finder.read([encoded]))
+    else:
+        labels = [own or NO_ENTITY for own in pipe.model.tags.tag_labels]
+        probabilities = pipe.model.head(encoded.first).softmax(dim=1).cpu()
+    own = slice(entity.start - around.start, entity.end - around.start)
+    odds: dict[str, float] = defaultdict(float)
+    means = probabilities[own][encoded.sizes[own].cpu() > 0].mean(dim=0)
+    for name, probability in zip(labels, means.tolist(), strict=True):
+        odds[name] += probability
+    return odds
+
+
+def _nearest(
+    nlp: Language, entity: Span, labels: Collection[str], encoder: Encoder, split: Split | None
+) -> list[Neighbour]:
+    """By cosine, in the split's own space if one decided."""
+    records = [record for record in kept_examples(nlp) if record.entities[0].label in labels]
+    if not records:
+        return []
+    spans: Sequence[Any] = [make_doc(nlp, r).char_span(*r.entities[0]) for r in records]
+    vectors = encode_mentions(encoder, [entity, *spans], by_sentence=True)
+    places = split.whitening(vectors) if split else vectors[:, MIDDLE]
+    cosines = torch.cosine_similarity(places[:1], places[1:]).tolist()
+    found = (Neighbour(s.label_, quote_mention(s), c) for s, c in zip(spans, cosines, strict=True))
+    return sorted(found, key=lambda neighbour: -neighbour.similarity)

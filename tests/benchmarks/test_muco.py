@@ -1,0 +1,86 @@
+"""The miner's benchmarks and the learning curve, on the toy corpus."""
+
+import json
+import re
+
+import pytest
+
+from benchmarks.learning_curve import learning_curve
+from benchmarks.muco import cells
+from benchmarks.muco.command import muco
+from benchmarks.muco.tasks import TASKS
+from benchmarks.new_labels import new_labels
+from tests import toy
+
+
+def columns(pairs, names):
+    def lines(text, marks):
+        words, at = [], 0
+        for word in text.replace(".", " .").split():
+            at = text.index(word, at)
+            inside = [(s, label) for s, e, label in marks["entities"] if s <= at < e]
+            tags = [f"{'B' if s == at else 'I'}-{names.get(label, label)}" for s, label in inside]
+            words.append(f"{word}\t{next(iter(tags), 'O')}")
+            at += len(word)
+        return "\n".join(words)
+
+    return "\n\n".join(lines(*pair) for pair in pairs)
+
+
+@pytest.fixture
+def re3d(tmp_path):
+    (tmp_path / "re3d").mkdir()
+    for seed, (part, count) in enumerate({"train": 15, "test": 4}.items()):
+        text = columns(toy.sentences(toy.KINDS, count, seed), {"singer": "Person"})
+        (tmp_path / "re3d" / f"{part}.conll").write_text(text)
+    return tmp_path
+
+
+def test_the_few_shot_label_is_only_in_the_support_sets(re3d):
+    task = TASKS["re3d"](re3d)
+    assert "Person" not in {entity.label for record in task.base for entity in record.entities}
+    assert [len(task.support(shots, 0)) for shots in (1, 5)] == [1, 5]
+    assert not set(task.support(5, 0)) & set(task.scored("dev")["whole"])
+    assert [len(own) for own in task.scored("test").values()] == [4, 20]
+
+
+def test_a_table_is_measured_once_and_then_resumed(re3d, bert, monkeypatch):
+    options = f"--paths.encoder {bert} --components.c2f_miner.model.trainable_layers 0"
+    arguments = {"sets": "0", "options": options, "runs": re3d / "runs", "page": re3d / "page.md"}
+    muco("methods", re3d, "re3d", **arguments)
+    table = (re3d / "page.md").read_text()
+    scores = json.loads((re3d / "runs" / "results.json").read_text())
+    assert len(scores) == 6
+    assert max(cell["filtered"] for cell in scores.values()) > 0.5
+    assert re.search(r"\| MUCO \| [\d.]+ \| 41.6 \|", table)
+    monkeypatch.setattr(cells, "train_here", None)
+    muco("methods", re3d, "re3d", **arguments)
+    assert (re3d / "page.md").read_text() == table
+
+
+def test_the_learning_curve_has_a_row_for_each_count(trained, fewnerd, tmp_path, monkeypatch):
+    monkeypatch.setattr("benchmarks.learning_curve.SETS", (1,))
+    page = tmp_path / "page.md"
+    learning_curve(fewnerd, str(trained / "model-best"), "10", runs=tmp_path / "runs", page=page)
+    micro = re.search(r"\| 10 \| ([\d.]+) / [\d.]+ \| [\d.]+ / [\d.]+ \|", page.read_text())[1]
+    assert float(micro) > 90
+
+
+def test_new_labels_are_scored_beside_the_baseline(trained, bert, tmp_path, monkeypatch):
+    monkeypatch.setattr("benchmarks.new_labels.SETS", (1,))
+    monkeypatch.setattr(
+        "benchmarks.new_labels.run_module", lambda *_: {"seconds": 1, "gigabytes": 1}
+    )
+    monkeypatch.setattr("spacy_c2f.pipeline.miner_fitting.default_sentence_model", lambda _: bert)
+    plain = [(text, {"entities": []}) for text in toy.texts(["school"], 20)]
+    blocked = [("Gotus Air trains daily.", {"entities": [(0, 9, "plane")]})]
+    (tmp_path / "support").mkdir()
+    toy.write_jsonl(tmp_path / "support" / "fine-5shot-1.jsonl", toy.marked_things(5))
+    for name in ("train", "test"):
+        (tmp_path / f"{name}.txt").write_text(
+            columns(toy.marked_things(3, 7) + plain + blocked, {})
+        )
+    page = tmp_path / "page.md"
+    new_labels(tmp_path, str(trained / "model-best"), "plane", runs=tmp_path / "runs", page=page)
+    assert "| MUCO, the default | 100.0 | 100.0 | 0.0 |" in page.read_text()
+    assert "25% of 4" in page.read_text()
