@@ -23,6 +23,18 @@ vars:
   gpu_id: -1
   name: refined
   version: 0.1.0
+  # Labels outside every coarse one, and unlabelled text. The options override configs/miner.cfg.
+  new_examples: assets/demo-diseases.md
+  new_labels: assets/demo-new-labels.yml
+  new_dev: assets/demo-diseases.md
+  texts: spacy_c2f/data/demo/texts.txt
+  miner_options: ""
+  # The MUCO tables: the folder with each corpus's folder, and one of those.
+  corpora: assets
+  muco_corpus: conll2003
+  muco_sets: "0,1,2"
+  muco_options: ""
+  muco_tables: metrics/muco.md
   # The C2FNER tables. The options override configs/coarse-paper.cfg and configs/finetune.cfg.
   fewnerd: assets/fewnerd
   cross_corpus: conll2003
@@ -49,6 +61,8 @@ assets:
 workflows:
   all: [train-coarse, refine, evaluate, package]
   finetuned: [train-coarse-paper, finetune]
+  new-labels: [train-coarse, refine-new, mine]
+  muco-tables: [muco-methods, muco-class-count]
   fewnerd: [unpack-fewnerd, benchmark-fewnerd]
   c2fner-table-2: [c2fner-in-domain]
   c2fner-table-3: [c2fner-cross-domain]
@@ -122,6 +136,37 @@ commands:
     deps: ["${vars.examples}", training/coarse-paper/model-last, configs/finetune.cfg, "${vars.test}"]
     outputs: [training/finetuned/model-last]
 
+  - name: refine-new
+    help: Add labels that lie outside every coarse one, on the frozen encoder
+    script:
+      - >-
+        python -m spacy_c2f refine --model training/coarse/model-best
+        --examples "${vars.new_examples}" --labels "${vars.new_labels}" --texts "${vars.texts}"
+        --gpu-id ${vars.gpu_id} --output training/new-labels ${vars.refine_options}
+    outputs: [training/new-labels]
+    no_skip: true
+
+  - name: mine
+    help: List the undefined classes outside the coarse model's entities
+    script:
+      - >-
+        python -m spacy_c2f mine training/coarse/model-best --texts "${vars.texts}"
+        --gpu-id ${vars.gpu_id} --output training/mined
+    outputs: [training/mined]
+    no_skip: true
+
+  - name: train-miner
+    help: Train c2f_miner and its own encoder with the recipe of the MUCO paper
+    script:
+      - python -m spacy_c2f convert "${vars.train}" corpus/train.spacy --lang ${vars.lang} ${vars.to_coarse}
+      - >-
+        python -m spacy train configs/miner.cfg --output training/miner --gpu-id ${vars.gpu_id}
+        --paths.base corpus/train.spacy --paths.train "${vars.new_examples}"
+        --paths.dev "${vars.new_dev}" --nlp.lang ${vars.lang} --paths.encoder "${vars.encoder}"
+        ${vars.miner_options}
+    deps: ["${vars.train}", configs/miner.cfg, "${vars.new_examples}"]
+    outputs: [training/miner/model-last]
+
   - name: unpack-fewnerd
     help: Check the downloads of `spacy project assets`, and unpack them
     script:
@@ -185,4 +230,28 @@ commands:
         --sets ${vars.sets} --seeds ${vars.seeds} --gpu-id ${vars.gpu_id} --page "${vars.tables}"
         --coarse-options="${vars.coarse_options}" --fine-options="${vars.fine_options}"
         ${vars.table_options}
+    no_skip: true
+
+  - name: muco-methods
+    help: MUCO, WS and WPN on one corpus
+    script:
+      - >-
+        python -m benchmarks muco methods "${vars.corpora}" ${vars.muco_corpus}
+        --sets ${vars.muco_sets} --gpu-id ${vars.gpu_id} --page "${vars.muco_tables}"
+        --options="${vars.miner_options}" ${vars.muco_options}
+    no_skip: true
+
+  - name: muco-class-count
+    help: The effect of the number of mined classes
+    script:
+      - >-
+        python -m benchmarks muco class-count "${vars.corpora}" ${vars.muco_corpus}
+        --sets ${vars.muco_sets} --gpu-id ${vars.gpu_id} --page "${vars.muco_tables}"
+        --options="${vars.miner_options}" ${vars.muco_options}
+    no_skip: true
+
+  - name: benchmark-new-labels
+    help: Three of Few-NERD's labels as new labels on dslim/bert-base-NER
+    script:
+      - python -m benchmarks new-labels "${vars.fewnerd}" --gpu-id ${vars.gpu_id} --page "${vars.muco_tables}"
     no_skip: true

@@ -10,7 +10,7 @@ import spacy
 from spacy_c2f import refine
 from tests import toy
 
-RELEASES = ["9b21aec"]
+RELEASES = ["9b21aec", "765ab6b"]
 SAVE = """
 import json, pathlib, spacy, spacy_c2f
 from spacy.cli.train import train

@@ -149,7 +149,7 @@ class Miner(StoredPipe):
                 if entity.label in new:
                     span._.c2f_coarse, span._.c2f_fine = None, entity.label
                     span._.c2f_score = entity.score
-            if self.mining_finder:
+            if self.mining_finder or SPANS_KEY not in doc.spans:
                 doc.spans[SPANS_KEY] = [Span(doc, s.start, s.end, s.label) for s in spans]
 
     def adopt(self, finders: Sequence[Finder]) -> None:

@@ -1,9 +1,8 @@
 """c2f_refine with the fast method: gives the entities of any upstream component finer labels."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
-import torch
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
@@ -11,7 +10,7 @@ from spacy.util import logger
 from thinc.api import Optimizer
 
 from ..data.annotations import read_annotations
-from ..data.hierarchy import Lineage, descendants
+from ..data.hierarchy import Lineage
 from ..data.scheme import read_scheme
 from ..errors import C2FError
 from ..models.encoder import Encoder
@@ -19,6 +18,7 @@ from ..prototypes.memory import Memory
 from ..prototypes.saving import dump_memory, dump_splits, restore_memory, restore_splits
 from ..prototypes.split import Split
 from . import mention_cache
+from .answers import Answer, Step, Trace, upstream_answer
 from .fine import FineRecognizer
 from .fitting import Fit, FitRequest, Learned
 from .miner import new_labels
@@ -27,30 +27,6 @@ from .recognizer import Recognizer, add_loss
 from .scoring import check_threshold, score_examples
 from .storage import StoredPipe
 from .summary import Summary
-
-
-class Answer(NamedTuple):
-    coarse: str | None
-    fine: str | None = None
-    score: float | None = None
-
-    @property
-    def label(self) -> str:
-        return self.fine or self.coarse or ""
-
-
-class Step(NamedTuple):
-    split: Split
-    scores: list[float]
-    """For each child, then "none of these", multiplied down the splits."""
-
-
-class Trace(NamedTuple):
-    """An entity's way through the splits. It has a vector if one of them applied."""
-
-    answer: Answer
-    vector: torch.Tensor | None
-    steps: list[Step]
 
 
 class Refiner(StoredPipe):
@@ -127,7 +103,7 @@ class Refiner(StoredPipe):
         parents, upstream = self.children, self._coarse()
         tuned = upstream.labels if isinstance(upstream, FineRecognizer) else ()
         settled = {*tuned, *new_labels(self.nlp)}
-        answers = (_upstream_answer(entity, settled, bool(tuned), parents) for entity in entities)
+        answers = (upstream_answer(entity, settled, bool(tuned), parents) for entity in entities)
         traces = [Trace(answer, None, []) for answer in answers]
         if not self.splits and new_labels(self.nlp):
             return traces
@@ -244,20 +220,3 @@ class Refiner(StoredPipe):
 def check_method(method: str) -> None:
     if method not in ("fast", "finetune"):
         raise C2FError(f"There is no method '{method}'. Use fast or finetune.")
-
-
-def _upstream_answer(
-    entity: Span, settled: Collection[str], tuned: bool, children: Mapping[str, Collection[str]]
-) -> Answer:
-    """An entity that was refined before starts afresh, from the label that it was found with.
-
-    That is its coarse label, or one of those that the miner or a fine-tuned component has
-    `settled`. Only a `tuned` one scores its coarse labels.
-    """
-    coarse, fine = entity._.c2f_coarse, entity._.c2f_fine
-    if fine in settled or (tuned and fine is None and coarse == entity.label_):
-        return Answer(coarse, fine, entity._.c2f_score)
-    for label in settled:
-        if fine in descendants(label, children):
-            return Answer(coarse, None if label == coarse else label)
-    return Answer(coarse if fine == entity.label_ else entity.label_)

@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 from ..data.docs import make_doc
 from ..data.records import Record
 from ..errors import C2FError
+from .miner import Miner
 from .recognizer import Recognizer
 
 _CHUNK_CHARS = 100_000
@@ -30,7 +31,7 @@ class Upstream:
         end = nlp.component_names.index(name) + inclusive if name else None
         before = nlp.components[:end]
         # A miner that is about to be fitted has nothing to say yet.
-        ready = [(name, pipe) for name, pipe in before if getattr(pipe, "finders", True)]
+        ready = [(name, p) for name, p in before if not isinstance(p, Miner) or p.finders]
         self._components = [(name, pipe) for name, pipe in ready if name in active]
         if not self._components and not name:
             raise C2FError("The pipeline has no component. Give one that finds entities.")
@@ -54,7 +55,7 @@ class Upstream:
     def lists_its_labels(self) -> bool:
         """False if a component, such as a plain function, may set labels that it does not list."""
         return all(
-            getattr(pipe, "labels", ()) or hasattr(pipe, "finders") for _, pipe in self._components
+            getattr(pipe, "labels", ()) or isinstance(pipe, Miner) for _, pipe in self._components
         )
 
     def tag(self, records: Sequence[Record]) -> list[Doc]:

@@ -2,12 +2,10 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 
-import torch
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 
 from ..data.annotations import ReadOptions, Source, read_annotations
 from ..data.docs import make_doc
@@ -16,17 +14,13 @@ from ..errors import C2FError
 from ..pipeline.fine import FineRecognizer
 from ..pipeline.miner import new_labels
 from ..pipeline.outcomes import Outcome, audit, calibration_error, find_outcomes
-from ..pipeline.refine import Refiner, Trace
+from ..pipeline.refine import Refiner
 from ..pipeline.scoring import Evaluation, score_entities
 from ..progress import progress_bar
-from ..prototypes.split import Split
 from ..reports.evaluation_page import evaluation_page
-from ..reports.plots import MapPoint
 from .components import find_refiner
+from .maps import map_points, watching
 from .output import check_output_file, write_text
-
-_MAPPED = 300
-_Seen = dict[str, tuple[Split, dict[tuple[str, int, int], torch.Tensor]]]
 
 
 def evaluate(
@@ -48,7 +42,7 @@ def evaluate(
             for parent, labels in pipe.children.items():
                 children[parent] = children.get(parent, ()) + labels
     outcomes: list[Outcome] = []
-    with nlp.memory_zone(), _watching(find_refiner(nlp) if report else None) as seen:
+    with nlp.memory_zone(), watching(find_refiner(nlp) if report else None) as seen:
         read = read_annotations(examples, nlp, ReadOptions(format, encoding, tag_names, skip_bad))
         if not any(record.entities or record.drawn for record in read.records):
             raise C2FError("The evaluation data has no marked entity. Give annotated examples.")
@@ -61,7 +55,7 @@ def evaluate(
     )
     if report:
         scored = [o for o in outcomes if o.marked or o.given not in scores.unscored]
-        write_text(report, evaluation_page(evaluation, scored, _maps(seen, outcomes)))
+        write_text(report, evaluation_page(evaluation, scored, map_points(seen, outcomes)))
     return evaluation
 
 
@@ -75,38 +69,3 @@ def _tagged(
             outcomes += find_outcomes(*pair)
             yield pair
             bar.update()
-
-
-@contextmanager
-def _watching(refiner: Refiner | None) -> Iterator[_Seen]:
-    """Collect the vectors of each split's first mentions."""
-    seen: _Seen = {}
-
-    def watch(entity: Span, trace: Trace) -> None:
-        for split, _ in trace.steps:
-            own = seen.setdefault(split.parent, (split, {}))[1]
-            if len(own) < _MAPPED and trace.vector is not None:
-                own[entity.doc.text, entity.start_char, entity.end_char] = trace.vector.clone()
-
-    if refiner:
-        refiner.watcher = watch
-    try:
-        yield seen
-    finally:
-        if refiner:
-            refiner.watcher = None
-
-
-def _maps(seen: _Seen, outcomes: Sequence[Outcome]) -> list[tuple[Split, list[MapPoint]]]:
-    by_place = {(o.record.text, o.start, o.end): o for o in outcomes}
-
-    def point(vector: torch.Tensor, outcome: Outcome) -> MapPoint:
-        mention = outcome.record.text[outcome.start : outcome.end]
-        hint = f"{mention}: given {outcome.given}, marked {outcome.marked or 'as nothing'}"
-        return MapPoint(vector, outcome.marked, hint)
-
-    return [
-        (split, points)
-        for split, own in map(seen.__getitem__, sorted(seen))
-        if (points := [point(own[place], by_place[place]) for place in own if place in by_place])
-    ]

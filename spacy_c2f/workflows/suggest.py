@@ -17,8 +17,8 @@ from ..data.records import Record
 from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
 from ..models.mentions import surroundings_of
+from ..pipeline.answers import Trace
 from ..pipeline.outcomes import finest_label
-from ..pipeline.refine import Trace
 from ..pipeline.upstream import Upstream
 from ..progress import progress_bar
 from ..prototypes.selection import Candidate, select

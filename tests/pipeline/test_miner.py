@@ -78,7 +78,7 @@ def test_a_frozen_encoder_serves_each_method(tmp_path, bert, more, has_mined):
     encoder = nlp.get_pipe("c2f_miner").model
     assert encoder.fingerprint == encoder.pretrained(bert).fingerprint
     assert toy.labels(nlp, toy.texts(["singer"], 8, seed=9)).count("singer") > 4
-    assert ("c2f_mined" in nlp(TEXTS[0]).spans) == has_mined
+    assert any(doc.spans["c2f_mined"] for doc in nlp.pipe(TEXTS)) == has_mined
 
 
 def test_a_loaded_miner_goes_on_training_with_texts_that_it_never_mined(folder):

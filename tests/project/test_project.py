@@ -94,6 +94,20 @@ def test_the_papers_two_stages_run_as_a_workflow_and_package(project, bert):
     assert any(name.replace("_", "-").startswith("spacy-c2f") for name in needed)
 
 
+def test_the_miner_trains_from_the_project_and_packages(project, bert):
+    data = toy.write_jsonl(project / "my data.jsonl", toy.sentences(toy.KINDS, 8))
+    things = toy.write_jsonl(project / "things.jsonl", toy.marked_things(3))
+    variables = {"train": data.name, "new_examples": things.name, "new_dev": things.name}
+    variables |= {"encoder": bert, "to_coarse": " --coarse"}
+    variables["miner_options"] = " --training.optimizer.learn_rate 0.0005"
+    python(project, "-m", "spacy", "project", "run", "train-miner", ".", *as_variables(variables))
+    model = project / "training" / "miner" / "model-last"
+    assert json.loads((model / "meta.json").read_text())["performance"]["c2f_miner_macro_f"] > 0.8
+    package(model, project / "packages", create_sdist=False)
+    (meta,) = project.glob("packages/*/meta.json")
+    assert "spacy-c2f" in str(json.loads(meta.read_text())["requirements"]).replace("_", "-")
+
+
 def test_a_table_runs_as_a_workflow_with_its_variables(project, bert, fewnerd):
     variables = paper_options(bert) | {"fewnerd": fewnerd, "sets": "1", "seeds": "0,1"}
     variables["coarse_options"] += f" --paths.encoder {bert}"
