@@ -58,3 +58,13 @@ def test_a_pipeline_made_on_a_gpu_tags_alike_on_a_cpu(trained_on_gpu, tmp_path, 
         records = map(json.loads, (tmp_path / name).read_text().splitlines())
         labels = [entity["label"] for record in records for entity in record["entities"]]
         assert labels == ["airline"] * 3 + ["bank"] * 3
+
+
+def test_a_new_label_made_on_a_gpu_is_found_on_a_cpu(trained_on_gpu, bert, tmp_path):
+    examples = toy.write_jsonl(tmp_path / "examples.jsonl", toy.marked_things(5)[:5])
+    (tmp_path / "labels.yml").write_text("labels:\n  plane: {parents: []}\n")
+    options = ["--examples", examples, "--labels", tmp_path / "labels.yml", "--name-model", bert]
+    options += ["--output", tmp_path / "refined", "--gpu-id", 0]
+    run("-m", "spacy_c2f", "refine", "--model", trained_on_gpu, *options)
+    explain = ["-m", "spacy_c2f", "explain", tmp_path / "refined", "Aldan Air bought new jets."]
+    assert "jets: plane" in run(*explain, CUDA_VISIBLE_DEVICES="")
