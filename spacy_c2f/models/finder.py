@@ -49,6 +49,8 @@ class Finder:
     """Of the encoder. Empty if that is the component's own."""
     listed: bool = False
     """Whether `mine` has shown the user its classes."""
+    touching: Sequence[float] = (0.0, 0.0)
+    """See TagSet. A few examples cannot show whether a name's second word starts another."""
 
     @torch.no_grad()
     def read(self, encoded: Sequence[TokenVectors]) -> np.ndarray:
@@ -76,7 +78,7 @@ class Finder:
     @cached_property
     def _given_tags(self) -> TagSet:
         tags = [tag for tag in self.tags[1:] if tag[2:] in self.gives]
-        return TagSet(["O", *tags], strict=any(tag.startswith("B-") for tag in tags))
+        return TagSet(["O", *tags], any(tag.startswith("B-") for tag in tags), self.touching)
 
     @cached_property
     def _mined_tags(self) -> TagSet:

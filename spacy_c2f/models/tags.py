@@ -1,7 +1,10 @@
 """From scores for tags to entities."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,19 +16,26 @@ class TagSet:
 
     A `strict` set is BIO (IOB2), where I must follow B or I of its label. Otherwise each token
     takes its best tag, which reads IO, IOB1, BILOU and BIOES checkpoints alike.
+    `touching` is what a strict set adds to the log score of an entity that starts right after one
+    of its own label, and right after one of another.
     """
 
-    def __init__(self, tags: Sequence[str], strict: bool) -> None:
+    def __init__(
+        self, tags: Sequence[str], strict: bool, touching: Sequence[float] = (0.0, 0.0)
+    ) -> None:
         self.tags, self.strict = list(tags), strict
         self.outside = self.tags.index("O")
         self._parts = [_split(tag) for tag in tags]
         self.tag_labels = [label for _, label in self._parts]
         self.labels = tuple(sorted({label for _, label in self._parts if label}))
+
+        def penalty(prefix: str, label: str, before: str) -> float:
+            if prefix == "I":
+                return 0.0 if label == before else -np.inf
+            return touching[label != before] if label and before else 0.0
+
         self._penalty = np.array(
-            [
-                [-np.inf if prefix == "I" and label != before else 0 for _, before in self._parts]
-                for prefix, label in self._parts
-            ],
+            [[penalty(*part, before) for before in self.tag_labels] for part in self._parts],
             dtype=np.float32,
         )
 
@@ -40,7 +50,7 @@ class TagSet:
     def decode(self, scores: np.ndarray) -> list[tuple[int, int, str]]:
         """Return (start, end, label) for each entity, from log scores (tokens, tags)."""
         path = scores.argmax(axis=1)
-        if self.strict and np.isinf(self._penalty[path, np.r_[self.outside, path][:-1]]).any():
+        if self.strict and self._penalty[path, np.r_[self.outside, path][:-1]].any():
             path = self._best_legal_path(scores)
         entities: list[tuple[int, int, str]] = []
         running = ""
@@ -70,6 +80,23 @@ class TagSet:
         for position in range(len(scores) - 1, 0, -1):
             path.append(back[position, path[-1]])
         return np.array(path[::-1])
+
+
+def touching_odds(texts: Sequence[Sequence[str]]) -> tuple[float, float]:
+    """`touching` for a TagSet, from each text's BIO tags, where "-" is unknown.
+
+    The first is the log odds of a new entity of the same label against the entity going on, and
+    the second those of another label against O. Neither is ever a reward.
+    """
+    after = Counter(
+        (tag[0], tag[2:] == before[2:])
+        for tags in texts
+        for before, tag in pairwise([*tags, "O"])
+        if before not in ("O", "-")
+    )
+    same = (after["B", True] + 1) / (after["I", True] + 1)
+    other = (after["B", False] + 1) / (after["O", False] + 1)
+    return min(math.log(same), 0.0), min(math.log(other), 0.0)
 
 
 def _split(tag: str) -> tuple[str, str]:

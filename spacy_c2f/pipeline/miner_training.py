@@ -8,7 +8,7 @@ import torch
 from ..errors import C2FError
 from ..models.encoder import Encoder
 from ..models.finder import Finder
-from ..models.tags import TagSet
+from ..models.tags import TagSet, touching_odds
 from ..prototypes.cosine import BASE_CLASSES, PrototypeLoss
 from .mining import OUTSIDE, UNKNOWN, Mining, class_names, joint_targets, mine_classes
 from .tagger_training import UNKNOWN_TAG, Target, tag_ids
@@ -99,6 +99,7 @@ def prepare_miner(
         base=base_labels or labels,
         reach=0.0,
         fingerprint="",
+        touching=touching_odds([target.tags for target in (*base, *support)]),
     )
     own = mined[~in_base].split([len(target.doc) for target in support])
     by_words = {_words(target): soft for target, soft in zip(support, own, strict=True)}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spacy_c2f.models.tags import TagSet
+from spacy_c2f.models.tags import TagSet, touching_odds
 
 
 def test_strict_tags_take_the_best_legal_path():
@@ -39,3 +39,23 @@ def test_only_a_checkpoint_that_shows_iob2_is_held_to_it(path, others, strict):
     tags = sorted({*path.split(), *others.split()})
     scores = np.eye(len(tags))[[tags.index(tag) for tag in path.split()]]
     assert TagSet(tags, strict=False).looks_strict(scores) is strict
+
+
+def test_an_entity_that_touches_another_needs_more_evidence():
+    tags = ["O", "B-X", "I-X", "B-Y", "I-Y"]
+    same = np.array([[-9, 0, -9, -9, -9], [-9, 0, -2, -9, -9]])
+    other = np.array([[-9, 0, -9, -9, -9], [-9, -9, -2, 0, -9]])
+    for touching, first, second in [
+        ((-1, -1), [(0, 1, "X"), (1, 2, "X")], [(0, 1, "X"), (1, 2, "Y")]),
+        ((-3, -1), [(0, 2, "X")], [(0, 1, "X"), (1, 2, "Y")]),
+        ((-1, -3), [(0, 1, "X"), (1, 2, "X")], [(0, 2, "X")]),
+    ]:
+        assert TagSet(tags, True, touching).decode(same) == first
+        assert TagSet(tags, True, touching).decode(other) == second
+
+
+def test_touching_odds_are_counted_in_the_training_data():
+    texts = ["B-X I-X I-X I-X B-X O", "B-X B-Y", "B-Y I-Y -", "- B-X", "O B-Y"]
+    # After a token of an entity: 1 of its label, 4 that go on, 1 of another label, and 4 ends.
+    assert np.exp(touching_odds([t.split() for t in texts])) == pytest.approx([2 / 5, 2 / 5])
+    assert touching_odds([["B-X", "B-X", "B-Y", "B-X", "B-Y"]]) == (0, 0)

@@ -48,6 +48,7 @@ def test_it_learns_a_few_shot_label_after_the_base_ones(folder, bert):
     assert nlp.meta["performance"]["c2f_miner_macro_f"] == 1
     assert miner.model.fingerprint != miner.model.pretrained(bert).fingerprint
     assert miner.finders[0].network.scale.item() != 10
+    assert max(miner.finders[0].touching) < -3
     (singer,) = nlp("Today Gotus Singer sang live.").ents
     assert (singer.text, singer._.c2f_coarse, singer._.c2f_fine) == ("Gotus Singer", None, "singer")
     assert 0.5 < singer._.c2f_score <= 1
