@@ -1,5 +1,6 @@
 """Pipelines that a released version saved open whole. That version is taken from git."""
 
+import configparser
 import json
 import subprocess
 import sys
@@ -29,12 +30,23 @@ pathlib.Path("answers.json").write_text(json.dumps(toy.answers(nlp, toy.texts(to
 """
 
 
+def install_entry_points(folder):
+    """The release's own hide the installed ones, which name functions that it lacks."""
+    setup, metadata = configparser.ConfigParser(), folder / "spacy_c2f-0.dist-info"
+    setup.read(folder / "setup.cfg")
+    metadata.mkdir()
+    groups = (f"[{group}]{points}\n" for group, points in setup["options.entry_points"].items())
+    (metadata / "entry_points.txt").write_text("".join(groups))
+    (metadata / "METADATA").write_text("Name: spacy_c2f\nVersion: 0\n")
+
+
 @pytest.mark.parametrize("commit", RELEASES)
 def test_a_released_pipeline_answers_as_it_did_and_can_be_refined(commit, tmp_path):
     archive = subprocess.run(["git", "archive", commit], cwd=toy.ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip(f"This checkout has no commit {commit}.")
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=tmp_path, check=True)
+    install_entry_points(tmp_path)
     subprocess.run([sys.executable, "-c", SAVE], cwd=tmp_path, check=True, capture_output=True)
     nlp = spacy.load(tmp_path / "refined")
     expected = json.loads((tmp_path / "answers.json").read_text())

@@ -58,9 +58,9 @@ def parse_tag_names(value: str | None) -> list[str] | None:
 def check_inputs(inputs: list[Path], output: Path | None) -> None:
     """Before the model loads, so that a slip of the finger costs no wait."""
     for path in inputs:
-        if not path.exists():
-            raise C2FError(f"{path} does not exist. Check the path.")
         if output and path.resolve() == output.resolve():
             raise C2FError(f"The output would replace the data in {path}. Name another file.")
+        if not path.exists():
+            raise C2FError(f"{path} does not exist. Check the path.")
         if output and path.resolve().is_relative_to(output.resolve()):
             raise C2FError(f"{path} lies in {output}, which will be replaced. Move it out first.")

@@ -93,7 +93,7 @@ def test_a_refused_file_stops_with_a_message_and_no_output(run, trained, file, t
         (["refine", "--model", "."], "neither a spaCy pipeline nor"),
         (["refine", "--gpu-id", "99"], "Cannot use GPU 99"),
         (["evaluate", "any", "a.json", "--output", "a.json"], "would replace the data"),
-        (["init-config", "fine", "x.cfg"], "finetune, refine"),
+        (["init-config", "fine", "x.cfg"], "finetune, miner, refine"),
         (["init-config", "coarse", "x.cfg", "--lang", "english"], "language code"),
     ],
 )
@@ -101,7 +101,9 @@ def test_slips_are_named(run, arguments, message):
     assert message in run(*arguments)[0]
 
 
-@pytest.mark.parametrize("name", ["coarse", "coarse-small", "coarse-paper", "refine", "finetune"])
+@pytest.mark.parametrize(
+    "name", ["coarse", "coarse-small", "coarse-paper", "refine", "finetune", "miner"]
+)
 def test_the_configs_folder_comes_from_init_config(run, name, tmp_path):
     assert run("init-config", name, "x.cfg")[0] == 0
     assert (tmp_path / "x.cfg").read_text() == (toy.ROOT / "configs" / f"{name}.cfg").read_text()
