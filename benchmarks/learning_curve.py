@@ -12,7 +12,7 @@ from typer import Argument, Option
 from spacy_c2f import load, refine, suggest
 from spacy_c2f.data.annotations import Source, read_annotations
 from spacy_c2f.data.docs import make_doc
-from spacy_c2f.data.formats.suggestion_rows import CHOSEN, NOT_AN_ENTITY, unguard
+from spacy_c2f.data.formats.suggestion_rows import NOT_AN_ENTITY, unguard
 from spacy_c2f.data.records import Record
 from spacy_c2f.pipeline.outcomes import calibration_error, find_outcomes
 from spacy_c2f.pipeline.scoring import score_entities
@@ -93,9 +93,7 @@ def learning_curve(
             "1 shot": cells("1 shot", lambda n: measure(support_file(data, 1, n))),
             "5 shots": five,
             more: cells(f"{_ABLATED}, audit False", labelled, _ABLATED, False),
-            "The same, with no row taken as random": cells(
-                "unrecorded", labelled, _ABLATED, False, False
-            ),
+            "The same, as ordinary examples": cells("unrecorded", labelled, _ABLATED, False, False),
         }
     publish("curve", markdown(["Mentions labelled", "`suggest`", "At random"], curve), page)
     rows = [
@@ -117,7 +115,7 @@ def answer_sheet(sheet: Path, corpus: Sequence[Record], recorded: bool) -> None:
         marks = {mark[:2]: mark.label for mark in record.entities}
         row |= {"checked": "x", "label": marks.get((start, start + len(entity)), NOT_AN_ENTITY)}
         if not recorded:
-            row["drawn"] = CHOSEN
+            row["drawn"] = ""
     with sheet.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()

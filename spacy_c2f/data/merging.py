@@ -65,4 +65,7 @@ def _unite(group: list[Record]) -> Record:
     )
     complete = any(record.complete for record in group)
     drawn = tuple(sorted({mention for record in group for mention in record.drawn}))
-    return replace(group[0], entities=entities, tokens=tokens, complete=complete, drawn=drawn)
+    sampled = tuple(sorted({mention for record in group for mention in record.sampled}))
+    return replace(
+        group[0], entities=entities, tokens=tokens, complete=complete, drawn=drawn, sampled=sampled
+    )

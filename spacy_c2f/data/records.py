@@ -23,6 +23,7 @@ class Record:
     unmarked tokens are unknown rather than outside every entity. `source` says where the record
     came from, for messages, and takes no part in comparisons. `drawn` has the mentions that were
     drawn at random before they were labelled, with the label "" for one that is no entity.
+    `sampled` has the entities that `suggest` picked in any way, and so blind to their label.
     """
 
     text: str
@@ -31,6 +32,7 @@ class Record:
     complete: bool = True
     source: str = field(default="", compare=False)
     drawn: tuple[Entity, ...] = ()
+    sampled: tuple[Entity, ...] = ()
 
 
 def seeded_rank(seed: int, key: str) -> int:

@@ -39,4 +39,6 @@ def draw_whole_records(records: Sequence[Record], shots: int, seed: int) -> list
 
 def _keep(record: Record, entities: list[Entity]) -> Record:
     complete = record.complete and len(entities) == len(record.entities)
-    return replace(record, entities=tuple(sorted(entities)), complete=complete, drawn=())
+    return replace(
+        record, entities=tuple(sorted(entities)), complete=complete, drawn=(), sampled=()
+    )

@@ -81,7 +81,9 @@ def _to_record(found: _Found, place: str) -> Record:
         offsets = token_offsets(found["text"], found.get("tokens"))
         return Record(found["text"], tokens=offsets, complete=False, source=place)
     record = doc_to_record(found) if isinstance(found, Doc) else found
-    return replace(record, entities=(), drawn=(), complete=False, source=record.source or place)
+    return replace(
+        record, entities=(), drawn=(), sampled=(), complete=False, source=record.source or place
+    )
 
 
 def _checked(record: Record) -> Record:

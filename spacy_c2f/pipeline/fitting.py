@@ -132,7 +132,7 @@ class Fit:
                     else None,
                     shares=[spec.share for spec in specs.values()],
                     exhaustive=self._is_exhaustive(parent, lineages),
-                    drawn=self._drawn(targets, len(specs) + 1),
+                    sampled=torch.tensor(self.support.is_sampled, dtype=torch.bool)[list(targets)],
                 )
                 self._check_evidence(parent, children[parent], evidence)
                 fits[parent] = fit_split(parent, children[parent], evidence, encoder.fingerprint)
@@ -221,10 +221,6 @@ class Fit:
             if label not in in_play:
                 self.notes.append(f"{count(number, 'mark')} of {label} unused: it is not split.")
         return labels
-
-    def _drawn(self, targets: Mapping[int, int], answers: int) -> torch.Tensor:
-        own = [target for row, target in targets.items() if self.support.is_drawn[row]]
-        return torch.bincount(torch.tensor(own, dtype=torch.long), minlength=answers).float()
 
     def _is_exhaustive(self, parent: str, lineages: Mapping[str, Lineage]) -> bool:
         if parent in self.request.scheme.exhaustive:

@@ -21,7 +21,7 @@ class Support:
         self.records = sorted(records, key=lambda r: (r.text, r.entities, r.tokens or ()))
         self.marks = [(i, e) for i, record in enumerate(self.records) for e in record.entities]
         self.labels = [entity.label for _, entity in self.marks]
-        self.is_drawn = [entity in self.records[i].drawn for i, entity in self.marks]
+        self.is_sampled = [entity in self.records[i].sampled for i, entity in self.marks]
 
     @cached_property
     def tagged(self) -> list[Doc]:

@@ -31,8 +31,8 @@ class Evidence:
     shares: Sequence[float | None]
     """For each child, the share that the user gave."""
     exhaustive: bool
-    drawn: torch.Tensor | None = None
-    """(c + 1,): how many of each answer's examples were drawn at random."""
+    sampled: torch.Tensor | None = None
+    """(examples,): True for one that was picked before its label was known."""
 
     @property
     def has_memory(self) -> bool:

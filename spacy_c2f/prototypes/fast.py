@@ -64,7 +64,10 @@ def fit_split(
 
 
 def _condensed(evidence: Evidence) -> Evidence:
-    labels = [str(target) for target in evidence.targets.tolist()]
+    """Sampled examples are kept apart from the others of their label."""
+    sampled = 0 if evidence.sampled is None else evidence.sampled
+    labels = [str(kind) for kind in (2 * evidence.targets + sampled).tolist()]
     groups = condense(evidence.examples, labels, max(_MAX_EXAMPLES // len(set(labels)), 1), seed=0)
-    targets = [int(label) for label, group in groups.items() for _ in range(len(group))]
-    return replace(evidence, examples=join(list(groups.values())), targets=torch.tensor(targets))
+    kinds = torch.tensor([int(label) for label, own in groups.items() for _ in range(len(own))])
+    examples = join(list(groups.values()))
+    return replace(evidence, examples=examples, targets=kinds // 2, sampled=kinds % 2 == 1)

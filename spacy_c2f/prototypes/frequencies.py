@@ -3,7 +3,6 @@
 import torch
 
 _EM_STEPS, _MATCHING_STEPS = 6, 30
-_LEAST_SHARE = 0.002
 
 
 def estimate_shares(
@@ -14,16 +13,6 @@ def estimate_shares(
         shares = counts / counts.sum() @ (logits + shares.log()).softmax(dim=1) + floor
         shares = shares / shares.sum()
     return shares
-
-
-def correct_shares(estimated: torch.Tensor, drawn: torch.Tensor, prior: float) -> torch.Tensor:
-    """Move `estimated` shares (c,) towards the counts (c,) among mentions `drawn` at random.
-
-    An estimate errs by a factor, so a rare label that was never drawn loses little.
-    """
-    estimated = estimated + _LEAST_SHARE
-    corrected = estimated * (drawn + prior) / (estimated * drawn.sum() + prior)
-    return corrected / corrected.sum()
 
 
 def match_shares(logits: torch.Tensor, counts: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:

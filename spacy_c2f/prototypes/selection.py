@@ -10,7 +10,8 @@ import torch
 from .split import Split
 
 # Chosen on development data.
-_RANDOM_SHARE = 0.6
+_RANDOM_SHARE = 0.2
+_RARITY = 0.3
 # Coverage compares all pairs of a split's mentions.
 _MOST_COMPARED = 3000
 
@@ -65,9 +66,13 @@ class _Coverage:
     def __init__(self, candidates: dict[int, Candidate], taken: set[int]) -> None:
         self._indices, own = list(candidates), list(candidates.values())
         places = own[0].split.whitening(torch.stack([candidate.vector for candidate in own]))
-        self._likeness = (places @ places.T).clamp(min=0)
-        best, second = torch.tensor([candidate.scores for candidate in own]).topk(2)[0].T
-        self._doubt = (1 - best + second).clamp(min=0).sqrt()
+        scores = torch.tensor([candidate.scores for candidate in own])
+        roots = (scores / scores.sum(dim=1, keepdim=True)).sqrt()
+        # Two mentions are alike if they lie together and we think the same of them.
+        self._likeness = (places @ places.T).clamp(min=0) * (roots @ roots.T)
+        (best, second), guesses = scores.topk(2)[0].T, scores.argmax(dim=1)
+        rarity = guesses.bincount()[guesses] ** -_RARITY
+        self._doubt = (1 - best + second).clamp(min=0).sqrt() * rarity
         self._taken = torch.tensor([index in taken for index in self._indices])
         self._update()
 

@@ -22,8 +22,10 @@ class FastSettings:
     rounds: int = 1
     """More, and a label drifts into its neighbours."""
 
-    drawn_prior: float = 4.0
-    """A label's estimated share yields to random draws as if it rested on this many of its own."""
+    # Correcting by sampled examples.
+    sample_noise: float = 1.0
+    shared_error: float = 0.15
+    """The part of a label's error that all mentions share, where a mention's own part is 1."""
 
     # For an exhaustive split. A pair is for names that say nothing, and for trusted ones.
     cosine_weight: tuple[float, float] = (10.0, 5.0)

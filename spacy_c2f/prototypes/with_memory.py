@@ -1,12 +1,11 @@
 """The fit for a parent that has a memory: label its prototypes, then fit a mixture of them."""
 
-from dataclasses import replace
-
 import torch
 
 from .bootstrapping import Task, assign_prototypes
+from .correction import correct_assignment
 from .evidence import Evidence
-from .frequencies import correct_shares
+from .frequencies import match_shares
 from .mixture import Mixture, fit_mixture
 from .naming import score_names, trust_names
 from .settings import FastSettings
@@ -39,7 +38,7 @@ class MemoryFitter:
         """The points and their mixture, from the examples that are `used` (examples,)."""
         evidence, settings = self._evidence, self._settings
         counts, members = evidence.memory.counts, evidence.members[used]
-        rows = torch.cat([torch.ones(len(counts), dtype=torch.bool), used])
+        rows = self._rows(used)
         names = self._names[rows]
         trust = trust_names(names[len(counts) :], members[:, :-1], settings.name_agreement)
         task = Task(
@@ -52,18 +51,34 @@ class MemoryFitter:
             exhaustive=evidence.exhaustive,
         )
         assigned = assign_prototypes(task, settings)
-        if evidence.drawn is not None and evidence.drawn.any():
-            estimated = counts / counts.sum() @ assigned
-            corrected = correct_shares(estimated, evidence.drawn, settings.drawn_prior)
-            if evidence.exhaustive:
-                corrected[-1] = torch.nan
-            shares = torch.where(task.shares.isnan(), corrected, task.shares)
-            assigned = assign_prototypes(replace(task, shares=shares), settings)
-        mixture = fit_mixture(
+        if evidence.sampled is not None and (sampled := used & evidence.sampled).any():
+            corrected = self._corrected(assigned, used & ~sampled, sampled)
+            # The user's own shares still hold.
+            assigned = match_shares(corrected.log(), counts, task.shares).softmax(dim=1)
+        return self._points[rows], self._mixture(assigned, used)
+
+    def _corrected(
+        self, assigned: torch.Tensor, others: torch.Tensor, sampled: torch.Tensor
+    ) -> torch.Tensor:
+        evidence = self._evidence
+        own = len(assigned) + sampled.nonzero().flatten()
+        guessed = self._mixture(assigned, others)(self._cosines[own][:, self._rows(others)])
+        errors = evidence.members[sampled].clamp(max=1) - guessed
+        similarity = self._similarity[self._rows(sampled)][:, own]
+        counts = evidence.examples.counts[sampled]
+        return correct_assignment(assigned, errors, counts, similarity, self._settings)
+
+    def _mixture(self, assigned: torch.Tensor, used: torch.Tensor) -> Mixture:
+        counts, members = self._evidence.memory.counts, self._evidence.members[used]
+        rows = self._rows(used)
+        return fit_mixture(
             self._cosines[rows][:, rows],
             targets=torch.cat([assigned, members.clamp(max=1)]),
             importance=torch.cat([counts.sqrt() / counts.sqrt().mean(), members.sum(dim=1)]),
-            ridge=settings.ridge,
-            sharpness=settings.sharpness,
+            ridge=self._settings.ridge,
+            sharpness=self._settings.sharpness,
         )
-        return self._points[rows], mixture
+
+    def _rows(self, used: torch.Tensor) -> torch.Tensor:
+        """All the prototypes, and the examples that are `used`."""
+        return torch.cat([torch.ones(len(self._evidence.memory), dtype=torch.bool), used])

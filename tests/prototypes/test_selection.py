@@ -4,11 +4,13 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from spacy_c2f.prototypes import fast, with_memory
+from spacy_c2f.prototypes.correction import correct_assignment
 from spacy_c2f.prototypes.evidence import Evidence
 from spacy_c2f.prototypes.fast import fit_split
-from spacy_c2f.prototypes.frequencies import correct_shares
 from spacy_c2f.prototypes.memory import single_mentions
 from spacy_c2f.prototypes.selection import Candidate, draw_evenly, select
+from spacy_c2f.prototypes.settings import FastSettings
 
 
 def test_every_mention_has_the_same_chance_and_every_stratum_its_share():
@@ -24,31 +26,51 @@ def test_a_chosen_mention_stands_for_a_doubtful_group_that_has_no_drawn_one():
     kinds = [0] * 100 + [1] * 3 + [2] * 3 + [3]
     scores = [[1.0, 0.0], [1.0, 0.0], [0.5, 0.5], [0.5, 0.5]]
     candidates = [Candidate(split, torch.eye(4)[kind], scores[kind]) for kind in kinds]
-    drawn, chosen = select(candidates, 5, seed=0)
-    assert [[kinds[i] for i in own] for own in (drawn, chosen)] == [[0, 0, 0], [2, 3]]
+    drawn, chosen = select(candidates, 3, seed=0)
+    assert [[kinds[i] for i in own] for own in (drawn, chosen)] == [[0], [2, 3]]
     assert sorted(select([None] * 3, 5, seed=0)[0]) == [0, 1, 2]
 
 
-def test_shares_follow_many_draws_and_resist_a_few():
-    estimated = torch.tensor([0.5, 0.5])
-    assert correct_shares(estimated, torch.tensor([900.0, 100.0]), 4)[0] == pytest.approx(
-        0.9, abs=0.01
-    )
-    assert correct_shares(estimated, torch.tensor([2.0, 0.0]), 4)[0] == pytest.approx(0.6)
+def test_an_error_moves_all_prototypes_a_little_and_its_neighbour_more():
+    assigned, errors = torch.full((2, 2), 0.5), torch.tensor([[0.5, -0.5]])
+    similarity = torch.tensor([[1.0], [0.0], [1.0]])
+    settings = FastSettings(sample_noise=1.0, shared_error=0.5)
+    corrected = correct_assignment(assigned, errors, torch.ones(1), similarity, settings)
+    # The weight is 0.5 / (1.5 + 1), and the prototypes get 1.5 and 0.5 times that.
+    assert corrected.flatten().tolist() == pytest.approx([0.8, 0.2, 0.6, 0.4])
 
 
-def test_random_draws_move_the_border_between_two_labels():
-    vectors = torch.randn(206, 3, 16, generator=torch.Generator().manual_seed(0))
-    memory, examples = (single_mentions(own, None) for own in vectors.split(200))
+@pytest.fixture
+def fitted_shares(monkeypatch):
+    """The prototypes are first given the probabilities `belief`, whatever the examples say."""
 
-    def share(drawn):
-        evidence = Evidence(memory, examples, torch.arange(6) % 2, None, [None] * 2, True, drawn)
-        return fit_split("ORG", ("a", "b"), evidence, "").shares["a"]
+    def fit(belief, sampled, shares=(None, None)):
+        assigned = torch.tensor(belief).expand(200, 3)
+        monkeypatch.setattr(with_memory, "assign_prototypes", lambda *_: assigned)
+        vectors = torch.randn(246, 3, 64, generator=torch.Generator().manual_seed(0))
+        memory, examples = (single_mentions(own, None) for own in vectors.split(200))
+        # Three examples of each label, then forty that nearly all show label a.
+        targets = torch.tensor([0, 1] * 3 + [0] * 36 + [1] * 4)
+        flags = (torch.arange(46) >= 6) & sampled
+        evidence = Evidence(memory, examples, targets, None, shares, not belief[2], flags)
+        split = fit_split("ORG", ("a", "b"), evidence, "").split
+        return split(memory.vectors).mean(dim=0).tolist()
 
-    assert (
-        share(torch.tensor([5.0, 45, 0]))
-        < 0.2
-        < share(None)
-        < 0.8
-        < share(torch.tensor([45.0, 5, 0]))
-    )
+    return fit
+
+
+@pytest.mark.parametrize("most_examples", [1500, 44])
+def test_sampled_examples_correct_the_frequencies(fitted_shares, most_examples, monkeypatch):
+    monkeypatch.setattr(fast, "_MAX_EXAMPLES", most_examples)
+    ordinary, sampled = (fitted_shares([0.2, 0.8, 0.0], flag) for flag in (False, True))
+    assert ordinary[0] < 0.3 and sampled[0] > 0.7
+    assert sampled[2] == 0
+
+
+def test_a_share_from_the_user_outweighs_the_sample(fitted_shares):
+    assert fitted_shares([0.2, 0.8, 0.0], True, shares=(0.1, 0.9))[0] < 0.2
+
+
+def test_a_sample_with_no_none_of_these_makes_that_answer_rare(fitted_shares):
+    ordinary, sampled = (fitted_shares([0.2, 0.2, 0.6], flag) for flag in (False, True))
+    assert ordinary[2] > 0.5 and sampled[2] < 0.1

@@ -60,7 +60,7 @@ def row(checked, label, number=0, drawn="random", entity="Delta"):
 def test_it_picks_new_mentions_of_split_labels_with_our_guess(refined):
     texts = [*TEXTS, *TEXTS, *dict(ORGS)]
     rows = suggest(refined, texts, count=20, examples=ORGS)
-    assert Counter(row.drawn for row in rows) == {"random": 12, "chosen": 8}
+    assert Counter(row.drawn for row in rows) == {"random": 4, "chosen": 16}
     assert len({row.text for row in rows} - set(dict(ORGS))) == 20
     for own in rows:
         (entity,) = refined(own.text).ents
@@ -92,6 +92,7 @@ def test_only_ticks_and_corrections_count(tmp_path):
         ([], [""]),
         (["airline"], []),
     ]
+    assert all(record.sampled == record.entities for record in found.records)
     assert found.records[-1].entities[0][:2] == (0, 9)
     assert not any(record.complete for record in found.records)
     assert "left out 3 unchecked rows" in found.notes[-1]
@@ -99,7 +100,12 @@ def test_only_ticks_and_corrections_count(tmp_path):
 
 def test_corrections_alone_are_no_random_sample(tmp_path):
     (record,) = read(tmp_path, row("", "bank"), row("", "airline", 1)).records
-    assert (record.entities[0].label, record.drawn) == ("bank", ())
+    assert (record.entities[0].label, record.drawn, record.sampled) == ("bank", (), ())
+
+
+def test_a_row_that_the_user_added_is_no_sample(tmp_path):
+    (record,) = read(tmp_path, row("x", "bank", drawn="")).records
+    assert (record.entities[0].label, record.drawn, record.sampled) == ("bank", (), ())
 
 
 @pytest.mark.parametrize(
@@ -150,7 +156,7 @@ def test_a_mention_in_a_long_odd_text_comes_back_as_an_example(refined, tmp_path
     assert max(len(record.text) for record in records) < len(text)
 
 
-def test_answers_teach_a_label_and_only_random_rows_give_frequencies(
+def test_answers_teach_a_label_and_only_the_sheets_rows_give_frequencies(
     refined, tmp_path, monkeypatch
 ):
     sheet = tmp_path / "next.csv"
@@ -161,8 +167,10 @@ def test_answers_teach_a_label_and_only_random_rows_give_frequencies(
     seen, fit = [], fitting.fit_split
     monkeypatch.setattr(fitting, "fit_split", lambda *given: seen.append(given[2]) or fit(*given))
     refine(refined, [*ORGS, sheet])
-    drawn = Counter(row["label"] for row in rows if row["drawn"] == "random")
-    assert seen[0].drawn.tolist() == [drawn["airline"], drawn["bank"], drawn["school"], 0]
+    marked = Counter(row["label"] for row in rows)
+    sampled = seen[0].members[seen[0].sampled].sum(dim=0).tolist()
+    assert sampled == [marked["airline"], marked["bank"], marked["school"], 0]
+    assert len(seen[0].examples) == len(rows) + len(ORGS)
     assert toy.labels(refined, toy.texts(["school"], 4, seed=9)) == ["school"] * 4
 
 

@@ -14,6 +14,7 @@ from spacy_c2f.data import limits
 from spacy_c2f.data.files import unreadable
 from spacy_c2f.data.formats.exports import whole_number
 from spacy_c2f.data.formats.suggestion_rows import (
+    CHOSEN,
     NOT_AN_ENTITY,
     RANDOM,
     is_suggestion_sheet,
@@ -163,7 +164,7 @@ def _add_table(name: str, rows: Sequence[list[str]], reading: Reading) -> bool:
         for number, row in numbered
         if any(cell.strip() for cell in row) and _find_columns(row) != columns
     ]
-    # Corrections alone are no random sample, whichever way their rows were drawn.
+    # Corrections alone are no fair sample, whichever way their rows were drawn.
     is_sample = any(is_ticked(cells) for *_, cells in body)
     for place, row, cells in body:
         with reading.at(place):
@@ -222,8 +223,10 @@ def _checked_record(cells: dict[str, str], place: str, is_sample: bool) -> Recor
         cells["start"] = str(min(starts, key=lambda first: abs(first - near), default=near))
     record = _to_record(cells | {"label": label or NOT_AN_ENTITY}, place)
     mark = record.entities[0]._replace(label=clean_label(label))
-    is_drawn = is_sample and cells.get("drawn", "").strip().casefold() == RANDOM
-    return replace(record, entities=(mark,) * bool(label), complete=False, drawn=(mark,) * is_drawn)
+    entities = (mark,) * bool(label)
+    how = cells.get("drawn", "").strip().casefold() if is_sample else ""
+    drawn, sampled = (mark,) * (how == RANDOM), entities * (how in (RANDOM, CHOSEN))
+    return replace(record, entities=entities, complete=False, drawn=drawn, sampled=sampled)
 
 
 def _locate(text: str, mention: str, start: str) -> tuple[int, int]:

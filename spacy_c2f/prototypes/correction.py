@@ -1,0 +1,31 @@
+"""Corrects the prototypes' labels by the errors on examples that were sampled.
+
+Examples that a user thinks of say nothing of how common a label is. Those that were picked before
+their label was known do, however they were picked: a label that the fit gives them too seldom is
+one that it gives too seldom.
+"""
+
+import torch
+
+from .mixture import kernel
+from .settings import FastSettings
+
+
+def correct_assignment(
+    assigned: torch.Tensor,
+    errors: torch.Tensor,
+    counts: torch.Tensor,
+    similarity: torch.Tensor,
+    settings: FastSettings,
+) -> torch.Tensor:
+    """Spread the `errors` (n, c) of sampled examples over the probabilities `assigned` (k, c).
+
+    It is kernel ridge regression with an intercept, which moves each label's frequency.
+    `similarity` (k + n, n) goes from prototypes, then examples, to the examples, and `counts` (n,)
+    says how many mentions each example stands for.
+    """
+    covariance = kernel(similarity) + settings.shared_error
+    to_prototypes, among = covariance.split([len(assigned), len(errors)])
+    weights = torch.linalg.solve(among + torch.diag(settings.sample_noise / counts), errors)
+    corrected = (assigned + to_prototypes @ weights).clamp(min=0)
+    return corrected / corrected.sum(dim=1, keepdim=True)
