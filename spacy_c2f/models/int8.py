@@ -17,23 +17,34 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
+from .packing import Layer, Packing
+
 # A processor without VNNI adds two products in 16 bits, which larger weights could overflow.
 _WEIGHT_RANGE = 64
 _CONTRIB = "com.microsoft"
+_ZERO = np.uint8(128)
+_INPUTS = {
+    "embeddings": (TensorProto.FLOAT, ["pieces", "width"]),
+    "zeros": (TensorProto.UINT8, ["pieces"]),
+    "to_heads": (TensorProto.INT64, ["rows", "heads", "length"]),
+    "from_heads": (TensorProto.INT64, ["pieces", "heads"]),
+    "penalty": (TensorProto.FLOAT, ["rows", 1, 1, "length"]),
+}
 
 
 class Int8Layers:
-    """From embeddings and their mask, the outputs of layer `middle` and of the last."""
+    """From packed embeddings, the packed outputs of layer `middle` and of the last."""
 
-    def __init__(self, layers: Sequence[torch.nn.Module], heads: int, middle: int) -> None:
+    def __init__(self, layers: Sequence[Layer], middle: int, heads: int) -> None:
         graph, states = _Graph(), ["embeddings"]
         for layer in layers:
             states.append(graph.layer(states[-1], layer, heads))
         self._session = open_session(graph.finish([states[middle], states[-1]]))
 
-    def __call__(self, embeddings: torch.Tensor, mask: np.ndarray) -> list[torch.Tensor]:
-        inputs = {"embeddings": embeddings.numpy(), "lengths": mask.sum(axis=1, dtype=np.int32)}
-        return [torch.from_numpy(states) for states in self._session.run(None, inputs)]
+    def __call__(self, states: torch.Tensor, packing: Packing) -> list[torch.Tensor]:
+        at_hand = {"embeddings": states.numpy(), "zeros": np.full(len(states), _ZERO)}
+        inputs = {name: (at_hand | packing._asdict())[name] for name in _INPUTS}
+        return [torch.from_numpy(output) for output in self._session.run(None, inputs)]
 
 
 def open_session(graph: Any) -> Any:
@@ -46,7 +57,10 @@ def open_session(graph: Any) -> Any:
     options.enable_mem_pattern = False
     opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    # The fused form of a sum and a norm is the slower on a CPU.
+    return onnxruntime.InferenceSession(
+        model, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
 
 
 class _Graph:
@@ -56,22 +70,39 @@ class _Graph:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
-    def layer(self, states: str, layer: torch.nn.Module, heads: int) -> str:
-        modules = list(layer.modules())
-        *projections, merge, up, down = (m for m in modules if isinstance(m, torch.nn.Linear))
-        first_norm, second_norm = (m for m in modules if isinstance(m, torch.nn.LayerNorm))
-        bias = torch.cat([projection.bias for projection in projections])
-        inputs = *self._products(states, *projections), bias, "lengths"
-        attended = self._add("MultiHeadAttention", *inputs, domain=_CONTRIB, num_heads=heads)
-        states = self._residual(states, attended, merge, first_norm)
-        hidden = self._add("BiasGelu", *self._products(states, up), up.bias, domain=_CONTRIB)
-        return self._residual(states, hidden, down, second_norm)
+    def layer(self, states: str, parts: Layer, heads: int) -> str:
+        attended = self._attention(states, parts.projections, heads)
+        # Attention takes a mean of the values, so their bias can wait for the next one.
+        bias = parts.merge(parts.projections[2].bias)
+        states = self._residual(states, attended, parts.merge, bias, parts.first_norm)
+        (hidden,) = self._products(states, parts.up)
+        hidden = self._add("BiasGelu", hidden, parts.up.bias, domain=_CONTRIB)
+        return self._residual(states, hidden, parts.down, parts.down.bias, parts.second_norm)
+
+    def _attention(self, states: str, projections: Sequence[torch.nn.Linear], heads: int) -> str:
+        size = projections[0].out_features // heads
+
+        def take(values: str, places: str) -> str:
+            return self._add("Gather", self._add("Reshape", values, np.array([-1, size])), places)
+
+        query, key, value = self._products(states, *projections)
+        # The keys' bias adds the same to each logit of a row.
+        query = self._add("Add", query, projections[0].bias)
+        query, key, value = (take(own, "to_heads") for own in (query, key, value))
+        logits = self._add("FusedMatMul", query, key, domain=_CONTRIB, transB=1, alpha=size**-0.5)
+        weights = self._add("Softmax", self._add("Add", logits, "penalty"))
+        return self._add("Flatten", take(self._add("MatMul", weights, value), "from_heads"))
 
     def _residual(
-        self, states: str, update: str, linear: torch.nn.Linear, norm: torch.nn.LayerNorm
+        self,
+        states: str,
+        update: str,
+        linear: torch.nn.Linear,
+        bias: torch.Tensor,
+        norm: torch.nn.LayerNorm,
     ) -> str:
-        inputs = *self._products(update, linear), states, norm.weight, norm.bias, linear.bias
-        return self._add("SkipLayerNormalization", *inputs, domain=_CONTRIB, epsilon=norm.eps)
+        total = self._add("Add", self._add("Add", *self._products(update, linear), bias), states)
+        return self._add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
     def _products(self, states: str, *linears: torch.nn.Linear) -> list[str]:
         """Without the biases.
@@ -79,15 +110,17 @@ class _Graph:
         Each wordpiece has a scale of its own. With one for the whole batch, as in ONNX Runtime's
         dynamic quantisation, a text's result would depend on the texts beside it.
         """
-        largest = self._add("ReduceMax", self._add("Abs", states), np.array([-1]))
-        scale = self._add("Max", largest, np.float32(1e-12))
-        step, zero = np.float32(1 / 127), np.uint8(128)
-        rounded = self._add("QuantizeLinear", self._add("Div", states, scale), step, zero)
+        last = np.array([-1])
+        high, low = (self._add(reduce, states, last) for reduce in ("ReduceMax", "ReduceMin"))
+        largest = self._add("Max", high, self._add("Neg", low), np.float32(1e-12))
+        scale = self._add("Div", largest, np.float32(127))
+        scales = self._add("Squeeze", scale, last)
+        rounded = self._add("QuantizeLinear", states, scales, "zeros", axis=0)
         products = []
         for linear in linears:
             steps = linear.weight.abs().amax(dim=1).clamp(min=1e-12) / _WEIGHT_RANGE
             weights = (linear.weight / steps[:, None]).round().to(torch.int8).T
-            inputs = rounded, weights, step, steps, zero
+            inputs = rounded, weights, np.float32(1), steps, _ZERO
             product = self._add("MatMulIntegerToFloat", *inputs, domain=_CONTRIB)
             products.append(self._add("Mul", product, scale))
         return products
@@ -104,10 +137,7 @@ class _Graph:
         return name
 
     def finish(self, results: Sequence[str]) -> Any:
-        describe, shape = helper.make_tensor_value_info, ["rows", "length", "width"]
-        inputs = [
-            describe("embeddings", TensorProto.FLOAT, shape),
-            describe("lengths", TensorProto.INT32, ["rows"]),
-        ]
+        describe = helper.make_tensor_value_info
+        inputs = [describe(name, *form) for name, form in _INPUTS.items()]
         outputs = [describe(self._add("Identity", r), TensorProto.FLOAT, None) for r in results]
         return helper.make_graph(self._nodes, "layers", inputs, outputs, self._constants)

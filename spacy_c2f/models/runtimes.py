@@ -11,12 +11,14 @@ import numpy as np
 import torch
 from spacy.util import logger
 
+from . import onednn
 from .hub import autocast, compute_dtype
+from .packing import Layer, Packing
 
 Runtime = Callable[[np.ndarray, np.ndarray], Sequence[torch.Tensor]]
 """From ids and mask (rows, length), the middle and last layers, each (rows, length, width)."""
 
-_INT8_FAMILIES = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
+_BERT_FAMILIES = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
 
 if hasattr(os, "register_at_fork"):
     # A fork has none of its parent's OpenMP threads, and torch would wait for them for ever.
@@ -54,25 +56,37 @@ def frozen_runtime(network: Any, precision: str) -> Runtime:
     """The fastest for weights that no longer change. It may hold a copy of them."""
     if precision == "int8":
         if not (obstacle := int8_obstacle(network)):
-            return _Int8(network)
+            return PackedRuntime(network, torch.int8)
         logger.warning(f'{obstacle} The encoder runs with the precision "auto" instead.')
-    if compute_dtype(precision, network.device) == torch.bfloat16:
+    dtype = compute_dtype(precision, network.device)
+    if not _packing_obstacle(network) and onednn.runs_here(dtype):
+        return PackedRuntime(network, dtype)
+    if dtype == torch.bfloat16:
         network = _with_rounded_matrices(network)
     return partial(run_torch, network, precision)
 
 
 def int8_obstacle(network: Any) -> str | None:
+    if obstacle := _packing_obstacle(network):
+        return f"int8 {obstacle}"
+    if not (find_spec("onnxruntime") and find_spec("onnx")):
+        return "int8 needs ONNX Runtime, which `pip install onnx onnxruntime` adds."
+    return None
+
+
+def _packing_obstacle(network: Any) -> str | None:
     config = network.config
     activation = getattr(config, "hidden_act", None) or getattr(config, "activation", None)
     if network.device.type != "cpu":
-        return "int8 runs only on a CPU."
-    if config.model_type not in _INT8_FAMILIES or activation != "gelu":
+        return "runs only on a CPU."
+    if config.model_type not in _BERT_FAMILIES or activation != "gelu":
         return (
-            f"int8 needs an encoder with gelu, of one of the types {', '.join(_INT8_FAMILIES)}. "
+            f"needs an encoder with gelu, of one of the types {', '.join(_BERT_FAMILIES)}. "
             f"This one is {config.model_type} with {activation}."
         )
-    if not (find_spec("onnxruntime") and find_spec("onnx")):
-        return "int8 needs ONNX Runtime, which `pip install onnx onnxruntime` adds."
+    positions = getattr(config, "position_embedding_type", "absolute")
+    if getattr(config, "is_decoder", False) or positions != "absolute":
+        return "needs an encoder that reads both ways, with absolute positions."
     return None
 
 
@@ -86,20 +100,28 @@ def _with_rounded_matrices(network: Any) -> Any:
     return copy.deepcopy(network, shared)
 
 
-class _Int8:
-    def __init__(self, network: Any) -> None:
-        self._network = network
-        # By process. A fork can neither use nor free its parent's, whose threads it lacks.
-        self._layers: dict[int, Any] = {}
+class PackedRuntime:
+    """Spends next to nothing on padding."""
+
+    def __init__(self, network: Any, dtype: torch.dtype) -> None:
+        self._network, self._dtype = network, dtype
+        self._heads = network.config.num_attention_heads
+        self._layers: dict[int, Callable[[torch.Tensor, Packing], list[torch.Tensor]]] = {}
 
     def __call__(self, ids: np.ndarray, mask: np.ndarray) -> list[torch.Tensor]:
-        network, process = self._network, os.getpid()
-        if process not in self._layers:
-            from .int8 import Int8Layers
+        # A fork can neither use nor free its parent's ONNX session, whose threads it lacks.
+        owner = os.getpid() if self._dtype == torch.int8 else 0
+        if owner not in self._layers:
+            self._layers[owner] = self._build()
+        packing = Packing.of(mask, self._heads, rounded=self._dtype != torch.int8)
+        states = self._network.embeddings(torch.from_numpy(ids)).flatten(0, 1)[packing.pack]
+        unpack = torch.from_numpy(packing.unpack)
+        return [output[unpack] for output in self._layers[owner](states, packing)]
 
-            self._layers[process] = Int8Layers(
-                layer_stack(network) or [],
-                network.config.num_attention_heads,
-                middle_layer(network),
-            )
-        return self._layers[process](network.embeddings(torch.from_numpy(ids)), mask)
+    def _build(self) -> Callable[[torch.Tensor, Packing], list[torch.Tensor]]:
+        layers = [Layer.of(layer) for layer in layer_stack(self._network) or []]
+        if self._dtype != torch.int8:
+            return onednn.OneDnnLayers(layers, middle_layer(self._network), self._dtype)
+        from .int8 import Int8Layers
+
+        return Int8Layers(layers, middle_layer(self._network), self._heads)

@@ -19,8 +19,16 @@ from .alignment import pool_tokens
 from .encoder import Encoder, TokenVectors
 from .frozen_cache import FrozenCache
 from .hub import check_precision, compute_dtype, fingerprint_weights, loading
-from .runtimes import Runtime, frozen_runtime, int8_obstacle, layer_stack, middle_layer, run_torch
-from .windows import batch_by_length, cut_windows
+from .runtimes import (
+    PackedRuntime,
+    Runtime,
+    frozen_runtime,
+    int8_obstacle,
+    layer_stack,
+    middle_layer,
+    run_torch,
+)
+from .windows import PACKED_PASS_COST, PASS_COST, batch_by_length, cut_windows
 from .wordpieces import Pieces, Wordpiecer
 
 
@@ -172,6 +180,8 @@ class TransformerEncoder(Encoder):
             self._network.eval()
 
     def _encode(self, passages: list[Pieces]) -> list[TokenVectors]:
+        if self._trained is None:
+            self._runtime = self._runtime or frozen_runtime(self._network, self.settings.precision)
         lead = len(self._wordpiecer.prefix)
         specials = lead + len(self._wordpiecer.suffix)
         size = self.settings.window - specials
@@ -196,16 +206,16 @@ class TransformerEncoder(Encoder):
     def _batches(self, rows: list[np.ndarray], specials: int) -> Iterator[list[int]]:
         """Cached rows go apart from new ones, since one new row runs the frozen layers for all."""
         known = np.array([bool(self._cache and self._cache.knows(r)) for r in rows], dtype=bool)
+        cost = PACKED_PASS_COST if isinstance(self._runtime, PackedRuntime) else PASS_COST
         for indices in (np.flatnonzero(known), np.flatnonzero(~known)):
             lengths = [len(rows[index]) + specials for index in indices]
-            for batch in batch_by_length(lengths, self.settings.batch_pieces):
+            for batch in batch_by_length(lengths, self.settings.batch_pieces, cost):
                 yield indices[batch].tolist()
 
     def _run(self, rows: list[np.ndarray]) -> torch.Tensor:
         """One forward pass: (rows, length, 2, width), for the middle and last layers."""
         ids, mask = self._wordpiecer.pad(rows)
-        if self._trained is None:
-            self._runtime = self._runtime or frozen_runtime(self._network, self.settings.precision)
+        if self._runtime:
             return torch.stack(list(self._runtime(ids, mask)), dim=2)
         with self._cache.serving(rows, mask.sum(axis=1).tolist()) if self._cache else nullcontext():
             return torch.stack(run_torch(self._network, self.settings.precision, ids, mask), dim=2)

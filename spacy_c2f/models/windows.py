@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 # What one more forward pass costs on a CPU, in padded wordpieces.
 PASS_COST = 96
+# The same where only attention sees the padding.
+PACKED_PASS_COST = 500
 
 
 class Window(NamedTuple):
@@ -28,7 +30,9 @@ def cut_windows(length: int, size: int, overlap: int) -> list[Window]:
     return windows
 
 
-def batch_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+def batch_by_length(
+    lengths: Sequence[int], budget: int, pass_cost: int = PASS_COST
+) -> Iterator[list[int]]:
     """Group indices, longest first, into batches of at most `budget` items with padding."""
     order = sorted(range(len(lengths)), key=lambda i: -lengths[i])
     batch: list[int] = []
@@ -36,7 +40,7 @@ def batch_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         if batch:
             longest = max(lengths[batch[0]], 1)
             room = min(budget // longest - len(batch), len(order) - position)
-            if room <= 0 or (longest - lengths[index]) * room > PASS_COST:
+            if room <= 0 or (longest - lengths[index]) * room > pass_cost:
                 yield batch
                 batch = []
         batch.append(index)

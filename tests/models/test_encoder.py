@@ -56,9 +56,8 @@ def test_a_special_token_in_a_text_is_text(bert):
 def test_a_long_document_is_read_whole_in_bounded_steps(bert, monkeypatch):
     encoder, doc = make(bert, batch_pieces=512), nlp("Today xyz won . " * 5000)
     shapes, tokens, encode = [], [], encoder.encode
-    encoder._network.register_forward_pre_hook(
-        lambda _, args, kwargs: shapes.append(kwargs["input_ids"].numel()), with_kwargs=True
-    )
+    words = encoder._network.get_input_embeddings()
+    words.register_forward_pre_hook(lambda _, args: shapes.append(args[0].numel()))
     monkeypatch.setattr(encoder, "encode", lambda p: tokens.append(sum(map(len, p))) or encode(p))
     vectors = encode_mentions(encoder, [doc[i : i + 1] for i in range(1, len(doc), 400)])
     assert (vectors.norm(dim=-1) > 1).all()

@@ -32,13 +32,24 @@ def real(layers):
     return torch.stack(list(layers), dim=2)[torch.from_numpy(MASK) == 1]
 
 
-@pytest.mark.parametrize("family", runtimes._INT8_FAMILIES)
-def test_int8_is_close_to_float32(family):
+@pytest.mark.parametrize("family", runtimes._BERT_FAMILIES)
+@pytest.mark.parametrize(
+    ("precision", "least", "most"),
+    [("float32", 0, 1e-5), ("bfloat16", 1e-4, 0.02), ("int8", 1e-4, 0.05)],
+)
+def test_each_precision_is_close_to_the_network_itself(family, precision, least, most):
     made = network(family)
-    exact, rounded = (
-        real(runtimes.frozen_runtime(made, p)(IDS, MASK)) for p in ("float32", "int8")
-    )
-    assert 1e-4 < (exact - rounded).norm() / exact.norm() < 0.05
+    exact = real(runtimes.run_torch(made, "float32", IDS, MASK))
+    found = real(runtimes.frozen_runtime(made, precision)(IDS, MASK))
+    assert least <= (exact - found).norm() / exact.norm() < most
+    assert {weights.dtype for weights in made.parameters()} == {torch.float32}
+
+
+@pytest.mark.parametrize("settings", [{"hidden_act": "relu"}, {"is_decoder": True}])
+def test_an_unusual_network_runs_as_it_is(settings):
+    made = network("bert", **settings)
+    expected = runtimes.run_torch(made, "float32", IDS, MASK)
+    torch.testing.assert_close(runtimes.frozen_runtime(made, "float32")(IDS, MASK), expected)
 
 
 def test_in_int8_a_text_does_not_depend_on_its_batch():
@@ -47,7 +58,7 @@ def test_in_int8_a_text_does_not_depend_on_its_batch():
 
 
 def test_matrices_rounded_once_give_what_autocast_gives():
-    made = network("bert")
+    made = network("mpnet")
     expected = runtimes.run_torch(made, "bfloat16", IDS, MASK)
     torch.testing.assert_close(runtimes.frozen_runtime(made, "bfloat16")(IDS, MASK), expected)
     assert {weights.dtype for weights in made.parameters()} == {torch.float32}

@@ -1,0 +1,71 @@
+"""A BERT-style stack of layers on oneDNN, which comes with torch, in float32 or bfloat16.
+
+Torch's own layers lay each matrix out anew in every pass, and in float32 they use a library that is
+slow on AMD processors.
+"""
+
+from collections.abc import Sequence
+
+import torch
+
+from .packing import Layer, Packing
+
+_TYPICAL_PIECES = 512
+
+
+def runs_here(dtype: torch.dtype) -> bool:
+    if dtype == torch.bfloat16 and not torch.cpu._is_avx512_bf16_supported():
+        return False
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return x86 and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
+
+
+class OneDnnLayers:
+    """From packed embeddings, the packed outputs of layer `middle` and of the last."""
+
+    def __init__(self, layers: Sequence[Layer], middle: int, dtype: torch.dtype) -> None:
+        self._layers, self._middle = [_Layer(layer, dtype) for layer in layers], middle
+
+    def __call__(self, states: torch.Tensor, packing: Packing) -> list[torch.Tensor]:
+        middle = states
+        for number, layer in enumerate(self._layers, 1):
+            states = layer(states, packing)
+            if number == self._middle:
+                middle = states
+        return [middle, states]
+
+
+class _Layer:
+    """The states between layers stay in float32."""
+
+    def __init__(self, parts: Layer, dtype: torch.dtype) -> None:
+        self._parts, self._dtype = parts, dtype
+        self._projections = [_Linear(linear, dtype) for linear in parts.projections]
+        self._merge, self._down = _Linear(parts.merge, dtype), _Linear(parts.down, dtype)
+        self._up = _Linear(parts.up, dtype, gelu=True)
+
+    def __call__(self, states: torch.Tensor, packing: Packing) -> torch.Tensor:
+        attended = self._attend(states.to(self._dtype), packing)
+        states = self._parts.first_norm(states + self._merge(attended))
+        return self._parts.second_norm(states + self._down(self._up(states.to(self._dtype))))
+
+    def _attend(self, states: torch.Tensor, packing: Packing) -> torch.Tensor:
+        size, take = states.shape[1] // packing.from_heads.shape[1], torch.nn.functional.embedding
+        to_heads, from_heads = map(torch.from_numpy, (packing.to_heads, packing.from_heads))
+        query, key, value = (
+            take(to_heads, own(states).view(-1, size)) for own in self._projections
+        )
+        logits = torch.add(torch.from_numpy(packing.penalty), query @ key.mT, alpha=size**-0.5)
+        attended = logits.softmax(dim=-1).to(self._dtype) @ value
+        return take(from_heads, attended.view(-1, size)).flatten(1)
+
+
+class _Linear:
+    def __init__(self, linear: torch.nn.Linear, dtype: torch.dtype, gelu: bool = False) -> None:
+        weights, self._bias = linear.weight.to(dtype), linear.bias.to(dtype)
+        self._weights = torch.ops.mkldnn._reorder_linear_weight(weights, _TYPICAL_PIECES)
+        self._activation: tuple = ("gelu", [], "none") if gelu else ("none", [], "")
+
+    def __call__(self, states: torch.Tensor) -> torch.Tensor:
+        inputs = states, self._weights, self._bias, *self._activation
+        return torch.ops.mkldnn._linear_pointwise(*inputs)
