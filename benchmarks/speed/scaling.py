@@ -31,7 +31,7 @@ def scaling(setting: Setting) -> str:
             *_refining(setting),
             *_second_encoder(setting, Path(folder) / "split"),
             *_long_document(setting),
-            *_large_corpus(setting, Path(folder)),
+            *(_large_corpus(setting, Path(folder), own) for own in precisions()[-2:]),
         ]
     return markdown(["Measure", "Result"], rows)
 
@@ -111,23 +111,26 @@ def _long_document(setting: Setting) -> Rows:
     ]
 
 
-def _large_corpus(setting: Setting, folder: Path) -> Rows:
+def _large_corpus(setting: Setting, folder: Path, precision: str) -> list[str]:
     """Each text has a word that no other has, so that a growing vocabulary would show."""
     sizes, peaks = [setting.scaled(5000), setting.scaled(50_000)], []
     for size in sizes:
-        openings = (" ".join(record.text.split()[:6]) for record in cycle(setting.test))
+        openings = (
+            " ".join(r.text.split()[: 2 + n % 9]) for n, r in enumerate(cycle(setting.test))
+        )
         lines = (f"{text} q{number}\n" for number, text in enumerate(islice(openings, size)))
         (folder / "corpus.txt").write_text("".join(lines), encoding="utf-8")
         with new_process() as process:
-            job = process.submit(_annotate, setting.small or setting.pipeline, folder)
+            job = process.submit(_annotate, setting.small or setting.pipeline, folder, precision)
             peaks.append(job.result())
-    yield [
-        f"Peak memory of `annotate` on {sizes[0]:,} and {sizes[1]:,} distinct short texts, int8"
+    return [
+        f"Peak memory of `annotate` on {sizes[0]:,} and {sizes[1]:,} distinct short texts, "
+        + precision
         + ", small preset" * bool(setting.small),
         f"{peaks[0]:.2f} and {peaks[1]:.2f} GB",
     ]
 
 
-def _annotate(pipeline: str, folder: Path) -> float:
-    annotate(pipeline, folder / "corpus.txt", folder / "tagged.jsonl", precision="int8")
+def _annotate(pipeline: str, folder: Path, precision: str) -> float:
+    annotate(pipeline, folder / "corpus.txt", folder / "tagged.jsonl", precision=precision)
     return peak_gigabytes()

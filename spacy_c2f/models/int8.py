@@ -23,7 +23,7 @@ from .packing import Layer, Packing
 _WEIGHT_RANGE = 64
 _CONTRIB = "com.microsoft"
 _ZERO = np.uint8(128)
-_INPUTS = {
+_INPUTS: dict[str, tuple[int, list[str | int]]] = {
     "embeddings": (TensorProto.FLOAT, ["pieces", "width"]),
     "zeros": (TensorProto.UINT8, ["pieces"]),
     "to_heads": (TensorProto.INT64, ["rows", "heads", "length"]),

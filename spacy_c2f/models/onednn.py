@@ -55,9 +55,10 @@ class _Layer:
         query, key, value = (
             take(to_heads, own(states).view(-1, size)) for own in self._projections
         )
-        logits = torch.add(torch.from_numpy(packing.penalty), query @ key.mT, alpha=size**-0.5)
-        attended = logits.softmax(dim=-1).to(self._dtype) @ value
-        return take(from_heads, attended.view(-1, size)).flatten(1)
+        # Plain products would be quicker, but oneDNN would keep a kernel for each of their shapes.
+        penalty = torch.from_numpy(packing.penalty).to(self._dtype)
+        attended = torch.nn.functional.scaled_dot_product_attention(query, key, value, penalty)
+        return take(from_heads, attended.reshape(-1, size)).flatten(1)
 
 
 class _Linear:
