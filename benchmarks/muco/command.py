@@ -1,6 +1,5 @@
 """The `muco` command, and the layout of each table."""
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -26,12 +25,12 @@ _PUBLISHED = {
 }
 
 
-def _methods(cells: Cells, methods: Collection[str] = METHODS) -> str:
-    header, rows = ["Macro F1"], [[method] for method in methods]
+def _methods(cells: Cells) -> str:
+    header, rows = ["Macro F1"], [[method] for method in METHODS]
     for shots in (1, 5):
         header += [f"{count(shots, 'shot')}, filtered", "Paper", "Whole test set"]
         quoted = dict(zip(("MUCO", "WPN"), _PUBLISHED[cells.corpus].get(shots, ()), strict=False))
-        for method, row in zip(methods, rows, strict=True):
+        for method, row in zip(METHODS, rows, strict=True):
             own = cells.measure(method, shots)
             paper = f"{quoted[method]:.1f}" if method in quoted else ""
             row += [spread(own, "filtered"), paper, spread(own, "whole")]
@@ -49,11 +48,7 @@ def _class_count(cells: Cells) -> str:
     return markdown(["Mined classes", *header], rows)
 
 
-def _alone(cells: Cells) -> str:
-    return _methods(cells, ["MUCO"])
-
-
-TABLES = {"methods": _methods, "alone": _alone, "class-count": _class_count}
+TABLES = {"methods": _methods, "class-count": _class_count}
 
 
 def muco(
