@@ -42,8 +42,13 @@ class Int8Layers:
         self._session = open_session(graph.finish([states[middle], states[-1]]))
 
     def __call__(self, states: torch.Tensor, packing: Packing) -> list[torch.Tensor]:
-        at_hand = {"embeddings": states.numpy(), "zeros": np.full(len(states), _ZERO)}
-        inputs = {name: (at_hand | packing._asdict())[name] for name in _INPUTS}
+        inputs = {
+            "embeddings": states.numpy(),
+            "zeros": np.full(len(states), _ZERO),
+            "to_heads": packing.to_heads,
+            "from_heads": packing.from_heads,
+            "penalty": packing.penalty,
+        }
         return [torch.from_numpy(output) for output in self._session.run(None, inputs)]
 
 

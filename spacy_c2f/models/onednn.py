@@ -8,13 +8,14 @@ from collections.abc import Sequence
 
 import torch
 
+from .hub import compute_dtype
 from .packing import Layer, Packing
 
 _TYPICAL_PIECES = 512
 
 
 def runs_here(dtype: torch.dtype) -> bool:
-    if dtype == torch.bfloat16 and not torch.cpu._is_avx512_bf16_supported():
+    if dtype == torch.bfloat16 and compute_dtype("auto", torch.device("cpu")) != dtype:
         return False
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
     return x86 and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")

@@ -1,8 +1,8 @@
 """Corrects the prototypes' labels by the errors on examples that were sampled.
 
 Examples that a user thinks of say nothing of how common a label is. Those that were picked before
-their label was known do, however they were picked: a label that the fit gives them too seldom is
-one that it gives too seldom.
+their label was known do: a label that the fit gives them too seldom, it probably gives to other
+mentions too seldom as well.
 """
 
 import torch
