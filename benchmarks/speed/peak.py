@@ -10,6 +10,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from spacy.language import Language
 
+from spacy_c2f.models import onednn
 from spacy_c2f.models.int8 import open_session
 from spacy_c2f.models.runtimes import layer_stack
 
@@ -34,6 +35,9 @@ def peak_operations(precision: str) -> float:
     else:
         dtype = getattr(torch, precision)
         products = [partial(torch.mm, left.to(dtype), right.to(dtype))]
+        if onednn.runs_here(dtype):
+            linear = torch.nn.Linear(_INNER, _COLUMNS).requires_grad_(False)
+            products.append(partial(onednn.Linear(linear, dtype), left.to(dtype)))
     if precision == "float32":
         products.append(partial(np.matmul, left.numpy(), right.numpy()))
     return 2 * _ROWS * _INNER * _COLUMNS / min(_seconds(p) for p in products for _ in range(10))

@@ -41,9 +41,9 @@ class _Layer:
 
     def __init__(self, parts: Layer, dtype: torch.dtype) -> None:
         self._parts, self._dtype = parts, dtype
-        self._projections = [_Linear(linear, dtype) for linear in parts.projections]
-        self._merge, self._down = _Linear(parts.merge, dtype), _Linear(parts.down, dtype)
-        self._up = _Linear(parts.up, dtype, gelu=True)
+        self._projections = [Linear(linear, dtype) for linear in parts.projections]
+        self._merge, self._down = Linear(parts.merge, dtype), Linear(parts.down, dtype)
+        self._up = Linear(parts.up, dtype, gelu=True)
 
     def __call__(self, states: torch.Tensor, packing: Packing) -> torch.Tensor:
         attended = self._attend(states.to(self._dtype), packing)
@@ -62,7 +62,7 @@ class _Layer:
         return take(from_heads, attended.reshape(-1, size)).flatten(1)
 
 
-class _Linear:
+class Linear:
     def __init__(self, linear: torch.nn.Linear, dtype: torch.dtype, gelu: bool = False) -> None:
         weights, self._bias = linear.weight.to(dtype), linear.bias.to(dtype)
         self._weights = torch.ops.mkldnn._reorder_linear_weight(weights, _TYPICAL_PIECES)
