@@ -107,7 +107,7 @@ def _long_document(setting: Setting) -> Rows:
     yield [
         f"A document of {setting.scaled(100_000):,} words against one of "
         f"{setting.scaled(10_000):,}, int8",
-        f"{long / short:.1f} times the time, {more - less:+.2f} GB",
+        f"{long / short:.1f} times the time, {more - less:+z.2f} GB",
     ]
 
 
