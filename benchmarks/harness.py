@@ -22,8 +22,8 @@ from spacy.util import load_config
 
 from spacy_c2f import C2FError, Evaluation, evaluate
 from spacy_c2f.data.records import Record
-from spacy_c2f.pipeline.support import Support
-from spacy_c2f.pipeline.upstream import Upstream
+from spacy_c2f.training.support import Support
+from spacy_c2f.training.upstream import Upstream
 from spacy_c2f.workflows.components import find_refiner
 from spacy_c2f.workflows.output import staged_file
 

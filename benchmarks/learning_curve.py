@@ -14,8 +14,8 @@ from spacy_c2f.data.annotations import Source, read_annotations
 from spacy_c2f.data.docs import make_doc
 from spacy_c2f.data.formats.suggestion_rows import NOT_AN_ENTITY, unguard
 from spacy_c2f.data.records import Record
-from spacy_c2f.pipeline.outcomes import calibration_error, find_outcomes
-from spacy_c2f.pipeline.scoring import score_entities
+from spacy_c2f.evaluation.outcomes import calibration_error, find_outcomes
+from spacy_c2f.evaluation.scoring import score_entities
 from spacy_c2f.workflows.components import ensure_refiner
 
 from .fewnerd import SETS, support_file

@@ -18,13 +18,13 @@ from spacy_c2f.data.docs import make_doc
 from spacy_c2f.data.records import Record
 from spacy_c2f.data.scheme import LabelScheme, LabelSpec
 from spacy_c2f.data.shots import draw_shots
+from spacy_c2f.evaluation.scoring import score_entities
 from spacy_c2f.models.tags import TagSet
-from spacy_c2f.pipeline.fitting import FitRequest
 from spacy_c2f.pipeline.loading import use_gpu
-from spacy_c2f.pipeline.mining import Mining
-from spacy_c2f.pipeline.new_labels import MINED_CLASSES, NewLabelSettings
-from spacy_c2f.pipeline.scoring import score_entities
-from spacy_c2f.pipeline.token_table import TokenTable
+from spacy_c2f.training.muco.mining import Mining
+from spacy_c2f.training.muco.new_labels import MINED_CLASSES, NewLabelSettings
+from spacy_c2f.training.muco.token_table import TokenTable
+from spacy_c2f.training.splits.fitting import FitRequest
 from spacy_c2f.workflows.fast import fit_fast
 
 from .fewnerd import SETS, support_file

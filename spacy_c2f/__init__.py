@@ -7,9 +7,9 @@ from . import registry  # noqa: F401 - registers the factories and extensions
 from .errors import C2FError
 
 if TYPE_CHECKING:
+    from .evaluation.scoring import Evaluation
     from .pipeline.loading import load
-    from .pipeline.scoring import Evaluation
-    from .pipeline.summary import Summary
+    from .training.summary import Summary
     from .workflows.annotating.annotate import annotate
     from .workflows.compare import compare
     from .workflows.evaluate import evaluate
@@ -37,8 +37,8 @@ __all__ = [
 
 # spaCy imports this package for every pipeline, so transformers must wait until it is needed.
 _HOMES = {
-    "Evaluation": ".pipeline.scoring",
-    "Summary": ".pipeline.summary",
+    "Evaluation": ".evaluation.scoring",
+    "Summary": ".training.summary",
     "annotate": ".workflows.annotating.annotate",
     "evaluate": ".workflows.evaluate",
     "load": ".pipeline.loading",

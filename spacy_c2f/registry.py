@@ -52,7 +52,7 @@ def make_coarse(
     seed: int,
 ) -> Any:
     from .pipeline.coarse import CoarseRecognizer
-    from .pipeline.coarse_training import TrainingSettings
+    from .training.c2fner.coarse_stage import TrainingSettings
 
     settings = TrainingSettings(
         clusters, warmup_epochs, memory_mentions, memory_prototypes, name_model, seed
@@ -176,27 +176,27 @@ def make_corpus(
 
 @registry.batchers("spacy_c2f.batch_by_length.v1")
 def make_batcher(words: int, tokenizer: str | None = None) -> Callable:
-    from .pipeline.schedule import batch_by_length
+    from .training.schedule import batch_by_length
 
     return partial(batch_by_length, words=words, tokenizer=tokenizer)
 
 
 @registry.schedules("spacy_c2f.warmup_then_decay.v1")
 def make_schedule(rate: float, steps: int) -> Iterable[float]:
-    from .pipeline.schedule import warmup_then_decay
+    from .training.schedule import warmup_then_decay
 
     return warmup_then_decay(rate, steps)
 
 
 @registry.callbacks("spacy_c2f.plan_steps.v1")
 def make_step_planner(epochs: float, min_steps: int, evaluations: int) -> Callable:
-    from .pipeline.schedule import plan_steps
+    from .training.schedule import plan_steps
 
     return partial(plan_steps, epochs=epochs, min_steps=min_steps, evaluations=evaluations)
 
 
 @registry.callbacks("spacy_c2f.forget_text.v1")
 def make_text_remover() -> Callable:
-    from .pipeline.privacy import without_seen_text
+    from .training.privacy import without_seen_text
 
     return without_seen_text

@@ -17,7 +17,7 @@ from spacy_c2f.data.docs import make_doc, make_example
 from spacy_c2f.data.records import Record
 from spacy_c2f.models.name_reader import ALONE, SENTENCE, NameReader
 from spacy_c2f.models.tags import TagSet
-from spacy_c2f.pipeline.finetuning import find_coarse
+from spacy_c2f.training.c2fner.finetuning import find_coarse
 
 Entities = list[tuple[int, int, str]]
 # Both were chosen on Few-NERD's dev.txt.

@@ -13,9 +13,9 @@ from spacy.language import Language
 from spacy_c2f import C2FError, load
 from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Record
+from spacy_c2f.evaluation.scoring import score_entities
 from spacy_c2f.models.name_reader import ENGLISH_MODEL
-from spacy_c2f.pipeline.fitting import FitRequest
-from spacy_c2f.pipeline.scoring import score_entities
+from spacy_c2f.training.splits.fitting import FitRequest
 from spacy_c2f.workflows.convert import convert
 
 from ..caching import FrozenOutputs, encode_once

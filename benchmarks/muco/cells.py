@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy_c2f.data.docs import make_doc
-from spacy_c2f.pipeline.scoring import score_entities
+from spacy_c2f.evaluation.scoring import score_entities
 
 from ..harness import Figures, Results, digest, train_here, write_records
 from .tasks import TASKS, Task

@@ -10,9 +10,9 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from spacy.language import Language
 
-from spacy_c2f.models import onednn
-from spacy_c2f.models.int8 import open_session
-from spacy_c2f.models.runtimes import layer_stack
+from spacy_c2f.models.runtimes import onednn
+from spacy_c2f.models.runtimes.choice import layer_stack
+from spacy_c2f.models.runtimes.int8 import open_session
 
 _ROWS, _INNER, _COLUMNS = 2048, 768, 3072
 

@@ -17,9 +17,8 @@ from transformers.initialization import no_init_weights
 from ..errors import C2FError
 from .alignment import pool_tokens
 from .encoder import Encoder, TokenVectors
-from .frozen_cache import FrozenCache
 from .hub import check_precision, compute_dtype, fingerprint_weights, loading
-from .runtimes import (
+from .runtimes.choice import (
     PackedRuntime,
     Runtime,
     frozen_runtime,
@@ -28,6 +27,7 @@ from .runtimes import (
     middle_layer,
     run_torch,
 )
+from .runtimes.frozen_cache import FrozenCache
 from .windows import PACKED_PASS_COST, PASS_COST, batch_by_length, cut_windows
 from .wordpieces import Pieces, Wordpiecer
 

@@ -16,9 +16,9 @@ from ..models.name_reader import default_sentence_model
 from ..models.tagger import EntityTagger, Found
 from ..prototypes.memory import Memory
 from ..prototypes.saving import dump_memory, restore_memory
-from .coarse_training import CoarseTraining, MarginLoss, TrainingSettings
+from ..training.c2fner.coarse_stage import CoarseTraining, MarginLoss, TrainingSettings
+from ..training.targets import read_target
 from .recognizer import Recognizer
-from .tagger_training import read_target
 
 
 class CoarseRecognizer(Recognizer):

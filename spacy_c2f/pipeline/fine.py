@@ -14,15 +14,15 @@ from thinc.api import Optimizer
 from ..data.annotations import read_annotations
 from ..data.scheme import read_scheme
 from ..errors import C2FError
+from ..evaluation.scoring import check_threshold, score_examples
 from ..models.encoder import Encoder
 from ..models.tagger import EntityTagger, Found
-from .fine_training import FineSettings, FineTraining, marked_target
-from .finetuning import prepare_finetuning
-from .fitting import FitRequest
+from ..training.c2fner.fine_stage import FineSettings, FineTraining, marked_target
+from ..training.c2fner.finetuning import prepare_finetuning
+from ..training.privacy import note_strings
+from ..training.splits.fitting import FitRequest
 from .loading import load
-from .privacy import note_strings
 from .recognizer import Recognizer
-from .scoring import check_threshold, score_examples
 
 
 class FineRecognizer(Recognizer):

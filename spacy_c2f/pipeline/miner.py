@@ -12,6 +12,7 @@ from thinc.api import Optimizer
 from ..data.annotations import read_annotations
 from ..data.docs import make_example
 from ..errors import C2FError
+from ..evaluation.scoring import check_threshold, score_examples
 from ..models.encoder import Encoder
 from ..models.finder import (
     Finder,
@@ -23,15 +24,14 @@ from ..models.finder import (
 )
 from ..models.tagger import is_claimed
 from ..prototypes.cosine import PrototypeLoss
+from ..training.muco.mining import Mining
+from ..training.muco.recipe import MinerTraining, Recipe, prepare_miner
+from ..training.muco.token_training import Course
+from ..training.privacy import note_strings
+from ..training.targets import read_target
 from . import token_cache
-from .miner_training import MinerTraining, Recipe, prepare_miner
-from .mining import Mining
-from .privacy import note_strings
 from .recognizer import Recognizer, add_entities, add_loss
-from .scoring import check_threshold, score_examples
 from .storage import StoredPipe
-from .tagger_training import read_target
-from .token_training import Course
 
 SPANS_KEY = "c2f_mined"
 

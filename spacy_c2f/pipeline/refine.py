@@ -13,20 +13,20 @@ from ..data.annotations import read_annotations
 from ..data.hierarchy import Lineage
 from ..data.scheme import read_scheme
 from ..errors import C2FError
+from ..evaluation.scoring import check_threshold, score_examples
 from ..models.encoder import Encoder
 from ..prototypes.memory import Memory
 from ..prototypes.saving import dump_memory, dump_splits, restore_memory, restore_splits
 from ..prototypes.split import Split
+from ..training.privacy import note_strings
+from ..training.splits.fitting import Fit, FitRequest, Learned
+from ..training.summary import Summary
 from . import mention_cache
 from .answers import Answer, Step, Trace, upstream_answer
 from .fine import FineRecognizer
-from .fitting import Fit, FitRequest, Learned
 from .miner import new_labels
-from .privacy import note_strings
 from .recognizer import Recognizer, add_loss
-from .scoring import check_threshold, score_examples
 from .storage import StoredPipe
-from .summary import Summary
 
 
 class Refiner(StoredPipe):

@@ -7,8 +7,8 @@ from html import escape
 from spacy.displacy import EntityRenderer
 
 from ..data.wording import count
-from ..pipeline.outcomes import Outcome, confusions, precision_by_threshold
-from ..pipeline.scoring import Evaluation
+from ..evaluation.outcomes import Outcome, confusions, precision_by_threshold
+from ..evaluation.scoring import Evaluation
 from ..prototypes.split import Split
 from .page import Markup, element, joined, note, page, table
 from .plots import MapPoint, precision_plot, split_map

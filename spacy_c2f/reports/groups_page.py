@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..data.wording import count
-from ..pipeline.groups import Group
+from ..evaluation.groups import Group
 from .page import Markup, element, note, page, quoted
 
 

@@ -1,7 +1,7 @@
 """An evaluation as rows of text, for the terminal and the page alike. The first is the header."""
 
-from ..pipeline.outcomes import Audit, Estimate
-from ..pipeline.scoring import Evaluation
+from ..evaluation.outcomes import Audit, Estimate
+from ..evaluation.scoring import Evaluation
 
 Rows = list[list[str]]
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from ..data.wording import count
-from ..pipeline.groups import Comparison, Explanation, Group, Quote
-from ..pipeline.scoring import Evaluation
-from ..pipeline.summary import Summary
+from ..evaluation.groups import Comparison, Explanation, Group, Quote
+from ..evaluation.scoring import Evaluation
+from ..training.summary import Summary
 from .tables import audit_rows, evaluation_notes, label_rows, total_rows
 
 _CONTEXT, _QUOTES = 40, 3

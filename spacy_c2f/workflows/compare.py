@@ -8,8 +8,8 @@ from spacy.language import Language
 from ..data.docs import make_doc
 from ..data.records import Record
 from ..data.texts import TextSource, sample_texts
-from ..pipeline.groups import Change, Comparison, Quote, quote_mention
-from ..pipeline.outcomes import finest_label
+from ..evaluation.groups import Change, Comparison, Quote, quote_mention
+from ..evaluation.outcomes import finest_label
 from ..progress import progress_bar
 
 _SHOWN = 3

@@ -11,11 +11,11 @@ from ..data.annotations import ReadOptions, Source, read_annotations
 from ..data.docs import make_doc
 from ..data.records import Record
 from ..errors import C2FError
+from ..evaluation.outcomes import Outcome, audit, calibration_error, find_outcomes
+from ..evaluation.scoring import Evaluation, score_entities
 from ..pipeline.fine import FineRecognizer
 from ..pipeline.miner import new_labels
-from ..pipeline.outcomes import Outcome, audit, calibration_error, find_outcomes
 from ..pipeline.refine import Refiner
-from ..pipeline.scoring import Evaluation, score_entities
 from ..progress import progress_bar
 from ..reports.evaluation_page import evaluation_page
 from .components import find_refiner

@@ -10,13 +10,13 @@ from spacy.tokens import Span
 
 from ..data.docs import make_doc
 from ..errors import C2FError
+from ..evaluation.groups import Explanation, Neighbour, quote_mention
+from ..evaluation.outcomes import finest_label
 from ..models.encoder import Encoder
 from ..models.mentions import MIDDLE, encode_mentions, surroundings_of
 from ..pipeline.answers import Trace
-from ..pipeline.groups import Explanation, Neighbour, quote_mention
 from ..pipeline.kept_examples import kept_examples
 from ..pipeline.miner import Miner
-from ..pipeline.outcomes import finest_label
 from ..pipeline.recognizer import Recognizer
 from ..prototypes.split import Split
 from .components import find_refiner

@@ -11,17 +11,17 @@ from spacy.tokens import Span
 from ..data.texts import TextSource, sample_texts
 from ..data.wording import suggest
 from ..errors import C2FError
+from ..evaluation.groups import Group, describe_group
 from ..models.encoder import Encoder
 from ..models.name_reader import NameReader, default_sentence_model
 from ..models.transformer import TransformerEncoder, TransformerSettings
-from ..pipeline.groups import Group, describe_group
-from ..pipeline.mention_reader import MentionReader
 from ..pipeline.recognizer import Recognizer
-from ..pipeline.upstream import Upstream
 from ..progress import progress_bar
 from ..prototypes.clustering import cluster, cluster_means
 from ..prototypes.memory import Prototypes, clustering_space, join
 from ..reports.groups_page import groups_page
+from ..training.mention_reader import MentionReader
+from ..training.upstream import Upstream
 from .components import find_refiner
 from .output import check_output_file, write_text
 

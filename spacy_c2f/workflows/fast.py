@@ -7,12 +7,12 @@ from spacy.language import Language
 
 from ..data.hierarchy import Lineage, descendants
 from ..errors import C2FError
-from ..pipeline.fitting import FitRequest
 from ..pipeline.miner import Miner
-from ..pipeline.miner_fitting import fit_new_labels
-from ..pipeline.new_labels import NewLabelSettings
-from ..pipeline.summary import Summary
-from ..pipeline.upstream import Upstream
+from ..training.muco.fitting import fit_new_labels
+from ..training.muco.new_labels import NewLabelSettings
+from ..training.splits.fitting import FitRequest
+from ..training.summary import Summary
+from ..training.upstream import Upstream
 from .components import changing, ensure_miner, ensure_refiner, find_miner, find_refiner, settle
 
 

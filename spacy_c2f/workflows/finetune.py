@@ -8,10 +8,10 @@ import torch
 from spacy.language import Language
 
 from ..errors import C2FError
-from ..pipeline.fine_training import EPOCHS, MIN_STEPS, ONE_SHOT_EPOCHS, FineSettings
-from ..pipeline.finetuning import Finetuning, find_coarse, prepare_finetuning
-from ..pipeline.fitting import FitRequest
-from ..pipeline.summary import Summary
+from ..training.c2fner.fine_stage import EPOCHS, MIN_STEPS, ONE_SHOT_EPOCHS, FineSettings
+from ..training.c2fner.finetuning import Finetuning, find_coarse, prepare_finetuning
+from ..training.splits.fitting import FitRequest
+from ..training.summary import Summary
 
 
 def finetune(nlp: Language, request: FitRequest, epochs: int | None) -> tuple[Any, Summary]:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import torch
 from spacy.tokens import Span
 
+from ..evaluation.outcomes import Outcome
 from ..pipeline.answers import Trace
-from ..pipeline.outcomes import Outcome
 from ..pipeline.refine import Refiner
 from ..prototypes.split import Split
 from ..reports.plots import MapPoint

@@ -11,13 +11,13 @@ from spacy.language import Language
 from ..data.labels import clean_label
 from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
+from ..evaluation.groups import Group, describe_group
 from ..models.finder import Finder
 from ..models.tagger import is_claimed
-from ..pipeline.groups import Group, describe_group
 from ..pipeline.miner import Miner
-from ..pipeline.miner_fitting import fit_mined_classes
-from ..pipeline.mining import Mining
-from ..pipeline.tagged_text import MAX_TOKENS, TaggedText, first_tokens
+from ..training.muco.fitting import fit_mined_classes
+from ..training.muco.mining import Mining
+from ..training.muco.tagged_text import MAX_TOKENS, TaggedText, first_tokens
 from .components import changing, ensure_miner, settle
 
 _MAX_TEXTS = 10_000

@@ -11,13 +11,13 @@ from ..data.annotations import ReadOptions, Source, read_annotations
 from ..data.scheme import LabelScheme, read_scheme
 from ..data.texts import TextSource
 from ..errors import C2FError
-from ..pipeline.fitting import FitRequest
+from ..evaluation.scoring import check_threshold
 from ..pipeline.kept_examples import store_examples
-from ..pipeline.mining import Mining
-from ..pipeline.new_labels import MINED_CLASSES, NewLabelSettings
 from ..pipeline.refine import check_method
-from ..pipeline.scoring import check_threshold
-from ..pipeline.summary import Summary
+from ..training.muco.mining import Mining
+from ..training.muco.new_labels import MINED_CLASSES, NewLabelSettings
+from ..training.splits.fitting import FitRequest
+from ..training.summary import Summary
 from .components import configure, find_miner, find_refiner
 from .fast import fit_fast
 from .finetune import finetune

@@ -16,13 +16,13 @@ from ..data.formats.suggestion_rows import CHOSEN, RANDOM
 from ..data.records import Record
 from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
+from ..evaluation.outcomes import finest_label
 from ..models.mentions import surroundings_of
 from ..pipeline.answers import Trace
-from ..pipeline.outcomes import finest_label
-from ..pipeline.upstream import Upstream
 from ..progress import progress_bar
 from ..prototypes.selection import Candidate, select
 from ..reports.sheet import SUFFIXES, Suggestion, write_sheet
+from ..training.upstream import Upstream
 from .components import find_refiner
 from .output import check_output_file, staged_file
 

@@ -5,7 +5,6 @@ import math
 import pytest
 import torch
 
-from spacy_c2f.pipeline.mining import joint_targets
 from spacy_c2f.prototypes import grouping
 from spacy_c2f.prototypes.cosine import PrototypeNetwork, distance, prototype_loss
 from spacy_c2f.prototypes.grouping import (
@@ -23,6 +22,7 @@ from spacy_c2f.prototypes.pairs import (
     pair_features,
     pair_loss,
 )
+from spacy_c2f.training.muco.mining import joint_targets
 
 T = torch.tensor
 AXES = T([[2.0, 0.0], [0.0, 5.0], [-1.0, 0.0]])

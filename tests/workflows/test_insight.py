@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from spacy_c2f import C2FError, compare, explain, explore, refine
 from spacy_c2f.cli.app import app
-from spacy_c2f.pipeline.outcomes import Outcome, calibration_error, precision_by_threshold
+from spacy_c2f.evaluation.outcomes import Outcome, calibration_error, precision_by_threshold
 from tests import toy
 
 ORGS = toy.sentences(["airline", "bank"], 5)

@@ -8,7 +8,7 @@ from spacy.training import Example
 
 import spacy_c2f
 from spacy_c2f import C2FError, refine
-from spacy_c2f.pipeline import upstream
+from spacy_c2f.training import upstream
 from tests import toy
 
 ORGS = toy.sentences(["airline", "bank"], 5)

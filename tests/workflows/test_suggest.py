@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from spacy_c2f import C2FError, evaluate, refine, suggest
 from spacy_c2f.cli.app import app
 from spacy_c2f.data.annotations import read_annotations
-from spacy_c2f.pipeline import fitting
 from spacy_c2f.reports.sheet import Suggestion, write_sheet
+from spacy_c2f.training.splits import fitting
 from tests import toy
 
 ORGS = toy.sentences(["airline", "bank"], 5)

@@ -9,25 +9,25 @@ import torch
 from spacy.language import Language
 from spacy.util import logger
 
-from ..data.docs import make_example
-from ..data.hierarchy import KnownLabels, Lineage, find_lineages, fitting_order
-from ..data.shots import draw_whole_records
-from ..data.wording import count
-from ..errors import C2FError
-from ..models.encoder import Encoder
-from ..models.mentions import LAST
-from ..models.tagger import EntityTagger
-from ..models.tags import TagSet
-from ..prototypes.memory import merge_prototypes
-from .background import Background
-from .coarse import CoarseRecognizer
-from .fine_training import Candidates, FineSettings, FineTraining, marked_target
-from .fitting import FitRequest
-from .mention_reader import MentionReader
-from .miner import Miner
-from .summary import LabelSummary, Summary
-from .support import Support
-from .upstream import Upstream
+from ...data.docs import make_example
+from ...data.hierarchy import KnownLabels, Lineage, find_lineages, fitting_order
+from ...data.shots import draw_whole_records
+from ...data.wording import count
+from ...errors import C2FError
+from ...models.encoder import Encoder
+from ...models.mentions import LAST
+from ...models.tagger import EntityTagger
+from ...models.tags import TagSet
+from ...pipeline.coarse import CoarseRecognizer
+from ...pipeline.miner import Miner
+from ...prototypes.memory import merge_prototypes
+from ..background import Background
+from ..mention_reader import MentionReader
+from ..splits.fitting import FitRequest
+from ..summary import LabelSummary, Summary
+from ..support import Support
+from ..upstream import Upstream
+from .fine_stage import Candidates, FineSettings, FineTraining, marked_target
 
 # A coarse model's ordinary false alarms stay below this share of the entities that it finds.
 _UNMARKED_SHARE, _UNMARKED_COUNT, _UNMARKED_SHOWN = 0.25, 3, 3

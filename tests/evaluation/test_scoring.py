@@ -3,7 +3,7 @@ import spacy
 
 from spacy_c2f import C2FError, evaluate
 from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.pipeline.scoring import score_entities
+from spacy_c2f.evaluation.scoring import score_entities
 
 
 @pytest.fixture

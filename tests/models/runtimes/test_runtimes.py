@@ -10,7 +10,7 @@ import torch
 from transformers import AutoConfig, AutoModel
 
 from spacy_c2f import C2FError, annotate, load, refine
-from spacy_c2f.models import runtimes
+from spacy_c2f.models.runtimes import choice
 from tests import toy
 
 TEXTS = toy.texts(toy.KINDS, 4, seed=9)
@@ -32,15 +32,15 @@ def real(layers):
     return torch.stack(list(layers), dim=2)[torch.from_numpy(MASK) == 1]
 
 
-@pytest.mark.parametrize("family", runtimes._BERT_FAMILIES)
+@pytest.mark.parametrize("family", choice._BERT_FAMILIES)
 @pytest.mark.parametrize(
     ("precision", "least", "most"),
     [("float32", 0, 1e-5), ("bfloat16", 1e-4, 0.02), ("int8", 1e-4, 0.05)],
 )
 def test_each_precision_is_close_to_the_network_itself(family, precision, least, most):
     made = network(family)
-    exact = real(runtimes.run_torch(made, "float32", IDS, MASK))
-    found = real(runtimes.frozen_runtime(made, precision)(IDS, MASK))
+    exact = real(choice.run_torch(made, "float32", IDS, MASK))
+    found = real(choice.frozen_runtime(made, precision)(IDS, MASK))
     assert least <= (exact - found).norm() / exact.norm() < most
     assert {weights.dtype for weights in made.parameters()} == {torch.float32}
 
@@ -48,25 +48,25 @@ def test_each_precision_is_close_to_the_network_itself(family, precision, least,
 @pytest.mark.parametrize("settings", [{"hidden_act": "relu"}, {"is_decoder": True}])
 def test_an_unusual_network_runs_as_it_is(settings):
     made = network("bert", **settings)
-    expected = runtimes.run_torch(made, "float32", IDS, MASK)
-    torch.testing.assert_close(runtimes.frozen_runtime(made, "float32")(IDS, MASK), expected)
+    expected = choice.run_torch(made, "float32", IDS, MASK)
+    torch.testing.assert_close(choice.frozen_runtime(made, "float32")(IDS, MASK), expected)
 
 
 def test_in_int8_a_text_does_not_depend_on_its_batch():
-    run = runtimes.frozen_runtime(network("bert"), "int8")
+    run = choice.frozen_runtime(network("bert"), "int8")
     torch.testing.assert_close(run(IDS, MASK)[1][0], run(IDS[:1], MASK[:1])[1][0])
 
 
 def test_matrices_rounded_once_give_what_autocast_gives():
     made = network("mpnet")
-    expected = runtimes.run_torch(made, "bfloat16", IDS, MASK)
-    torch.testing.assert_close(runtimes.frozen_runtime(made, "bfloat16")(IDS, MASK), expected)
+    expected = choice.run_torch(made, "bfloat16", IDS, MASK)
+    torch.testing.assert_close(choice.frozen_runtime(made, "bfloat16")(IDS, MASK), expected)
     assert {weights.dtype for weights in made.parameters()} == {torch.float32}
 
 
 def test_int8_names_an_encoder_that_it_cannot_run():
-    assert "bert with relu" in runtimes.int8_obstacle(network("bert", hidden_act="relu"))
-    assert "mpnet with gelu" in runtimes.int8_obstacle(network("mpnet"))
+    assert "bert with relu" in choice.int8_obstacle(network("bert", hidden_act="relu"))
+    assert "mpnet with gelu" in choice.int8_obstacle(network("mpnet"))
 
 
 def test_the_precision_is_saved_and_the_weights_stay_exact(refined_folder, tmp_path):
@@ -101,7 +101,7 @@ def test_a_pipeline_saved_with_int8_runs_without_the_extra(
     refined_folder, tmp_path, monkeypatch, caplog
 ):
     load(refined_folder, precision="int8").to_disk(tmp_path)
-    monkeypatch.setattr(runtimes, "find_spec", lambda name: None)
+    monkeypatch.setattr(choice, "find_spec", lambda name: None)
     expected = toy.answers(load(refined_folder, precision="auto"), TEXTS)
     assert toy.answers(spacy.load(tmp_path), TEXTS) == expected
     assert "pip install onnx onnxruntime" in caplog.text
@@ -126,7 +126,7 @@ def test_onnx_runtime_starts_with_its_telemetry_off():
         "        print(os.environ.get('ORT_DISABLE_TELEMETRY'), flush=True)\n"
         "        os._exit(0)\n"
         "sys.addaudithook(check)\n"
-        "import spacy_c2f.models.int8"
+        "import spacy_c2f.models.runtimes.int8"
     )
     variables = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
     assert subprocess.check_output([sys.executable, "-c", code], env=variables).strip() == b"1"

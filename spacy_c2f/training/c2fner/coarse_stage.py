@@ -8,16 +8,16 @@ import torch
 from spacy.tokens import Span
 from spacy.util import minibatch
 
-from ..models.mentions import LAST, encode_mentions
-from ..models.name_reader import NameReader
-from ..models.optimizer import AdamW
-from ..models.tagger import EntityTagger
-from ..models.tags import TagSet
-from ..progress import progress_bar
-from ..prototypes.anchors import Anchors, fit_anchors
-from ..prototypes.memory import Memory, ModelIdentity, average_clusters, condense, single_mentions
-from .mention_sample import MentionKey, MentionSample
-from .tagger_training import Target, run_tagger
+from ...models.mentions import LAST, encode_mentions
+from ...models.name_reader import NameReader
+from ...models.tagger import EntityTagger
+from ...models.tags import TagSet
+from ...progress import progress_bar
+from ...prototypes.anchors import Anchors, fit_anchors
+from ...prototypes.memory import Memory, ModelIdentity, average_clusters, condense, single_mentions
+from ..mention_sample import MentionKey, MentionSample
+from ..optimizer import AdamW
+from ..targets import Target, run_tagger
 
 MarginLoss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 

@@ -8,17 +8,17 @@ import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..data.docs import make_doc
-from ..data.records import Record
-from ..errors import C2FError
-from ..models.encoder import Encoder, TokenVectors
-from ..models.finder import token_features
-from ..progress import progress_bar
-from . import token_cache
+from ...data.docs import make_doc
+from ...data.records import Record
+from ...errors import C2FError
+from ...models.encoder import Encoder, TokenVectors
+from ...models.finder import token_features
+from ...pipeline import token_cache
+from ...pipeline.recognizer import Recognizer
+from ...progress import progress_bar
+from ..upstream import Upstream
 from .mining import OUTSIDE, UNKNOWN
-from .recognizer import Recognizer
 from .token_table import Features, TokenTable
-from .upstream import Upstream
 
 MAX_TOKENS = 60_000
 

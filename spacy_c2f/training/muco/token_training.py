@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import torch
 
-from ..models.encoder import Encoder
-from ..models.optimizer import AdamW
-from ..models.passages import Passage
-from ..progress import progress_bar
-from ..prototypes.cosine import PrototypeLoss, PrototypeNetwork, prototype_loss
-from .schedule import warmup_then_decay
+from ...models.encoder import Encoder
+from ...models.passages import Passage
+from ...progress import progress_bar
+from ...prototypes.cosine import PrototypeLoss, PrototypeNetwork, prototype_loss
+from ..optimizer import AdamW
+from ..schedule import warmup_then_decay
 from .token_table import TokenTable
 
 # Rates are given for the encoder. What lies above it starts from nothing, and learns faster.

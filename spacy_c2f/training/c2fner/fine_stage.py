@@ -10,20 +10,20 @@ import torch
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from ..errors import C2FError
-from ..models.mentions import LAST, encode_mentions
-from ..models.optimizer import AdamW
-from ..models.tagger import EntityTagger
-from ..progress import progress_bar
-from ..prototypes.losses import fine_prototype_loss
-from ..prototypes.retrieval import (
+from ...errors import C2FError
+from ...models.mentions import LAST, encode_mentions
+from ...models.tagger import EntityTagger
+from ...progress import progress_bar
+from ...prototypes.losses import fine_prototype_loss
+from ...prototypes.retrieval import (
     UNASSIGNED,
     bootstrap_prototypes,
     cover_classes,
     retrieve_prototypes,
 )
-from .schedule import warmup_then_decay
-from .tagger_training import Target, run_tagger
+from ..optimizer import AdamW
+from ..schedule import warmup_then_decay
+from ..targets import Target, run_tagger
 
 FineLoss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 

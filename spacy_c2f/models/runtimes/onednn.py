@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import torch
 
-from .hub import compute_dtype
+from ..hub import compute_dtype
 from .packing import Layer, Packing
 
 _TYPICAL_PIECES = 512

@@ -9,9 +9,9 @@ from transformers import AutoModel, AutoModelForTokenClassification, AutoTokeniz
 import spacy_c2f
 from spacy_c2f import C2FError
 from spacy_c2f.models.mentions import encode_mentions
-from spacy_c2f.pipeline import coarse_training
-from spacy_c2f.pipeline.mention_sample import MentionSample, text_key
-from spacy_c2f.pipeline.schedule import batch_by_length
+from spacy_c2f.training.c2fner import coarse_stage
+from spacy_c2f.training.mention_sample import MentionSample, text_key
+from spacy_c2f.training.schedule import batch_by_length
 from tests import toy
 
 CORPUS = toy.sentences(toy.KINDS, 6, coarse=toy.KINDS)
@@ -70,7 +70,7 @@ def test_the_margin_loss_is_on_by_default_and_adds_to_the_loss(coarse, bert):
 
 
 def test_a_warm_up_changes_the_clusters_and_leaves_the_weights(bert, monkeypatch):
-    monkeypatch.setattr(coarse_training, "_WARMUP_RATE", 0.005)
+    monkeypatch.setattr(coarse_stage, "_WARMUP_RATE", 0.005)
     plain, warmed = (
         started(bert, clusters=8, warmup_epochs=n).get_pipe("c2f_coarse") for n in (0, 30)
     )

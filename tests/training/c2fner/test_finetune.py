@@ -13,12 +13,12 @@ from spacy.training.initialize import init_nlp
 
 from spacy_c2f import C2FError, evaluate, load, refine
 from spacy_c2f.data.annotations import read_annotations
-from spacy_c2f.pipeline import fine_training
-from spacy_c2f.pipeline.fine_training import FineSettings
-from spacy_c2f.pipeline.finetuning import prepare_finetuning
-from spacy_c2f.pipeline.fitting import FitRequest
-from spacy_c2f.pipeline.tagger_training import run_tagger
 from spacy_c2f.prototypes.losses import mixture_prototype_loss, prototype_distance_loss
+from spacy_c2f.training.c2fner import fine_stage
+from spacy_c2f.training.c2fner.fine_stage import FineSettings
+from spacy_c2f.training.c2fner.finetuning import prepare_finetuning
+from spacy_c2f.training.splits.fitting import FitRequest
+from spacy_c2f.training.targets import run_tagger
 from tests import toy
 
 CONFIG = toy.ROOT / "configs" / "finetune.cfg"
@@ -33,7 +33,7 @@ BRIEF = {"method": "finetune", "epochs": 1}
 def toy_rate():
     """The toy encoder is random, and needs a higher rate than a pretrained one."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fine_training, "RATE", 0.002)
+        patch.setattr(fine_stage, "RATE", 0.002)
         yield
 
 
@@ -141,7 +141,7 @@ def test_a_stated_parent_confines_the_search_and_a_guessed_one_does_not(coarse):
 def test_bootstrapping_runs_at_the_first_epoch_and_every_m_after_it(coarse, monkeypatch):
     training, epochs = prepared(coarse, bootstrap_every=2).training, []
     monkeypatch.setattr(
-        fine_training,
+        fine_stage,
         "bootstrap_prototypes",
         lambda _, assigned, *rest: epochs.append(training._texts_seen / len(EXAMPLES)) or assigned,
     )
@@ -191,13 +191,13 @@ def test_one_seed_gives_one_result_in_any_order_and_no_text_is_kept(trained):
 
 
 def test_an_interrupted_run_changes_nothing(coarse, monkeypatch):
-    before, step = coarse.to_bytes(), fine_training.AdamW.step
+    before, step = coarse.to_bytes(), fine_stage.AdamW.step
 
     def interrupt(self, rate, *arguments):
         step(self, 0.1, *arguments)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fine_training.AdamW, "step", interrupt)
+    monkeypatch.setattr(fine_stage.AdamW, "step", interrupt)
     with pytest.raises(KeyboardInterrupt):
         refine(coarse, EXAMPLES, **BRIEF)
     assert coarse.to_bytes() == before
@@ -268,11 +268,11 @@ def test_the_config_has_the_settings_of_refine(overrides):
     training, plan = config["training"], config["initialize"]["after_init"]
     optimizer = training["optimizer"]
     assert (training["batcher"]["size"], training["dropout"], optimizer["L2"]) == (
-        fine_training.BATCH,
-        fine_training.DROPOUT,
-        fine_training.DECAY,
+        fine_stage.BATCH,
+        fine_stage.DROPOUT,
+        fine_stage.DECAY,
     )
-    assert (plan["epochs"], plan["min_steps"]) == (fine_training.EPOCHS, fine_training.MIN_STEPS)
+    assert (plan["epochs"], plan["min_steps"]) == (fine_stage.EPOCHS, fine_stage.MIN_STEPS)
     nlp = init_nlp(spacy.util.load_config(CONFIG, overrides=overrides))
     settings = vars(nlp.get_pipe("c2f_refine")._training.settings)
     assert settings | {"loss": None} == vars(FineSettings(loss=None))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from .encoder import Encoder
+from ..models.encoder import Encoder
 
 
 class AdamW:

@@ -8,12 +8,12 @@ from itertools import accumulate
 import torch
 from spacy.tokens import Doc, Span
 
-from ..models.encoder import Encoder
-from ..models.finder import token_features
-from ..models.passages import Passage, cut_passages, group_passages
-from ..progress import progress_bar
-from ..prototypes.cosine import RARE_CLASSES, Projection, PrototypeNetwork
-from ..prototypes.whitening import fit_whitening
+from ...models.encoder import Encoder
+from ...models.finder import token_features
+from ...models.passages import Passage, cut_passages, group_passages
+from ...progress import progress_bar
+from ...prototypes.cosine import RARE_CLASSES, Projection, PrototypeNetwork
+from ...prototypes.whitening import fit_whitening
 
 _WHITENING_TOKENS, _WHITENING_RANK = 30_000, 192
 # Where tokens vary in few directions only, these are the signal, and whitening must leave some.

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from ..models.finder import Finder
-from ..prototypes.lookalikes import LookalikeSettings, Words, lookalike_labels, lookalike_margins
+from ...models.finder import Finder
+from ...prototypes.lookalikes import LookalikeSettings, Words, lookalike_labels, lookalike_margins
 from .mining import OUTSIDE, UNKNOWN, Mining, class_names, joint_targets, mine_classes
 from .tagged_text import TaggedText
 from .token_training import Course, Lesson, Trainer

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch.nn.functional import normalize, one_hot
 
-from ..errors import C2FError
-from ..prototypes.grouping import group_by_pairs, group_by_similarity, soft_labels
-from ..prototypes.pairs import fit_pair_classifier
+from ...errors import C2FError
+from ...prototypes.grouping import group_by_pairs, group_by_similarity, soft_labels
+from ...prototypes.pairs import fit_pair_classifier
 from .token_training import Course, Lesson, Trainer
 
 OUTSIDE, UNKNOWN = -1, -2

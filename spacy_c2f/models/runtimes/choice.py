@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from spacy.util import logger
 
+from ..hub import autocast, compute_dtype
 from . import onednn
-from .hub import autocast, compute_dtype
 from .packing import Layer, Packing
 
 Runtime = Callable[[np.ndarray, np.ndarray], Sequence[torch.Tensor]]

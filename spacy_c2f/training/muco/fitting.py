@@ -8,25 +8,25 @@ from typing import Any
 import torch
 from spacy.tokens import Doc
 
-from ..data.records import Record
-from ..data.scheme import LabelSpec
-from ..data.wording import count
-from ..errors import C2FError
-from ..models.encoder import Encoder
-from ..models.finder import Finder, mining_finder
-from ..models.name_reader import NameReader, default_sentence_model
-from ..prototypes.lookalikes import Words
-from .fitting import FitRequest
-from .mention_reader import MentionReader
-from .miner import Miner
+from ...data.records import Record
+from ...data.scheme import LabelSpec
+from ...data.wording import count
+from ...errors import C2FError
+from ...models.encoder import Encoder
+from ...models.finder import Finder, mining_finder
+from ...models.name_reader import NameReader, default_sentence_model
+from ...pipeline.miner import Miner
+from ...pipeline.recognizer import Recognizer
+from ...prototypes.lookalikes import Words
+from ..mention_reader import MentionReader
+from ..splits.fitting import FitRequest
+from ..summary import LabelSummary, Summary
+from ..support import Support
+from ..upstream import Upstream
 from .mining import UNKNOWN, Mining, class_names, joint_targets, mine_classes
 from .new_labels import MAPPING, Mark, NewLabelFit, NewLabelSettings
-from .recognizer import Recognizer
-from .summary import LabelSummary, Summary
-from .support import Support
 from .tagged_text import TaggedText, first_tokens, read_tagged
 from .token_training import Course, Lesson, Trainer
-from .upstream import Upstream
 
 _JOINT = Course(epochs=0, rate=5e-5, batch_tokens=512, min_steps=300)
 _FEW_TOKENS = 10_000

@@ -9,8 +9,8 @@ from spacy.tokens import Doc
 from ..data.docs import make_doc
 from ..data.records import Record
 from ..errors import C2FError
-from .miner import Miner
-from .recognizer import Recognizer
+from ..pipeline.miner import Miner
+from ..pipeline.recognizer import Recognizer
 
 _CHUNK_CHARS = 100_000
 

@@ -12,9 +12,9 @@ from ..data.scheme import LabelSpec
 from ..models.encoder import Encoder
 from ..models.mentions import encode_mentions
 from ..models.name_reader import NameReader
+from ..pipeline.mention_cache import mention_vectors
 from ..prototypes.evidence import Names
 from ..prototypes.memory import Prototypes, single_mentions
-from .mention_cache import mention_vectors
 
 # A sentence model places this nearer to mentions than it does the bare word.
 _FRAME = "the name of a {}"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import torch
 
-from ..errors import C2FError
-from ..models.encoder import Encoder
-from ..models.finder import Finder
-from ..models.tags import TagSet, touching_odds
-from ..prototypes.cosine import BASE_CLASSES, PrototypeLoss
+from ...errors import C2FError
+from ...models.encoder import Encoder
+from ...models.finder import Finder
+from ...models.tags import TagSet, touching_odds
+from ...prototypes.cosine import BASE_CLASSES, PrototypeLoss
+from ..targets import UNKNOWN_TAG, Target, tag_ids
 from .mining import OUTSIDE, UNKNOWN, Mining, class_names, joint_targets, mine_classes
-from .tagger_training import UNKNOWN_TAG, Target, tag_ids
 from .token_table import TokenTable
 from .token_training import Course, EncoderTrainer, Lesson, Trainer
 

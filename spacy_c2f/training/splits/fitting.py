@@ -8,7 +8,7 @@ import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..data.hierarchy import (
+from ...data.hierarchy import (
     KnownLabels,
     Lineage,
     descendants,
@@ -16,27 +16,27 @@ from ..data.hierarchy import (
     fitting_order,
     is_covered,
 )
-from ..data.records import Record
-from ..data.scheme import LabelScheme, LabelSpec
-from ..data.shots import draw_shots
-from ..data.texts import TextSource, sample_texts
-from ..data.wording import count
-from ..errors import C2FError
-from ..models.encoder import Encoder
-from ..models.mentions import LAST
-from ..models.name_reader import default_sentence_model
-from ..progress import progress_bar
-from ..prototypes.evidence import Evidence
-from ..prototypes.fast import SplitFit, fit_split
-from ..prototypes.memory import PROTOTYPES_PER_LABEL, Memory, Prototypes
-from ..prototypes.split import Split
-from .background import Background
-from .mention_reader import MentionReader
-from .recognizer import Recognizer
-from .summary import Summary, summarise
-from .support import Support
-from .tagged_text import MAX_TOKENS
-from .upstream import Upstream
+from ...data.records import Record
+from ...data.scheme import LabelScheme, LabelSpec
+from ...data.shots import draw_shots
+from ...data.texts import TextSource, sample_texts
+from ...data.wording import count
+from ...errors import C2FError
+from ...models.encoder import Encoder
+from ...models.mentions import LAST
+from ...models.name_reader import default_sentence_model
+from ...pipeline.recognizer import Recognizer
+from ...progress import progress_bar
+from ...prototypes.evidence import Evidence
+from ...prototypes.fast import SplitFit, fit_split
+from ...prototypes.memory import PROTOTYPES_PER_LABEL, Memory, Prototypes
+from ...prototypes.split import Split
+from ..background import Background
+from ..mention_reader import MentionReader
+from ..muco.tagged_text import MAX_TOKENS
+from ..summary import Summary, summarise
+from ..support import Support
+from ..upstream import Upstream
 
 Tree = Mapping[str, tuple[str, ...]]
 

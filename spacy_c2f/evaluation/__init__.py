@@ -1,0 +1,1 @@
+"""Scores, calibration, audits, and the groups of mentions that reports show."""

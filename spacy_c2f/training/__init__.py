@@ -1,0 +1,1 @@
+"""How the components are fitted. Tagging a text imports nothing from here."""

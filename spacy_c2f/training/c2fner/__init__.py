@@ -1,0 +1,1 @@
+"""The coarse and fine training stages of C2FNER (Ma et al. 2023)."""

@@ -1,0 +1,1 @@
+"""The fast method: fits splits from examples, unlabelled text and label names."""
