@@ -22,9 +22,10 @@ from spacy.util import load_config
 
 from spacy_c2f import C2FError, Evaluation, evaluate
 from spacy_c2f.data.records import Record
+from spacy_c2f.pipeline.component import find_last
+from spacy_c2f.pipeline.refine import Refiner
 from spacy_c2f.training.support import Support
 from spacy_c2f.training.upstream import Upstream
-from spacy_c2f.workflows.components import find_refiner
 from spacy_c2f.workflows.output import staged_file
 
 CONFIGS = Path(__file__).parents[1] / "configs"
@@ -102,7 +103,7 @@ def digest(*inputs: object) -> str:
 
 def forget_splits(nlp: Language) -> None:
     """Start the next fit afresh, but for the memory and the encoder."""
-    if refiner := find_refiner(nlp):
+    if refiner := find_last(nlp, Refiner):
         refiner.splits = []
 
 
@@ -117,7 +118,7 @@ def placeable(
     nlp: Language, name: str, support: Sequence[Record]
 ) -> tuple[list[Record], list[str]]:
     """Leave out, and list, the labels whose examples the model never marks. They score 0."""
-    upstream = Upstream(nlp, name)
+    upstream = Upstream(nlp, nlp.get_pipe(name))
     seen, known = Support(upstream, support), upstream.declared_labels()
     labels = set(seen.labels)
     lost = sorted(

@@ -61,7 +61,7 @@ def learning_curve(
             "strict": calibration_error(outcomes),
         }
 
-    started: dict[int, list] = {}
+    started: dict[int, Sequence] = {}
 
     def labelled(number: int, count: int, audit: bool, recorded: bool = True) -> Figures:
         support = support_file(data, 5, number)

@@ -22,9 +22,9 @@ from spacy_c2f.evaluation.scoring import score_entities
 from spacy_c2f.models.tags import TagSet
 from spacy_c2f.pipeline.loading import use_gpu
 from spacy_c2f.training.muco.mining import Mining
-from spacy_c2f.training.muco.new_labels import MINED_CLASSES, NewLabelSettings
+from spacy_c2f.training.muco.new_labels import NewLabelSettings
 from spacy_c2f.training.muco.token_table import TokenTable
-from spacy_c2f.training.splits.fitting import FitRequest
+from spacy_c2f.training.request import Request
 from spacy_c2f.workflows.fast import fit_fast
 
 from .fewnerd import SETS, support_file
@@ -33,9 +33,9 @@ from .tables import markdown, publish, spread
 from .vectors import keeping_vectors
 
 _METHODS = {
-    "MUCO, the default": Mining(classes=MINED_CLASSES),
+    "MUCO, the default": Mining(classes=Request.mined_classes),
     "WPN, `--mined-classes 0`": Mining(classes=0),
-    "WS": Mining("kmeans", MINED_CLASSES),
+    "WS": Mining("kmeans", Request.mined_classes),
     "Nearest mean": None,
 }
 
@@ -63,8 +63,8 @@ def new_labels(
     def run(mining: Mining | None, number: int) -> Figures:
         if mining is None:
             return _score(_nearest_mean(nlp, examples(number), test), reachable, names)
-        request = FitRequest(examples(number), scheme, texts=data / "train.txt")
-        fit_fast(nlp, request, NewLabelSettings(mining))
+        request = Request(examples(number), labels=scheme, texts=data / "train.txt")
+        fit_fast(nlp, request.read(nlp), NewLabelSettings(mining))
         docs = _tag(nlp, test)
         nlp.remove_pipe("c2f_miner")
         return _score(docs, reachable, names)

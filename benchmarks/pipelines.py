@@ -4,8 +4,9 @@ from pathlib import Path
 
 from spacy_c2f import load, refine
 from spacy_c2f.data.annotations import read_annotations
+from spacy_c2f.pipeline.component import find_last
 from spacy_c2f.pipeline.loading import use_gpu
-from spacy_c2f.workflows.components import find_refiner
+from spacy_c2f.pipeline.refine import Refiner
 
 from .caching import encode_once, tag_once
 from .fewnerd import SETS, support_file
@@ -37,7 +38,7 @@ def pipelines(
 
     def fit(number: int, texts: Path | None) -> Figures:
         forget_splits(nlp)
-        if (refiner := find_refiner(nlp)) and refiner.memory:
+        if (refiner := find_last(nlp, Refiner)) and refiner.memory:
             texts = None  # the memory of an earlier cell is reused
         support = read_annotations(support_file(data, 5, number), nlp).records
         support, unplaced = placeable(nlp, "c2f_refine", support)

@@ -10,8 +10,8 @@ import safetensors.torch
 import torch
 from spacy.tokens import Span
 
-from spacy_c2f.models.encoder import TokenVectors
-from spacy_c2f.models.transformer import TransformerEncoder
+from spacy_c2f.models.alignment import TokenVectors
+from spacy_c2f.models.encoder import Encoder
 from spacy_c2f.workflows.output import staged_file
 
 
@@ -44,11 +44,11 @@ class _Shelf:
 @contextmanager
 def keeping_vectors(folder: Path) -> Iterator[None]:
     """Within this block, every encoder on the CPU that is not being trained uses `folder`."""
-    encode = TransformerEncoder.encode
+    encode = Encoder.encode
     shelves: dict[str, _Shelf] = {}
 
     def cached(
-        encoder: TransformerEncoder, passages: Sequence[Span], dropout: float | None = None
+        encoder: Encoder, passages: Sequence[Span], dropout: float | None = None
     ) -> list[TokenVectors]:
         if encoder._trained is not None or encoder._network.device.type != "cpu":
             return encode(encoder, passages, dropout)
@@ -59,7 +59,7 @@ def keeping_vectors(folder: Path) -> Iterator[None]:
             shelf.add(dict(zip(new, encode(encoder, list(new.values())), strict=True)))
         return [shelf[key] for key in keys]
 
-    with patch.object(TransformerEncoder, "encode", cached):
+    with patch.object(Encoder, "encode", cached):
         yield
 
 

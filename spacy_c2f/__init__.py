@@ -1,10 +1,17 @@
-"""Split the labels of a spaCy NER pipeline into finer ones, from a few examples."""
+"""Split the labels of a spaCy NER pipeline into finer ones, from a few examples.
+
+nlp = spacy.load("en_core_web_sm")
+spacy_c2f.refine(nlp, "examples.csv", texts="unlabelled.txt")
+print([(ent.text, ent.label_) for ent in nlp("KLM borrowed from Barclays.").ents])
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import registry  # noqa: F401 - registers the factories and extensions
-from .errors import C2FError
+from .errors import C2FError, naming_keywords
+
+__version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from .evaluation.scoring import Evaluation
@@ -55,4 +62,13 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+    found = getattr(import_module(_HOMES[name], __name__), name)
+    if not isinstance(found, type):
+        found = naming_keywords(found)
+        found.__module__ = __name__  # where pickle will look for it
+    globals()[name] = found
+    return found
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -7,12 +7,16 @@ need when they are called.
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from spacy.language import Language
+from spacy.scorer import get_ner_prf
 from spacy.tokens import Span
 from spacy.util import registry
 from thinc.api import Model
+
+from .errors import naming_keywords
 
 for _name in ("c2f_coarse", "c2f_fine", "c2f_score"):
     Span.set_extension(_name, default=None, force=True)
@@ -52,12 +56,13 @@ def make_coarse(
     seed: int,
 ) -> Any:
     from .pipeline.coarse import CoarseRecognizer
-    from .training.c2fner.coarse_stage import TrainingSettings
+    from .pipeline.settings import CoarseSettings
 
-    settings = TrainingSettings(
+    settings = CoarseSettings(
         clusters, warmup_epochs, memory_mentions, memory_prototypes, name_model, seed
     )
-    return CoarseRecognizer(nlp.vocab, model, name, loss=loss, settings=settings)
+    hooks = _hooks("c2fner.trainers:CoarseTrainer", loss=loss, settings=settings)
+    return CoarseRecognizer(nlp, model, name, hooks._replace(scorer=get_ner_prf))
 
 
 @Language.factory(
@@ -82,14 +87,18 @@ def make_refine(
     keep_labels: bool,
     threshold: float,
 ) -> Any:
+    from .models.tagger import EntityTagger
     from .pipeline.fine import FineRecognizer
-    from .pipeline.refine import Refiner, check_method
+    from .pipeline.refine import Refiner
+    from .pipeline.settings import check_method
 
     check_method(method)
+    cfg = {"keep_labels": keep_labels, "threshold": threshold}
     if method == "finetune":
-        return FineRecognizer(nlp.vocab, model, name, keep_labels=keep_labels, threshold=threshold)
+        hooks = _hooks("c2fner.trainers:FineTrainer")
+        return FineRecognizer(nlp, EntityTagger(model), name, hooks, **cfg)
     return Refiner(
-        nlp, model, name, upstream=upstream, keep_labels=keep_labels, threshold=threshold
+        nlp, model, name, _hooks("splits.trainer:SplitTrainer"), upstream=upstream, **cfg
     )
 
 
@@ -109,7 +118,22 @@ def make_miner(
 ) -> Any:
     from .pipeline.miner import Miner
 
-    return Miner(nlp, model, name, upstream=upstream, threshold=threshold, loss=loss)
+    hooks = _hooks("muco.trainer:MinerTrainer", loss=loss)
+    return Miner(nlp, model, name, hooks, upstream=upstream, threshold=threshold)
+
+
+def _hooks(trainer: str, **settings: Any) -> Any:
+    """A component's trainer and scorer, which are imported when they are first called."""
+    from .pipeline.component import Hooks
+
+    return Hooks(
+        trainer=partial(_call, f"training.{trainer}", **settings),
+        scorer=partial(_call, "evaluation.scoring:score_examples"),
+    )
+
+
+def _call(name: str, *arguments: Any, **keywords: Any) -> Any:
+    return resolve_name(f"{__package__}.{name}")(*arguments, **keywords)
 
 
 @registry.architectures(_ENCODER)
@@ -121,13 +145,14 @@ def build_transformer_encoder(
     precision: str = "auto",
     trainable_layers: int | None = None,
     cache_megabytes: int = 2000,
+    runtime: str = "auto",
 ) -> Model:
-    from .models.transformer import TransformerEncoder, TransformerSettings
+    from .models.encoder import Encoder, EncoderSettings
 
-    settings = TransformerSettings(
-        window, overlap, batch_pieces, precision, trainable_layers, cache_megabytes
+    settings = EncoderSettings(
+        window, overlap, batch_pieces, precision, trainable_layers, cache_megabytes, runtime
     )
-    return TransformerEncoder(name, settings)
+    return Encoder(name, settings)
 
 
 @registry.architectures("spacy_c2f.EntityTagger.v1")
@@ -171,7 +196,7 @@ def make_corpus(
     from .data.annotations import ReadOptions
     from .data.corpus import read_corpus
 
-    return read_corpus(path, ReadOptions(format, encoding, tag_names, skip_bad))
+    return naming_keywords(read_corpus(path, ReadOptions(format, encoding, tag_names, skip_bad)))
 
 
 @registry.batchers("spacy_c2f.batch_by_length.v1")

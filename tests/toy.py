@@ -10,6 +10,7 @@ import torch
 from transformers import BertConfig, BertForTokenClassification, BertModel, BertTokenizer
 
 ROOT = Path(__file__).parents[1]
+RELEASED = ROOT / "tests" / "releases" / "v1"
 NAMES = [a + b for a in ("Al", "Bo", "Cu", "De", "Fi", "Go") for b in ("dan", "rix", "mel", "tus")]
 KINDS = {
     "airline": ("ORG", "Air", ["flies to many airports", "bought new jets", "cancelled a flight"]),

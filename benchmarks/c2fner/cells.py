@@ -14,8 +14,10 @@ from spacy_c2f import C2FError, load
 from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Record
 from spacy_c2f.evaluation.scoring import score_entities
-from spacy_c2f.models.name_reader import ENGLISH_MODEL
-from spacy_c2f.training.splits.fitting import FitRequest
+from spacy_c2f.prototypes.memory import PROTOTYPES_PER_LABEL
+from spacy_c2f.training.model_choice import ENGLISH_MODEL
+from spacy_c2f.training.request import Request
+from spacy_c2f.training.splits.fitting import SplitsFit
 from spacy_c2f.workflows.convert import convert
 
 from ..caching import FrozenOutputs, encode_once
@@ -73,7 +75,7 @@ class Cells:
         self._memories: dict[int, Any] = {}
 
     def measure(
-        self, method: str, labels: int, shots: int, prototypes: int = FitRequest.memory_prototypes
+        self, method: str, labels: int, shots: int, prototypes: int = PROTOTYPES_PER_LABEL
     ) -> list[Figures]:
         """A result for each support set, and for each seed where the method depends on one."""
         protocol, found = self.protocol, []
@@ -159,15 +161,15 @@ class Cells:
         nlp = self._fast_pipeline
         refiner: Any = nlp.get_pipe("c2f_refine")
         refiner.splits, refiner.memory = [], self._memories.get(prototypes)
-        request = FitRequest(
+        request = Request(
             examples=placeable(nlp, refiner.name, self._read(support))[0],
             texts=None if refiner.memory else self.protocol.data / "train.txt",
-            memory_prototypes=prototypes,
             exhaustive=True,
             use_names=use_names,
             name_model=self.protocol.name_model,
         )
-        refiner.adopt(refiner.learn(nlp, request)[0])
+        data = replace(request.read(nlp), memory_prototypes=prototypes)
+        refiner.adopt(*SplitsFit(refiner, data).run()[0])
         self._memories[prototypes] = refiner.memory
         return score(nlp, self.test(labels))
 

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from spacy_c2f import C2FError
 from spacy_c2f.data.wording import count
-from spacy_c2f.models.name_reader import ENGLISH_MODEL
 from spacy_c2f.pipeline.loading import use_gpu
+from spacy_c2f.training.model_choice import ENGLISH_MODEL
 
 from ..harness import read_numbers, read_overrides
 from ..tables import markdown, publish, spread

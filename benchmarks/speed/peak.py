@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from spacy.language import Language
 
 from spacy_c2f.models.runtimes import onednn
-from spacy_c2f.models.runtimes.choice import layer_stack
+from spacy_c2f.models.runtimes.hugging_face import layer_stack
 from spacy_c2f.models.runtimes.int8 import open_session
 
 _ROWS, _INNER, _COLUMNS = 2048, 768, 3072

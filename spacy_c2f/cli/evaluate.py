@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import C2FError
-from .models import GpuOption, LangOption, PipelineArgument, PrecisionOption
+from .models import GpuOption, LangOption, PipelineArgument, PrecisionOption, open_pipeline
 from .reading import (
     EncodingOption,
     FormatOption,
@@ -39,7 +39,6 @@ def evaluate_command(
     skip_bad: SkipBadOption = False,
 ) -> None:
     """Score a pipeline: exact-span micro and macro F1, fine, coarse and for each label."""
-    from ..pipeline.loading import load, use_gpu
     from ..reports.terminal import format_comparison, format_evaluation
     from ..workflows.compare import compare
     from ..workflows.evaluate import evaluate
@@ -52,11 +51,10 @@ def evaluate_command(
     for path in filter(None, (output, report)):
         check_inputs([file], path)
         check_output_file(path)
-    use_gpu(gpu_id)
-    nlp = load(pipeline, lang=lang, precision=precision)
+    nlp = open_pipeline(pipeline, lang, gpu_id, precision)
     result: Any
     if against:
-        old = load(against, lang=lang)
+        old = open_pipeline(against, lang, gpu_id)
         result = compare(nlp, old, file, max_texts=max_texts, encoding=encoding)
         typer.echo(format_comparison(result))
     else:

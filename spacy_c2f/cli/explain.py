@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .models import GpuOption, LangOption, PipelineArgument
+from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
 
 
 def explain_command(
@@ -15,11 +15,9 @@ def explain_command(
     gpu_id: GpuOption = -1,
 ) -> None:
     """Show each entity's runner-up labels, and its nearest examples if the pipeline keeps them."""
-    from ..pipeline.loading import load, use_gpu
     from ..reports.terminal import format_explanation
     from ..workflows.explain import explain
 
-    use_gpu(gpu_id)
-    nlp = load(pipeline, lang=lang)
+    nlp = open_pipeline(pipeline, lang, gpu_id)
     blocks = [format_explanation(e.text, explain(nlp, e, count=count)) for e in nlp(text).ents]
     typer.echo("\n\n".join(blocks) or "The pipeline finds no entity in this text.")

@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from .models import EncoderOption, GpuOption, LangOption, NameModelOption, PipelineArgument
+from .models import (
+    EncoderOption,
+    GpuOption,
+    LangOption,
+    NameModelOption,
+    PipelineArgument,
+    open_pipeline,
+)
 from .reading import EncodingOption, TextsOption, check_inputs
 
 
@@ -27,14 +34,12 @@ def explore_command(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Show the clusters of mentions inside each label."""
-    from ..pipeline.loading import load, use_gpu
     from ..reports.terminal import format_groups
     from ..workflows.explore import explore
 
     check_inputs(texts, report)
-    use_gpu(gpu_id)
     found = explore(
-        load(pipeline, lang=lang),
+        open_pipeline(pipeline, lang, gpu_id),
         texts,
         parents=parent or (),
         clusters=clusters,

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from ..errors import C2FError
-from .models import EncoderOption, GpuOption, LangOption, PipelineArgument
+from .models import EncoderOption, GpuOption, LangOption, PipelineArgument, open_pipeline
 from .reading import EncodingOption, check_inputs
 
 
@@ -33,9 +33,10 @@ def mine_command(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """List undefined classes among the words outside every entity, or name them."""
-    from ..pipeline.loading import load, use_gpu
+    from ..prototypes.grouping import MOST_GROUPS
     from ..reports.terminal import format_groups
-    from ..workflows.mine import mine, name_mined
+    from ..training.muco.mining import class_names
+    from ..workflows.mine import check_names, mine, name_mined
     from ..workflows.output import check_output_folder, staged_folder
 
     names = dict(map(_parse_name, name or []))
@@ -48,13 +49,15 @@ def mine_command(
     check_inputs(texts or [], output)
     if output:
         check_output_folder(output)
-    use_gpu(gpu_id)
-    nlp = load(pipeline, lang=lang)
+    nlp = open_pipeline(pipeline, lang, gpu_id)
     if texts:
+        count = None if classes == "auto" else int(classes)
+        # Checked now, since a wrong name would throw the mining away.
+        check_names(nlp, names, class_names(count or MOST_GROUPS))
         groups = mine(
             nlp,
             texts,
-            classes=None if classes == "auto" else int(classes),
+            classes=count,
             pair_threshold=pair_threshold,
             method=method,
             max_tokens=max_tokens,

@@ -1,12 +1,16 @@
 """The `refine` command."""
 
+import inspect
+from collections.abc import Callable
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from .models import EncoderOption, GpuOption, LangOption, NameModelOption
+from ..training.request import Request
+from .models import EncoderOption, GpuOption, LangOption, NameModelOption, open_pipeline
 from .reading import (
     EncodingOption,
     FormatOption,
@@ -16,109 +20,73 @@ from .reading import (
     parse_tag_names,
 )
 
+# The fields of Request that take another form on a command line.
+_OWN_FORMS: dict[str, Any] = {
+    "examples": Annotated[list[Path] | None, Option(help="Annotated examples. Repeatable.")],
+    "labels": Annotated[Path | None, Option(help="The label file.")],
+    "texts": Annotated[list[Path] | None, Option(help="Unlabelled text. Repeatable.")],
+    "encoder": EncoderOption,
+    "name_model": NameModelOption,
+    "format": FormatOption,
+    "encoding": EncodingOption,
+    "tag_names": TagNamesOption,
+    "skip_bad": SkipBadOption,
+}
 
+
+def _with_request_options(command: Callable) -> Callable:
+    """Replace the command's `**options` with an option for each field of Request."""
+    model, *others, _ = inspect.signature(command).parameters.values()
+    added = []
+    for field in fields(Request):
+        # A switch that is off by default needs no --no- form.
+        flags = [f"--{field.name.replace('_', '-')}"] if field.default is False else []
+        form = _OWN_FORMS.get(field.name)
+        form = form or Annotated[field.type, Option(*flags, help=field.metadata["help"])]
+        default = None if field.default == () else field.default
+        added.append(model.replace(name=field.name, annotation=form, default=default))
+    vars(command)["__signature__"] = inspect.Signature([model, *added, *others])
+    return command
+
+
+@_with_request_options
 def refine_command(
     model: Annotated[
         str | None, Option(help="A spaCy pipeline or Hugging Face checkpoint, by name or folder.")
     ] = None,
-    examples: Annotated[list[Path] | None, Option(help="Annotated examples. Repeatable.")] = None,
-    shots: Annotated[
-        int | None, Option(help="Draw this many examples a label.", show_default="all")
-    ] = None,
-    labels: Annotated[Path | None, Option(help="The label file.")] = None,
-    parent: Annotated[str | None, Option(help="One parent for all the labels.")] = None,
-    texts: Annotated[
-        list[Path] | None, Option(help="Unlabelled text for the memory. Repeatable.")
-    ] = None,
-    max_mentions: Annotated[int, Option(help="Stop tagging --texts after this many.")] = 10_000,
-    max_tokens: Annotated[
-        int, Option(help="For labels with no parent, read this many tokens of --texts.")
-    ] = 60_000,
-    mined_classes: Annotated[
-        int, Option(help="For labels with no parent, mine this many undefined classes beside them.")
-    ] = 25,
-    exhaustive: Annotated[
-        bool, Option("--exhaustive", help="The children cover their parents.")
-    ] = False,
-    keep_labels: Annotated[
-        bool | None, Option(help="Leave ent.label_ coarse, and set only ent._.c2f_fine.")
-    ] = None,
-    threshold: Annotated[
-        float | None, Option(help="A mention that scores less keeps its parent's label.")
-    ] = None,
-    keep_examples: Annotated[
-        bool, Option("--keep-examples", help="Save the examples' sentences, for explain to quote.")
-    ] = False,
-    use_names: Annotated[bool, Option(help="Learn from label names and descriptions.")] = True,
-    encoder: EncoderOption = None,
-    name_model: NameModelOption = None,
-    method: Annotated[
-        str, Option(help="fast, or finetune, which needs every entity in the examples marked.")
-    ] = "fast",
-    epochs: Annotated[
-        int | None, Option(help="For finetune.", show_default="20, or 30 at 1 shot")
-    ] = None,
     dev: Annotated[Path | None, Option(help="Annotated data to score the result on.")] = None,
-    seed: int = 0,
     output: Annotated[Path, Option(help="The folder for the pipeline.")] = Path("refined"),
     lang: LangOption = "en",
     gpu_id: GpuOption = -1,
-    format: FormatOption = None,
-    encoding: EncodingOption = "utf-8",
-    tag_names: TagNamesOption = None,
-    skip_bad: SkipBadOption = False,
+    **options: Any,
 ) -> None:
     """Fit fine labels, and save a pipeline that spacy.load opens."""
-    from ..pipeline.loading import load, use_gpu
     from ..reports.terminal import format_evaluation, format_summary
     from ..workflows import demo
-    from ..workflows.evaluate import evaluate
+    from ..workflows.evaluate import evaluate, read_gold, score_on
     from ..workflows.output import check_output_folder, staged_folder
-    from ..workflows.refine import refine
+    from ..workflows.refine import fulfil
 
-    inputs = [*(examples or []), *(texts or []), *filter(None, [labels, dev])]
-    check_inputs(inputs, output)
+    examples, texts, labels = options["examples"] or [], options["texts"] or None, options["labels"]
+    check_inputs([*examples, *(texts or []), *filter(None, [labels, dev])], output)
     check_output_folder(output)
-    use_gpu(gpu_id)
+    options.update(examples=examples, texts=texts, tag_names=parse_tag_names(options["tag_names"]))
+    request = Request(**options)
     if model is None:
         typer.echo(f"No --model given: using {demo.DEFAULT_MODEL}.")
-    nlp = load(model or demo.DEFAULT_MODEL, lang=lang)
-    data: dict[str, Any] = {"examples": examples or [], "labels": labels, "texts": texts or None}
+    nlp = open_pipeline(model or demo.DEFAULT_MODEL, lang, gpu_id)
+    # Read now, since a fault in it would throw the fit away.
+    gold = read_gold(nlp, dev, request.reading) if dev else None
     shown = None if examples or labels else demo.read_demo(nlp)
     if shown:
         typer.echo(
             "No --examples given: using the demo set, which is model-written and model-labelled."
         )
-        data = {"examples": shown.examples, "labels": shown.labels, "texts": texts or demo.TEXTS}
-    reading: dict[str, Any] = {
-        "format": format,
-        "encoding": encoding,
-        "tag_names": parse_tag_names(tag_names),
-        "skip_bad": skip_bad,
-    }
-    summary = refine(
-        nlp,
-        parent=parent,
-        max_mentions=max_mentions,
-        max_tokens=max_tokens,
-        mined_classes=mined_classes,
-        shots=shots,
-        exhaustive=exhaustive,
-        keep_labels=keep_labels,
-        threshold=threshold,
-        keep_examples=keep_examples,
-        use_names=use_names,
-        encoder=encoder,
-        name_model=name_model,
-        method=method,
-        epochs=epochs,
-        seed=seed,
-        **data,
-        **reading,
-    )
-    typer.echo(f"\n{format_summary(summary)}")
-    if dev:
-        typer.echo(f"\nScores on {dev}:\n{format_evaluation(evaluate(nlp, dev, **reading))}")
+        texts = texts or demo.TEXTS
+        request = replace(request, examples=shown.examples, labels=shown.labels, texts=texts)
+    typer.echo(f"\n{format_summary(fulfil(nlp, request))}")
+    if gold:
+        typer.echo(f"\nScores on {dev}:\n{format_evaluation(score_on(nlp, gold))}")
     elif shown:
         typer.echo("\nScores on the demo's held-out sentences, which are no benchmark:")
         typer.echo(format_evaluation(evaluate(nlp, shown.heldout)))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from .models import GpuOption, LangOption, PipelineArgument
+from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
 from .reading import EncodingOption, TextsOption, check_inputs
 
 
@@ -28,14 +28,12 @@ def suggest_command(
     encoding: EncodingOption = "utf-8",
 ) -> None:
     """Write a spreadsheet of the mentions most worth labelling, with our guess filled in."""
-    from ..pipeline.loading import load, use_gpu
     from ..workflows.suggest import check_sheet_path, suggest
 
     check_inputs([*texts, *(examples or [])], None)
     check_sheet_path(output)
-    use_gpu(gpu_id)
     rows = suggest(
-        load(pipeline, lang=lang),
+        open_pipeline(pipeline, lang, gpu_id),
         texts,
         output,
         count=count,

@@ -1,175 +1,52 @@
-"""Which parents each fine label has."""
+"""The label tree."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
+from typing import Self
 
-from spacy_c2f.data.scheme import LabelScheme
-from spacy_c2f.data.wording import suggest
 from spacy_c2f.errors import C2FError
 
-# One stray prediction must not split a second parent.
-_MIN_VOTES, _MIN_VOTE_SHARE = 2, 0.3
-# Nor may a few hand every mention of a parent, such as every date, to one label.
-_COVERING_VOTES = 3
 
+class LabelTree:
+    """Fine labels and their parents, from (parent, child) pairs, whose order is kept.
 
-@dataclass(frozen=True)
-class Lineage:
-    """A label's parents, the main one first, and how they were found."""
-
-    parents: tuple[str, ...]
-    found_by: str
-
-
-@dataclass(frozen=True)
-class KnownLabels:
-    """A pipeline's labels: the upstream ones, and the children of its splits by parent."""
-
-    coarse: Collection[str]
-    children: Mapping[str, Collection[str]] = field(default_factory=dict)
-
-    @property
-    def all(self) -> set[str]:
-        return {*self.coarse, *(child for found in self.children.values() for child in found)}
-
-
-def find_lineages(
-    marked: Collection[str],
-    scheme: LabelScheme,
-    parent: str | None,
-    known: KnownLabels,
-    votes: Callable[[str], Counter[str]],
-    orphans_allowed: bool = False,
-) -> dict[str, Lineage]:
-    """The lineage of every fine label among the `marked` ones and the scheme's.
-
-    A parent's own label is no fine label. `votes` counts what the pipeline says of a label's
-    examples, and is asked last because it runs the pipeline. An orphan is a label with no parent.
+    A label may have several parents. `children` and `parents` list only the labels that have any.
     """
-    labels = sorted({*marked, *scheme.labels})
-    declared = {label: spec.parents for label, spec in scheme.labels.items()}
-    named = {name for parents in declared.values() for name in parents or ()} | {parent}
-    lineages, ballots = {}, {}
-    for label in labels:
-        parents = declared.get(label)
-        if parents is not None:
-            _check_declared(label, parents, known, orphans_allowed)
-            lineages[label] = Lineage(parents, "label file")
-        elif label in known.coarse or label == parent or label in named & known.all:
-            continue
-        elif parent is not None:
-            lineages[label] = Lineage((parent,), "--parent")
-        elif prefix := _longest_prefix(label, known.coarse):
-            lineages[label] = Lineage((prefix,), "prefix")
-        else:
-            ballots[label] = votes(label)
-    orphans = [label for label, counted in ballots.items() if not counted]
-    if orphans and not orphans_allowed:
-        raise C2FError(
-            f"Cannot find a parent for {', '.join(orphans)}: the pipeline marks none of their "
-            "examples as an entity. Name it with --parent, or with `parents` in the label file, or "
-            "add examples that the pipeline finds. If it lies outside every coarse label, give it "
-            f"`parents: []` there. The pipeline's labels: {_listed(known.all)}."
-        )
-    pooled = sum(ballots.values(), Counter[str]())
-    for label, counted in ballots.items():
-        lineages[label] = Lineage(_elect(counted, pooled) if counted else (), "examples")
-    _check_parents_exist(lineages, scheme, known)
-    if not lineages:
-        listed = ", ".join(sorted(set(marked)))
-        raise C2FError(
-            "There is no fine label to learn: "
-            + (f"the pipeline already has {listed}. " if listed else "no entity is marked. ")
-            + "Mark examples with the new labels, or list those in the label file."
-        )
-    return dict(sorted(lineages.items()))
 
+    def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
+        self.pairs = list(pairs)
+        self.children: dict[str, tuple[str, ...]] = {}
+        self.parents: dict[str, tuple[str, ...]] = {}
+        for parent, child in self.pairs:
+            self.children[parent] = (*self.children.get(parent, ()), child)
+            self.parents[child] = (*self.parents.get(child, ()), parent)
 
-def is_covered(
-    parent: str,
-    lineages: Mapping[str, Lineage],
-    marks: Counter[str],
-    votes: Callable[[str], Counter[str]],
-) -> bool:
-    """Whether --exhaustive applies: the user named `parent`, or the examples clearly show it."""
-    guessed = [label for label, found in lineages.items() if found.found_by == "examples"]
-    if any(parent in lineages[label].parents for label in lineages.keys() - guessed):
-        return True
-    is_common = sum(votes(label)[parent] for label in guessed) >= _COVERING_VOTES
-    return any(
-        is_common or 2 * votes(label)[parent] > marks[label]
-        for label in guessed
-        if lineages[label].parents[0] == parent
-    )
+    @classmethod
+    def from_children(cls, children: Mapping[str, Iterable[str]]) -> Self:
+        return cls((parent, child) for parent, own in children.items() for child in own)
 
+    @classmethod
+    def from_parents(cls, parents: Mapping[str, Iterable[str]]) -> Self:
+        """A label that is listed as its own parent has none."""
+        return cls((p, child) for child, own in parents.items() for p in own if p != child)
 
-def fitting_order(children: Mapping[str, Collection[str]]) -> list[str]:
-    """The parents in `children`, each after its own parents."""
-    above = {p: sorted(q for q in children if p in children[q]) for p in sorted(children)}
-    try:
-        return list(TopologicalSorter(above).static_order())
-    except CycleError as error:
-        raise C2FError(
-            f"The labels {' > '.join(error.args[1])} are parents of each other. "
-            "Change their `parents` in the label file."
-        ) from None
+    def descendants(self, *labels: str) -> set[str]:
+        """Every label below any of `labels`."""
+        direct = {child for label in labels for child in self.children.get(label, ())}
+        return direct | self.descendants(*direct) if direct else direct
 
+    def roots(self, label: str) -> tuple[str, ...]:
+        """The topmost labels above `label`, or that label itself if it has no parent."""
+        above = (root for parent in self.parents.get(label, ()) for root in self.roots(parent))
+        return tuple(dict.fromkeys(above)) or (label,)
 
-def descendants(label: str, children: Mapping[str, Collection[str]]) -> set[str]:
-    """Every label below `label`. The graph has no cycle."""
-    direct = set(children.get(label, ()))
-    return direct.union(*(descendants(child, children) for child in direct))
-
-
-def _check_declared(
-    label: str, parents: tuple[str, ...], known: KnownLabels, orphans_allowed: bool
-) -> None:
-    if not parents and not orphans_allowed:
-        raise C2FError(
-            f"The label {label} has `parents: []`, which c2f_refine alone cannot learn. Use "
-            "`python -m spacy_c2f refine`, which adds c2f_miner, or give it one of these as its "
-            f"parent: {_listed(known.all)}."
-        )
-    if label in known.coarse:
-        role = f"a child of {parents[0]}" if parents else "a new label"
-        raise C2FError(
-            f"The pipeline already has the label {label}, so it cannot be {role}. "
-            "Give the fine label another name."
-        )
-
-
-def _longest_prefix(label: str, coarse: Collection[str]) -> str | None:
-    return max((name for name in coarse if label.startswith(f"{name}-")), key=len, default=None)
-
-
-def _elect(votes: Counter[str], pooled: Counter[str]) -> tuple[str, ...]:
-    """A tie goes to the parent that the other labels favour, so that fewer parents are split."""
-    main, *others = sorted(votes, key=lambda name: (-votes[name], -pooled[name], name))
-    least = max(_MIN_VOTES, _MIN_VOTE_SHARE * votes.total())
-    return (main, *(name for name in others if votes[name] >= least))
-
-
-def _check_parents_exist(
-    lineages: Mapping[str, Lineage], scheme: LabelScheme, known: KnownLabels
-) -> None:
-    possible = known.all | set(lineages)
-    for label, lineage in lineages.items():
-        for name in lineage.parents:
-            if name not in possible:
-                raise C2FError(
-                    f"The parent {name} of {label} is not a label of the pipeline."
-                    f"{suggest(name, known.all)} Use one of: {_listed(known.all)}."
-                )
-    split = {name for lineage in lineages.values() for name in lineage.parents}
-    for name in scheme.exhaustive:
-        if name not in split | set(known.children):
+    def top_down(self) -> list[str]:
+        """The labels that have children, each after its own parents. Refuses a cycle."""
+        above = {label: sorted(self.parents.get(label, ())) for label in sorted(self.children)}
+        try:
+            return list(TopologicalSorter(above).static_order())
+        except CycleError as error:
             raise C2FError(
-                f"The label file lists {name} under `exhaustive`, but no label has it as a parent."
-                f"{suggest(name, split)} Use one of: {_listed(split)}."
-            )
-
-
-def _listed(labels: Collection[str]) -> str:
-    return ", ".join(sorted(labels)) or "none seen so far"
+                f"The labels {' > '.join(error.args[1])} are parents of each other. "
+                "Change their `parents` in the label file."
+            ) from None

@@ -10,8 +10,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..data.docs import doc_to_record
+from ..data.hierarchy import LabelTree
 from ..data.records import Record
-from ..errors import C2FError
 from .outcomes import Audit, judged_entities
 
 
@@ -36,6 +36,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The result of `evaluate`: scores on the finest labels, and on the coarse ones."""
+
     fine: Scores
     coarse: Scores
     unscored: dict[str, int]
@@ -63,7 +65,8 @@ def score_entities(
     answers = [(_answers(doc, record), record) for doc, record in pairs]
     upstream = {label for found, _ in answers for label, _ in found.values()}
     marked = {entity.label for _, record in answers for entity in record.entities}
-    roots = {label: _roots(label, children, upstream) for label in marked}
+    tree = LabelTree.from_children({parent: own for parent, own in children.items() if parent})
+    roots = {label: [_by_prefix(root, upstream) for root in tree.roots(label)] for label in marked}
     for found, record in answers:
         truth = {(start, end): label for start, end, label in record.entities}
         _count(fine, {place: labels[1] for place, labels in found.items()}, truth)
@@ -83,19 +86,14 @@ def score_entities(
 
 def score_examples(
     examples: Iterable[Example],
-    children: Mapping[str, Collection[str]],
+    tree: LabelTree,
     prefix: str = "c2f",
     only: Collection[str] | None = None,
 ) -> dict[str, float]:
     """The scores that `spacy train` shows, for all the labels or `only` some."""
     pairs = ((example.predicted, doc_to_record(example.reference)) for example in examples)
-    fine = score_entities(pairs, children, only).fine
+    fine = score_entities(pairs, tree.children, only).fine
     return {f"{prefix}_micro_f": fine.micro_f1, f"{prefix}_macro_f": fine.macro_f1}
-
-
-def check_threshold(threshold: float) -> None:
-    if not 0 <= threshold <= 1:
-        raise C2FError(f"The threshold is {threshold}. Give a probability, from 0 to 1.")
 
 
 def _answers(doc: Doc, record: Record) -> dict[tuple[int, int], tuple[str, str]]:
@@ -109,12 +107,11 @@ def _answers(doc: Doc, record: Record) -> dict[tuple[int, int], tuple[str, str]]
     }
 
 
-def _roots(label: str, children: Mapping[str, Collection[str]], coarse: set[str]) -> list[str]:
-    """The coarse labels that `label` can come from: by its splits, else by its prefix."""
-    if parents := [parent for parent in children if parent and label in children[parent]]:
-        return [root for parent in parents for root in _roots(parent, children, coarse)]
-    prefixes = [name for name in coarse if f"{label}-".startswith(f"{name}-")]
-    return [max(prefixes, key=len, default=label)]
+def _by_prefix(label: str, coarse: set[str]) -> str:
+    """The coarse label that `label` starts with, as in person-athlete, or else itself."""
+    return max(
+        (name for name in coarse if f"{label}-".startswith(f"{name}-")), key=len, default=label
+    )
 
 
 def _count(counts: dict[str, PRFScore], found: Mapping, truth: Mapping) -> None:

@@ -1,1 +1,1 @@
-"""Networks: the encoder, its windows, and the heads on top of it."""
+"""The encoder, and the heads on top of it."""

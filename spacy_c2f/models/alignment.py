@@ -1,12 +1,24 @@
 """From a network's states for wordpieces to vectors for tokens, for many passages at once."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from .encoder import TokenVectors
 from .wordpieces import Pieces
+
+
+@dataclass(frozen=True)
+class TokenVectors:
+    """One passage, with a row for each spaCy token."""
+
+    first: torch.Tensor
+    """(tokens, width): the token's first wordpiece in the last layer."""
+    layers: torch.Tensor
+    """(tokens, 2, width): the mean of its wordpieces, in a middle layer and in the last."""
+    sizes: torch.Tensor
+    """(tokens,): its count of wordpieces. Blank tokens have none, and their rows are zero."""
 
 
 def pool_tokens(

@@ -1,85 +1,217 @@
-"""What the components may ask of an encoder."""
+"""The encoder: a Hugging Face transformer that turns passages into token vectors."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn, Self
 
+import numpy as np
 import torch
 from spacy.tokens import Span
+from spacy_transformers.data_classes import HFObjects
+from spacy_transformers.layers.hf_shim import HFShim
+from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from thinc.api import Model
+from transformers.initialization import no_init_weights
+
+from ..errors import C2FError
+from .alignment import TokenVectors, pool_tokens
+from .hub import fingerprint_weights, loading
+from .runtimes.choice import Runtime, check_choice, frozen_runtime, int8_obstacle
+from .runtimes.frozen_cache import FrozenCache
+from .runtimes.hugging_face import layer_stack, middle_layer, run_torch
+from .runtimes.packed import PackedRuntime
+from .runtimes.precision import compute_dtype
+from .runtimes.threads import limit_threads_after_fork
+from .windows import PACKED_PASS_COST, PASS_COST, batch_by_length, cut_windows
+from .wordpieces import Pieces, Wordpiecer
 
 
 @dataclass(frozen=True)
-class TokenVectors:
-    """One passage, with a row for each spaCy token."""
+class EncoderSettings:
+    window: int = 128
+    overlap: int = 32
+    batch_pieces: int = 2048
+    precision: str = "auto"
+    trainable_layers: int | None = None
+    cache_megabytes: int = 2000
+    runtime: str = "auto"
 
-    first: torch.Tensor
-    """(tokens, width): the token's first wordpiece in the last layer."""
-    layers: torch.Tensor
-    """(tokens, 2, width): the mean of its wordpieces, in a middle layer and in the last."""
-    sizes: torch.Tensor
-    """(tokens,): its count of wordpieces. Blank tokens have none, and their rows are zero."""
+    def __post_init__(self) -> None:
+        check_choice(self.precision, self.runtime)
+        if not 0 <= self.overlap <= self.window // 2 or self.window < 8:
+            raise C2FError(
+                f"window is {self.window} and overlap is {self.overlap}. "
+                "Use a window of at least 8, and an overlap of at most half of it."
+            )
 
 
 class Encoder(Model[Sequence[Span], list[TokenVectors]]):
-    """Turns passages into token vectors. Subclass it to bring another runtime."""
+    """Holds no weights until `pretrained` or `restore`. `source` is a model's name or folder."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name, _forward)
+    def __init__(self, source: str | None, settings: EncoderSettings) -> None:
+        super().__init__("transformer_encoder", _forward)
+        limit_threads_after_fork()
+        self.source, self.settings = source, settings
+        self._shim = HFShim(HFObjects(None, None, None))
+        self._cache: FrozenCache | None = None
+        self._fingerprint: str | None = None
+        self._runtime: Runtime | None = None
+        self._trained: list[torch.nn.Module] | None = None
 
     @property
     def is_loaded(self) -> bool:
-        raise NotImplementedError
+        return self._network is not None
 
     @property
     def width(self) -> int:
-        raise NotImplementedError
-
-    @property
-    def source(self) -> str | None:
-        """The name or folder that the weights first came from."""
-        raise NotImplementedError
+        return self._network.config.hidden_size
 
     @property
     def fingerprint(self) -> str:
-        """Equal for two encoders only if their vectors can be compared."""
-        raise NotImplementedError
+        """A hash of the weights. Vectors can be compared only if their encoders share it."""
+        if self._fingerprint is None:
+            self._fingerprint = fingerprint_weights(self._network)
+        return self._fingerprint
+
+    @property
+    def _network(self) -> Any:
+        return self._shim._hfmodel.transformer
 
     def pretrained(self, source: str) -> Self:
-        """Return a new encoder with these settings and the weights of `source`."""
-        raise NotImplementedError
+        """A new encoder with these settings and the weights of `source`."""
+        encoder = type(self)(source, self.settings)
+        with loading(source):
+            objects = huggingface_from_pretrained(source, {}, {"dtype": "float32"})
+        objects.transformer.float()
+        encoder._shim = HFShim(objects)
+        encoder._prepare(source)
+        return encoder
 
-    def emptied(self) -> Self:
-        """Return a new encoder with these settings and no weights."""
-        raise NotImplementedError
+    def configure(self, **changes: Any) -> None:
+        """Change the precision or the runtime. Raises if this machine cannot run the result."""
+        settings = replace(self.settings, **changes)
+        asks_int8 = changes.get("precision") == "int8" and self.is_loaded
+        if asks_int8 and (obstacle := int8_obstacle(self._network)):
+            raise C2FError(f"{obstacle} Or choose another precision.")
+        self.settings, self._runtime = settings, None
 
-    def set_precision(self, precision: str) -> None:
-        """Raise if this machine cannot run the network in it."""
-        raise NotImplementedError
+    def dump(self) -> bytes:
+        """The config, tokenizer and weights, as spacy-transformers stores them, or no bytes."""
+        return self._shim.to_bytes() if self.is_loaded else b""
 
-    def encode(self, passages: Sequence[Span], dropout: float | None = None) -> list[TokenVectors]:
-        """Encode each passage. With a `dropout` rate, even 0, the result carries gradients."""
-        raise NotImplementedError
+    def restore(self, source: str | None, content: bytes) -> None:
+        self._shim = HFShim(HFObjects(None, None, None))
+        if content:
+            with no_init_weights():
+                self._shim.from_bytes(content)
+            self._prepare(source)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # For nlp.pipe(n_process=2). A network that has run holds hooks that cannot be pickled.
+        return type(self), (self.source, self.settings), self.dump()
+
+    def __setstate__(self, content: bytes) -> None:
+        self.restore(self.source, content)
+
+    def _prepare(self, source: str | None) -> None:
+        self.source, self._fingerprint = source, None
+        self.stop_training()
+        tokenizer = self._shim._hfmodel.tokenizer
+        self._wordpiecer = Wordpiecer(tokenizer)
+        positions = getattr(self._network.config, "max_position_embeddings", None) or 10**9
+        limit = min(positions, tokenizer.model_max_length)
+        if self.settings.window > limit:
+            raise C2FError(
+                f"window is {self.settings.window}, but '{source}' reads at most {limit} "
+                "wordpieces. Lower the encoder's window setting."
+            )
 
     def start_training(self) -> list[torch.nn.Parameter]:
-        """Freeze what stays frozen, and return the rest."""
-        raise NotImplementedError
+        """Unfreeze the layers to train, and return their weights."""
+        network, count = self._network, self.settings.trainable_layers
+        depth = network.config.num_hidden_layers
+        self._trained, self._runtime = [network], None
+        if count is not None and count < depth:
+            if (layers := layer_stack(network)) is None:
+                raise C2FError(
+                    f"'{self.source}' has no separate layers to freeze. "
+                    "Set trainable_layers = null."
+                )
+            frozen = depth - max(count, 0)
+            self._trained = layers[frozen:]
+            # A replayed layer's own output is lost, so the middle layer must not lie below.
+            cached = layers[: min(frozen, middle_layer(network))]
+            dtype = compute_dtype(self.settings.precision, network.device)
+            if self.settings.runtime == "auto":
+                self._cache = FrozenCache(cached, self.settings.cache_megabytes, dtype)
+        for module in self._trained:
+            module.requires_grad_(True)
+        return [weights for weights in network.parameters() if weights.requires_grad]
 
     def stop_training(self) -> None:
-        """Free what only training needs."""
-        raise NotImplementedError
+        self._cache = self._trained = self._runtime = None
+        self._network.eval().requires_grad_(False)
 
     def weights_changed(self) -> None:
-        """To be called after an optimizer step."""
-        raise NotImplementedError
+        self._fingerprint = None
 
-    def dump(self) -> dict[str, bytes]:
-        """The files that `restore` needs, by name. No files if nothing is loaded."""
-        raise NotImplementedError
+    def encode(self, passages: Sequence[Span], dropout: float | None = None) -> list[TokenVectors]:
+        """With a `dropout` rate, even 0, the vectors carry gradients."""
+        pieces = [self._wordpiecer.split_passage(passage) for passage in passages]
+        if dropout is None:
+            with torch.no_grad():
+                return self._encode(pieces)
+        for trained in self._trained or []:
+            for module in trained.train().modules():
+                if isinstance(module, torch.nn.Dropout):
+                    module.p = dropout
+        try:
+            return self._encode(pieces)
+        finally:
+            self._network.eval()
 
-    def restore(self, files: dict[str, bytes]) -> None:
-        """Load what `dump` wrote, taking those entries out of `files`."""
-        raise NotImplementedError
+    def _encode(self, passages: list[Pieces]) -> list[TokenVectors]:
+        if self._trained is None and self._runtime is None:
+            settings = self.settings
+            self._runtime = frozen_runtime(self._network, settings.precision, settings.runtime)
+        lead = len(self._wordpiecer.prefix)
+        specials = lead + len(self._wordpiecer.suffix)
+        size = self.settings.window - specials
+        windows = [
+            (owner, window)
+            for owner, pieces in enumerate(passages)
+            for window in cut_windows(len(pieces.ids), size, self.settings.overlap)
+        ]
+        rows = [passages[owner].ids[window.start : window.end] for owner, window in windows]
+        places = [np.zeros(len(pieces.ids), dtype=np.int64) for pieces in passages]
+        states, used = [torch.zeros(0, 2, self.width, device=self._network.device)], 0
+        for batch in self._batches(rows, specials):
+            output = self._run([rows[index] for index in batch])
+            for index in batch:
+                owner, (start, _, keep_start, keep_end) = windows[index]
+                kept = np.arange(keep_start, keep_end)
+                places[owner][kept] = used + lead + kept - start
+                used += output.shape[1]
+            states.append(output.flatten(0, 1))
+        return pool_tokens(torch.cat(states), places, passages)
+
+    def _batches(self, rows: list[np.ndarray], specials: int) -> Iterator[list[int]]:
+        """Cached rows go apart from new ones, since one new row runs the frozen layers for all."""
+        known = np.array([bool(self._cache and self._cache.knows(r)) for r in rows], dtype=bool)
+        cost = PACKED_PASS_COST if isinstance(self._runtime, PackedRuntime) else PASS_COST
+        for indices in (np.flatnonzero(known), np.flatnonzero(~known)):
+            lengths = [len(rows[index]) + specials for index in indices]
+            for batch in batch_by_length(lengths, self.settings.batch_pieces, cost):
+                yield indices[batch].tolist()
+
+    def _run(self, rows: list[np.ndarray]) -> torch.Tensor:
+        """One forward pass: (rows, length, 2, width), for the middle and last layers."""
+        ids, mask = self._wordpiecer.pad(rows)
+        if self._runtime:
+            return torch.stack(list(self._runtime(ids, mask)), dim=2)
+        with self._cache.serving(rows, mask.sum(axis=1).tolist()) if self._cache else nullcontext():
+            return torch.stack(run_torch(self._network, self.settings.precision, ids, mask), dim=2)
 
 
 def no_backprop(_: Any) -> NoReturn:

@@ -1,17 +1,15 @@
 """A trained prototype network, and how its answers for tokens become spans."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from ..prototypes.cosine import PrototypeNetwork
-from ..prototypes.saving import from_tensors, pack, tensors_of, unpack
-from ..prototypes.whitening import Whitening
-from .encoder import TokenVectors
+from .alignment import TokenVectors
 from .tags import TagSet
 
 _TINY = 1e-20
@@ -117,28 +115,3 @@ def _decode(
             place = int(visible[start]), int(visible[end - 1]) + 1
             found.append(Stretch(*place, label, min(float(odds.mean()), 1.0)))
     return found
-
-
-def dump_finders(finders: Sequence[Finder]) -> dict[str, bytes]:
-    keys = [field.name for field in fields(Finder) if field.name != "network"]
-    tensors: dict[str, torch.Tensor] = {}
-    for index, finder in enumerate(finders):
-        tensors |= finder.network.state_dict(prefix=f"{index}.")
-        if finder.network.whitening:
-            tensors |= tensors_of(finder.network.whitening, f"{index}.whitening.")
-    about = [{key: getattr(finder, key) for key in keys} for finder in finders]
-    return pack("finders", about, {name: tensor.cpu() for name, tensor in tensors.items()})
-
-
-def restore_finders(files: dict[str, bytes]) -> list[Finder]:
-    about, tensors = unpack("finders", files)
-    return [Finder(_network(tensors, f"{index}."), **entry) for index, entry in enumerate(about)]
-
-
-def _network(tensors: dict[str, Any], prefix: str) -> PrototypeNetwork:
-    is_frozen = f"{prefix}projection" in tensors
-    whitening = from_tensors(Whitening, tensors, f"{prefix}whitening.") if is_frozen else None
-    network = PrototypeNetwork(tensors[f"{prefix}prototypes"].shape[1], whitening)
-    for name, weights in network.named_parameters():
-        weights.data = tensors[prefix + name].clone()
-    return network

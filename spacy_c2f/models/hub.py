@@ -1,4 +1,4 @@
-"""Loading Hugging Face models, their fingerprints, and the precision that they run in."""
+"""Loading Hugging Face models, and the fingerprints of their weights."""
 
 import hashlib
 import zlib
@@ -9,8 +9,6 @@ import torch
 from transformers.utils import logging
 
 from ..errors import C2FError
-
-_PRECISIONS = ("auto", "float32", "bfloat16", "int8")
 
 
 @contextmanager
@@ -42,24 +40,3 @@ def fingerprint_weights(network: torch.nn.Module) -> str:
         if not name.startswith("pooler."):
             digest.update(zlib.crc32(weights.detach().cpu().contiguous().numpy().data).to_bytes(4))
     return digest.hexdigest()[:16]
-
-
-def check_precision(precision: str) -> None:
-    if precision not in _PRECISIONS:
-        raise C2FError(f"precision is '{precision}'. Use one of {', '.join(_PRECISIONS)}.")
-
-
-def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
-    """What torch computes in. Emulated bf16 is slower than fp32, so "auto" avoids it."""
-    if precision not in ("auto", "int8"):
-        return getattr(torch, precision)
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
-
-
-def autocast(precision: str, device: torch.device) -> torch.autocast:
-    enabled = compute_dtype(precision, device) == torch.bfloat16
-    return torch.autocast(device.type, dtype=torch.bfloat16, enabled=enabled)

@@ -9,7 +9,8 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Span
 
 from ..progress import progress_bar
-from .encoder import Encoder, TokenVectors
+from .alignment import TokenVectors
+from .encoder import Encoder
 from .passages import PASSAGE_TOKENS, Passage, cut_passages, group_passages
 
 MIDDLE, LAST, CONTEXT = range(3)

@@ -10,20 +10,15 @@ from transformers import AutoModel, AutoTokenizer
 
 from ..progress import progress_bar
 from ..prototypes.memory import ModelIdentity
-from .hub import autocast, fingerprint_weights, loading
+from .hub import fingerprint_weights, loading
 from .mentions import context_of
+from .runtimes.precision import autocast
 from .windows import batch_by_length
 from .wordpieces import Wordpiecer, overlapping, passage_text
 
-ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ALONE, IN_CONTEXT, SENTENCE = range(3)
 _MAX_PIECES = 250
 _BATCH_PIECES = 2048
-
-
-def default_sentence_model(lang: str) -> str:
-    return ENGLISH_MODEL if lang == "en" else MULTILINGUAL_MODEL
 
 
 class NameReader:

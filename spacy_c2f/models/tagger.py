@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors.torch
-import srsly
 import torch
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
@@ -13,7 +11,8 @@ from thinc.api import Model, get_torch_default_device
 from transformers import AutoConfig, AutoModelForTokenClassification
 
 from ..errors import C2FError
-from .encoder import Encoder, TokenVectors, no_backprop
+from .alignment import TokenVectors
+from .encoder import Encoder, no_backprop
 from .hub import loading
 from .mentions import pool_mentions
 from .passages import Passage, cut_passages, group_passages
@@ -52,7 +51,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
 
     def start_head(self, tags: TagSet) -> None:
         weight = torch.randn(len(tags.tags), self.encoder.width) * 0.02
-        self._set_head(tags, {"weight": weight, "bias": torch.zeros(len(weight))})
+        self.set_head(tags, {"weight": weight, "bias": torch.zeros(len(weight))})
 
     def start_from_checkpoint(self, source: str) -> None:
         """Take the encoder, head and tags of a token-classification checkpoint."""
@@ -75,33 +74,17 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         weights = network.classifier.state_dict()
         del network
         self.encoder = self.encoder.pretrained(source)
-        self._set_head(TagSet(tags, strict=False), weights)
+        self.set_head(TagSet(tags, strict=False), weights)
         # IOB1 and IOB2 have the same tags, so only the checkpoint's answers tell them apart.
         (probe,) = self.encoder.encode([Doc(Vocab(), words=_PROBE.split())[:]])
         if self.tags.looks_strict(self.head(probe.first).detach().cpu().numpy()):
             self.tags = TagSet(tags, strict=True)
 
-    def _set_head(self, tags: TagSet, weights: dict[str, torch.Tensor]) -> None:
+    def set_head(self, tags: TagSet, weights: dict[str, torch.Tensor]) -> None:
         self.tags = tags
         self.head = torch.nn.Linear(self.encoder.width, len(tags.tags))
         self.head.load_state_dict(weights)
         self.head.to(get_torch_default_device())
-
-    def dump(self) -> dict[str, bytes]:
-        if not self.encoder.is_loaded:
-            return {}
-        tags = {"tags": self.tags.tags, "strict": self.tags.strict}
-        return {
-            **self.encoder.dump(),
-            "head.json": srsly.json_dumps(tags).encode(),
-            "head.safetensors": safetensors.torch.save(self.head.state_dict()),
-        }
-
-    def restore(self, files: dict[str, bytes]) -> None:
-        self.encoder.restore(files)
-        if self.encoder.is_loaded:
-            tags: Any = srsly.json_loads(files["head.json"])
-            self._set_head(TagSet(**tags), safetensors.torch.load(files["head.safetensors"]))
 
     @torch.no_grad()
     def find(self, docs: Sequence[Doc], share: Sharing | None = None) -> list[list[Found]]:

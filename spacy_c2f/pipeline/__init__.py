@@ -1,1 +1,1 @@
-"""The spaCy components."""
+"""The spaCy components at run time, and how they are saved."""

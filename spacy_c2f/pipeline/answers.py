@@ -1,12 +1,12 @@
 """What c2f_refine says of an entity, and how it got there."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
 import torch
 from spacy.tokens import Span
 
-from ..data.hierarchy import descendants
+from ..data.hierarchy import LabelTree
 from ..prototypes.split import Split
 
 
@@ -34,18 +34,16 @@ class Trace(NamedTuple):
     steps: list[Step]
 
 
-def upstream_answer(
-    entity: Span, settled: Collection[str], tuned: bool, children: Mapping[str, Collection[str]]
-) -> Answer:
-    """An entity that was refined before starts afresh, from the label that it was found with.
+def upstream_answer(entity: Span, settled: Collection[str], tuned: bool, tree: LabelTree) -> Answer:
+    """The label that an entity was found with, so that refining a Doc twice changes nothing.
 
-    That is its coarse label, or one of those that the miner or a fine-tuned component has
-    `settled`. Only a `tuned` one scores its coarse labels.
+    That is its coarse label, or one of the `settled` ones, which the miner or a fine-tuned
+    component gives. Only a `tuned` component also scores its coarse labels.
     """
     coarse, fine = entity._.c2f_coarse, entity._.c2f_fine
     if fine in settled or (tuned and fine is None and coarse == entity.label_):
         return Answer(coarse, fine, entity._.c2f_score)
     for label in settled:
-        if fine in descendants(label, children):
+        if fine in tree.descendants(label):
             return Answer(coarse, None if label == coarse else label)
     return Answer(coarse if fine == entity.label_ else entity.label_)

@@ -12,7 +12,7 @@ META_KEY = "c2f_examples"
 
 
 def kept_examples(nlp: Language) -> list[Record]:
-    """Each has one entity."""
+    """Each record has one entity."""
     return [
         Record(own["text"], (Entity(own["start"], own["end"], own["label"]),))
         for own in nlp.meta.get(META_KEY, [])

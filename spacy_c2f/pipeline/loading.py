@@ -9,40 +9,45 @@ import spacy
 from spacy.language import Language
 
 from ..errors import C2FError
-from ..models.encoder import Encoder
-from ..models.hub import check_precision
-from ..models.tagger import EntityTagger
+from ..models.runtimes.choice import check_choice
+from .component import Component, find_all
 
 _SPACY_MODEL_NAME = re.compile(r"[a-z]{2,3}_(core|ent)_[a-z]+_[a-z]+")
 
 
 def load(
-    model: str | os.PathLike[str], *, lang: str = "en", precision: str | None = None
+    model: str | os.PathLike[str],
+    *,
+    lang: str = "en",
+    precision: str | None = None,
+    runtime: str | None = None,
 ) -> Language:
     """Open a spaCy pipeline, or wrap a Hugging Face token-classification checkpoint as one.
 
-    `lang` chooses the tokenizer for a checkpoint. A spaCy pipeline has its own.
-    `precision` replaces that of the pipeline's config.
+    Args:
+        model: Its name or folder.
+        lang: The tokenizer's language, for a checkpoint. A spaCy pipeline has its own.
+        precision: "auto", "float32", "bfloat16" or "int8". By default, the pipeline's own.
+        runtime: "auto", or "transformers" to run the encoder as Hugging Face wrote it.
     """
-    if precision is None:
-        return _open(os.fspath(model), lang)
-    check_precision(precision)
-    nlp = _open(os.fspath(model), lang)
-    models = {name: getattr(pipe, "model", None) for name, pipe in nlp.components}
-    encoders = {n: m.encoder if isinstance(m, EntityTagger) else m for n, m in models.items()}
-    if not (ours := {name: e for name, e in encoders.items() if isinstance(e, Encoder)}):
+    changes = {
+        k: v for k, v in {"precision": precision, "runtime": runtime}.items() if v is not None
+    }
+    check_choice(changes.get("precision", "auto"), changes.get("runtime", "auto"))
+    nlp = _open(os.fspath(model), lang, runtime or "auto")
+    if changes and not find_all(nlp, Component):
         raise C2FError(
-            f"{os.fspath(model)} has no component of spacy_c2f, so the precision cannot be set. "
-            "Leave it out."
+            f"{os.fspath(model)} has no component of spacy_c2f, so the {' and '.join(changes)} "
+            "cannot be set. Leave it out."
         )
-    for name, encoder in ours.items():
-        encoder.set_precision(precision)
-        config = nlp.get_pipe_config(name)["model"]
-        config.get("encoder", config)["precision"] = precision
+    for pipe in find_all(nlp, Component):
+        pipe.own_encoder.configure(**changes)
+        config = nlp.get_pipe_config(pipe.name)["model"]
+        config.get("encoder", config).update(changes)
     return nlp
 
 
-def _open(name: str, lang: str) -> Language:
+def _open(name: str, lang: str, runtime: str) -> Language:
     if (Path(name) / "config.cfg").is_file():
         return spacy.load(Path(name))
     if name in spacy.util.get_installed_models():
@@ -57,9 +62,9 @@ def _open(name: str, lang: str) -> Language:
             "Give the folder that holds config.cfg or config.json."
         )
     nlp = blank(lang)
-    encoder = {"model": {"encoder": {"name": name}}}
+    encoder = {"model": {"encoder": {"name": name, "runtime": runtime}}}
     coarse: Any = nlp.add_pipe("c2f_coarse", config=encoder)
-    coarse.initialize(list, nlp=nlp, checkpoint=name)
+    coarse.model.start_from_checkpoint(name)
     return nlp
 
 

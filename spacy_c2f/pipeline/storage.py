@@ -1,4 +1,4 @@
-"""How a component is saved: named files, and a manifest with their format and checksums."""
+"""Writes and reads a component's files, with a manifest of their version and checksums."""
 
 import json
 import zlib
@@ -10,18 +10,18 @@ import srsly
 from spacy.pipeline import TrainablePipe
 
 from ..errors import C2FError
+from .schema import FORMAT_VERSION, Files
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 
 
 class StoredPipe(TrainablePipe):
     """Gives a component spaCy's four serialisation methods, from `dump` and `restore`."""
 
-    def dump(self) -> dict[str, bytes]:
+    def dump(self) -> Files:
         raise NotImplementedError
 
-    def restore(self, files: dict[str, bytes]) -> None:
+    def restore(self, files: Files) -> None:
         raise NotImplementedError
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -45,13 +45,13 @@ class StoredPipe(TrainablePipe):
         self.restore(self._verified(_read_files(Path(path)), str(path)))
         return self
 
-    def _sealed(self) -> dict[str, bytes]:
+    def _sealed(self) -> Files:
         files = self.dump()
         checksums = {name: zlib.crc32(content) for name, content in files.items()}
         manifest = {"format_version": FORMAT_VERSION, "crc32": checksums}
         return {**files, MANIFEST: json.dumps(manifest, indent=2).encode()}
 
-    def _verified(self, files: Mapping[str, bytes], place: str) -> dict[str, bytes]:
+    def _verified(self, files: Mapping[str, bytes], place: str) -> Files:
         try:
             manifest = json.loads(files[MANIFEST])
             is_newer = manifest["format_version"] > FORMAT_VERSION
@@ -76,5 +76,5 @@ class StoredPipe(TrainablePipe):
         )
 
 
-def _read_files(folder: Path) -> dict[str, bytes]:
+def _read_files(folder: Path) -> Files:
     return {file.name: file.read_bytes() for file in folder.glob("*") if file.is_file()}

@@ -10,7 +10,7 @@ from .cosine import INITIAL_SCALE, distance
 from .pairs import PairClassifier
 
 PLAIN = -1
-_SAMPLE, _MEMBERS, _MOST_GROUPS, _CHUNK = 1000, 5, 50, 8192
+_SAMPLE, _MEMBERS, MOST_GROUPS, _CHUNK = 1000, 5, 50, 8192
 _LEAST_SHARE, _LEAST_SIZE = 0.005, 3
 
 
@@ -46,7 +46,7 @@ def link_groups(linked: torch.Tensor) -> list[torch.Tensor]:
     """
     free = torch.ones(len(linked), dtype=torch.bool)
     groups: list[torch.Tensor] = []
-    while len(groups) < _MOST_GROUPS:
+    while len(groups) < MOST_GROUPS:
         reach = linked & free & free[:, None]
         own = reach[reach.sum(dim=1).argmax()]
         if own.sum() < max(_LEAST_SIZE, _LEAST_SHARE * len(linked)):

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from html import escape
 
+from markupsafe import Markup, escape
 from spacy.displacy import EntityRenderer
 
 from ..data.wording import count
 from ..evaluation.outcomes import Outcome, confusions, precision_by_threshold
 from ..evaluation.scoring import Evaluation
 from ..prototypes.split import Split
-from .page import Markup, element, joined, note, page, table
+from .page import element, joined, note, page, table
 from .plots import MapPoint, precision_plot, split_map
 from .tables import audit_rows, evaluation_notes, label_rows, total_rows
 
@@ -84,7 +84,7 @@ def _highlighted(outcome: Outcome, colour: str) -> Markup:
         outcome.marked and f"marked {outcome.marked}",
     ]
     # displaCy escapes the text, but not the label.
-    label = escape(", ".join(filter(None, said)))
+    label = str(escape(", ".join(filter(None, said))))
     span = {"start": outcome.start + shift, "end": outcome.end + shift, "label": label}
     shown = before + text[start : outcome.end + _CONTEXT] + after
     markup = EntityRenderer({"colors": {label: colour}}).render_ents(shown, [span], None)

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from markupsafe import Markup
+
 from ..data.wording import count
 from ..evaluation.groups import Group
-from .page import Markup, element, note, page, quoted
+from .page import element, note, page, quoted
 
 
 def groups_page(found: Mapping[str, Sequence[Group]]) -> str:

@@ -1,7 +1,8 @@
-"""The parts of a self-contained page. Text from users is escaped here, and nowhere else."""
+"""The parts of a self-contained page. Any string that is not Markup is escaped."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
+
+from markupsafe import Markup
 
 from ..evaluation.groups import Quote
 
@@ -25,21 +26,17 @@ summary { cursor: pointer; font-weight: 600; margin: .4em 0 }
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
-class Markup(str):
-    """HTML that we made. Any other string is text."""
-
-
 def element(name: str, *content: str, **attributes: object) -> Markup:
     """`class_` is class, and `stroke_width` is stroke-width."""
-    written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
+    written = joined(
+        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), value)
         for key, value in attributes.items()
     )
-    return Markup(f"<{name}{written}>{joined(content)}</{name}>")
+    return Markup("<{0}{1}>{2}</{0}>").format(name, written, joined(content))
 
 
 def joined(parts: Iterable[str]) -> Markup:
-    return Markup("".join(part if isinstance(part, Markup) else escape(part) for part in parts))
+    return Markup().join(parts)
 
 
 def page(title: str, *content: str) -> str:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from markupsafe import Markup
 
 from ..prototypes.split import Split
-from .page import Markup, element, joined
+from .page import element, joined
 
 _WIDTH, _HEIGHT, _MARGIN = 480, 340, 44
 _PROTOTYPES_A_LABEL = 6

@@ -1,23 +1,28 @@
 """Where a fit gets each parent's unlabelled mentions from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
-from ..data.records import Record
+from spacy.language import Language
+
 from ..errors import C2FError
-from ..models.name_reader import NameReader, default_sentence_model
-from ..progress import progress_bar
 from ..prototypes.evidence import MIN_MEMORY
 from ..prototypes.memory import Memory, Prototypes, condense, join
 from ..prototypes.split import Split
 from .mention_reader import MentionReader
+from .model_choice import choose_name_reader
+from .request import FitInput, ModelName
 from .support import Support
+from .tagged_sample import sample_mentions
 from .upstream import Upstream
 
 
 class Background:
-    """c2f_refine's `own` memory comes first, then the one `shared` by c2f_coarse."""
+    """Looks in c2f_refine's `own` memory, then in the one `shared` by c2f_coarse.
+
+    Without either, it takes the unmarked entities in the examples' own sentences.
+    """
 
     def __init__(
         self,
@@ -37,15 +42,13 @@ class Background:
     def _memories(self) -> list[Memory]:
         return [memory for memory in (self.own, self._shared) if memory and memory.prototypes]
 
-    def choose_reader(self, source: str | None, lang: str, has_texts: bool) -> None:
-        """Load the name reader. A memory can be compared with names only by the one it had."""
+    def load_name_reader(self, nlp: Language, asked: ModelName | None, has_texts: bool) -> None:
+        """Unless texts will build a new memory, it must be the one that read the present one."""
         first = next(iter(self._memories), None)
         if first and not first.reader and not has_texts:
             return
         remembered = first.reader if first else None
-        name_reader = NameReader(
-            source or (remembered.source if remembered else default_sentence_model(lang))
-        )
+        name_reader = choose_name_reader(nlp, asked, self._memories)
         fingerprint = name_reader.identity.fingerprint
         if remembered and remembered.fingerprint != fingerprint and not has_texts:
             raise C2FError(
@@ -55,28 +58,14 @@ class Background:
             )
         self.reader = replace(self.reader, name_reader=name_reader)
 
-    def memorise(
-        self, upstream: Upstream, texts: Sequence[Record], cap: int, size: int, seed: int
-    ) -> None:
-        """Replace the own memory. `texts` are tagged only until they have given `cap` mentions."""
-        groups: list[Prototypes] = []
-        labels: list[str] = []
-        with progress_bar("Building the memory", cap, "mention") as bar:
-            for docs in upstream.tag_in_chunks(texts):
-                mentions = [entity for doc in docs for entity in doc.ents][: cap - len(labels)]
-                groups.append(self.reader.read(mentions))
-                labels += [mention.label_ for mention in mentions]
-                bar.update(len(mentions))
-                if len(labels) >= cap:
-                    break
-        if not labels:
-            raise C2FError(
-                "The pipeline finds no entity in the unlabelled text. Give text like that which "
-                "it will tag, or leave out --texts."
-            )
-        name_reader = self.reader.name_reader
+    def memorise(self, upstream: Upstream, data: FitInput) -> None:
+        """Replace the own memory with one of the unlabelled text, if there is any."""
+        if not data.texts:
+            return
+        request, name_reader = data.request, self.reader.name_reader
+        mentions, read = sample_mentions(upstream, data.texts, self.reader, request.max_mentions)
         self.own = Memory(
-            condense(join(groups), labels, size, seed),
+            condense(read, [m.label_ for m in mentions], data.memory_prototypes, request.seed),
             self.reader.encoder.fingerprint,
             name_reader.identity if name_reader else None,
         )
@@ -118,12 +107,12 @@ class Background:
         if not self.reader.name_reader:
             notes.append(
                 "The memory was made without a name model, so label names are not used. "
-                "--texts builds one that has it."
+                "Give --texts to build a new memory that uses them."
             )
         if self._thin:
             notes.append(
                 f"The fit saw few unlabelled mentions of {', '.join(self._thin)}. A few thousand "
-                "sentences with --texts would show it how common each label is, what else these "
-                "hold, and which mentions the label names fit."
+                "sentences in --texts would show it how common each label is, and which mentions "
+                "have none of the labels."
             )
         return notes

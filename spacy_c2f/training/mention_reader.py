@@ -12,7 +12,7 @@ from ..data.scheme import LabelSpec
 from ..models.encoder import Encoder
 from ..models.mentions import encode_mentions
 from ..models.name_reader import NameReader
-from ..pipeline.mention_cache import mention_vectors
+from ..pipeline.shared_pass import mention_vectors
 from ..prototypes.evidence import Names
 from ..prototypes.memory import Prototypes, single_mentions
 

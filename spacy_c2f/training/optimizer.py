@@ -1,6 +1,7 @@
 """The optimizer of every component. thinc's Adam is about ten times as slow at this size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 
@@ -21,6 +22,17 @@ class AdamW:
     def forget(self) -> None:
         """Drop the moments, as if no step had been taken."""
         self._adam = torch.optim.AdamW([{"params": group} for group in self._groups], fused=True)
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Undo afterwards all that is learned in the block."""
+        saved = [weights.detach().clone() for weights in self.parameters]
+        yield
+        for weights, earlier in zip(self.parameters, saved, strict=True):
+            weights.data = earlier
+        self.forget()
+        if self._encoder:
+            self._encoder.weights_changed()
 
     def step(self, rate: float, decay: float, clip: float) -> None:
         for group, factor in zip(self._adam.param_groups, (1, self._factor), strict=True):

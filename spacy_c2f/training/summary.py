@@ -1,10 +1,6 @@
 """What a fit reports."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-
-from ..data.hierarchy import Lineage
-from ..prototypes.fast import SplitFit
 
 
 @dataclass(frozen=True)
@@ -29,26 +25,8 @@ class LabelSummary:
 
 @dataclass(frozen=True)
 class Summary:
+    """The result of `refine`: how each label was learned."""
+
     labels: dict[str, LabelSummary]
     notes: list[str]
     """What was left out or replaced, and what would improve the fit."""
-
-
-def summarise(
-    lineages: Mapping[str, Lineage],
-    fits: Mapping[str, SplitFit],
-    lost: Mapping[str, int],
-    notes: list[str],
-) -> Summary:
-    labels = {}
-    for label, lineage in lineages.items():
-        main = fits[lineage.parents[0]]
-        labels[label] = LabelSummary(
-            parents=lineage.parents,
-            found_by=lineage.found_by,
-            examples_used=main.examples[label],
-            examples_lost=lost.get(label, 0),
-            shares={parent: fits[parent].shares[label] for parent in lineage.parents},
-            right_when_left_out=main.right_when_left_out[label],
-        )
-    return Summary(labels, notes)

@@ -1,4 +1,4 @@
-"""What coarse and fine training share: tagged targets, the cross-entropy and the optimizer."""
+"""Training examples as tags on tokens, and a tagger's cross-entropy on them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,6 +36,10 @@ def read_target(example: Example, seed: int) -> Target:
         if tag[0] in "LU":
             mentions[key, start, position + 1] = Span(doc, start, position + 1, tag[2:])
     return Target(doc, biluo_to_iob(biluo), mentions)
+
+
+def labels_of(targets: Sequence[Target]) -> list[str]:
+    return sorted({mention.label_ for target in targets for mention in target.mentions.values()})
 
 
 class Pass(NamedTuple):

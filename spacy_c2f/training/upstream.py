@@ -1,6 +1,7 @@
-"""What c2f_refine can learn from the components before it."""
+"""The components that run before the one being fitted, and the entities that they find."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from spacy.language import Language
@@ -9,35 +10,38 @@ from spacy.tokens import Doc
 from ..data.docs import make_doc
 from ..data.records import Record
 from ..errors import C2FError
-from ..pipeline.miner import Miner
-from ..pipeline.recognizer import Recognizer
+from ..pipeline import shared_pass
+from ..pipeline.component import Component, find_all
+from ..pipeline.shared_pass import TokenReader
 
 _CHUNK_CHARS = 100_000
 
 
+@dataclass
 class Upstream:
-    """The components of `nlp` that run before the one called `name`, or up to it, or all."""
+    """The components of `nlp` before `pipe`, or up to it if `inclusive`, or without one, all."""
 
-    def __init__(
-        self,
-        nlp: Language,
-        name: str | None,
-        inclusive: bool = False,
-        tagged: Mapping[Record, Doc] | None = None,
-    ) -> None:
-        self.nlp, self._tagged = nlp, tagged or {}
+    nlp: Language
+    pipe: Any = None
+    inclusive: bool = False
+    tagged: Mapping[Record, Doc] = field(default_factory=dict)
+    """Texts that need no second pass."""
+    readers: Sequence[TokenReader] = ()
+    """They are shown the token vectors, for `shared_pass.take_rows`."""
+
+    def __post_init__(self) -> None:
+        nlp, pipes = self.nlp, [pipe for _, pipe in self.nlp.components]
         # `spacy train` disables its frozen components while it initialises the others.
         active = {*nlp.pipe_names, *nlp.config["training"].get("frozen_components", [])}
-        end = nlp.component_names.index(name) + inclusive if name else None
-        before = nlp.components[:end]
-        # A miner that is about to be fitted has nothing to say yet.
-        ready = [(name, p) for name, p in before if not isinstance(p, Miner) or p.finders]
-        self._components = [(name, pipe) for name, pipe in ready if name in active]
-        if not self._components and not name:
+        before = nlp.components[: pipes.index(self.pipe) + self.inclusive if self.pipe else None]
+        self._ours = find_all(nlp, Component)
+        idle = [pipe for pipe in self._ours if pipe.is_idle]
+        self._components = [(name, p) for name, p in before if name in active and p not in idle]
+        if not self._components and not self.pipe:
             raise C2FError("The pipeline has no component. Give one that finds entities.")
         if not self._components:
             raise C2FError(
-                f"No component comes before '{name}', so it has no entities to refine. "
+                f"No component comes before '{self.pipe.name}', so it has no entities to refine. "
                 "Put it after one that sets doc.ents, such as ner or c2f_coarse."
             )
 
@@ -48,22 +52,24 @@ class Upstream:
             for name, pipe in self._components
             if "doc.ents" in self.nlp.get_pipe_meta(name).assigns
             or getattr(pipe, "annotate_ents", False)
-            or isinstance(pipe, Recognizer)
+            or (pipe in self._ours and pipe.finds_entities)
             for label in getattr(pipe, "labels", ())
         }
 
     def lists_its_labels(self) -> bool:
         """False if a component, such as a plain function, may set labels that it does not list."""
         return all(
-            getattr(pipe, "labels", ()) or isinstance(pipe, Miner) for _, pipe in self._components
+            getattr(pipe, "labels", ()) or pipe in self._ours for _, pipe in self._components
         )
 
     def tag(self, records: Sequence[Record]) -> list[Doc]:
-        new = iter(self._tag([record for record in records if record not in self._tagged]))
-        return [self._tagged[r] if r in self._tagged else next(new) for r in records]
+        """The shared pass keeps the entities' vectors for as long as these Docs live."""
+        new = iter(self._tag([record for record in records if record not in self.tagged]))
+        return [self.tagged[r] if r in self.tagged else next(new) for r in records]
 
     def _tag(self, records: Sequence[Record]) -> list[Doc]:
         docs: Iterable[Doc] = [make_doc(self.nlp, record) for record in records]
+        shared_pass.ask(docs, mentions=True, readers=self.readers)
         for _, pipe in self._components:
             docs = _apply(pipe, docs, self.nlp.batch_size)
         tagged = list(docs)
@@ -74,7 +80,7 @@ class Upstream:
         return tagged
 
     def tag_in_chunks(self, records: Iterable[Record]) -> Iterator[list[Doc]]:
-        """Tag only as far as the caller reads."""
+        """Tags no further than the caller reads."""
         chunk: list[Record] = []
         size = 0
         for record in records:

@@ -1,1 +1,1 @@
-"""What the commands do."""
+"""The public functions. Each command calls one of them."""

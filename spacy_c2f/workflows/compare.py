@@ -24,7 +24,14 @@ def compare(
     seed: int = 0,
     encoding: str = "utf-8",
 ) -> Comparison:
-    """List the entities whose finest label differs between `old` and `nlp`, commonest first."""
+    """List the entities whose finest label differs between two pipelines, commonest first.
+
+    Args:
+        nlp, old: The new pipeline and the old one.
+        texts: Unlabelled text, in any form that `refine` takes.
+        max_texts: The size of the sample that both pipelines tag.
+        seed, encoding: As for `refine`.
+    """
     records = sample_texts(texts, max_texts, seed, encoding)
     before, after = _entities(old, records), _entities(nlp, records)
     quotes: dict[tuple[str | None, str | None], list[Quote]] = defaultdict(list)

@@ -7,18 +7,17 @@ from dataclasses import replace
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..data.annotations import ReadOptions, Source, read_annotations
+from ..data.annotations import Annotations, ReadOptions, Source, read_annotations
 from ..data.docs import make_doc
+from ..data.hierarchy import LabelTree
 from ..data.records import Record
 from ..errors import C2FError
 from ..evaluation.outcomes import Outcome, audit, calibration_error, find_outcomes
 from ..evaluation.scoring import Evaluation, score_entities
-from ..pipeline.fine import FineRecognizer
-from ..pipeline.miner import new_labels
+from ..pipeline.component import Component, find_all, find_last, new_labels
 from ..pipeline.refine import Refiner
 from ..progress import progress_bar
 from ..reports.evaluation_page import evaluation_page
-from .components import find_refiner
 from .maps import map_points, watching
 from .output import check_output_file, write_text
 
@@ -33,23 +32,41 @@ def evaluate(
     tag_names: Sequence[str] | None = None,
     skip_bad: bool = False,
 ) -> Evaluation:
-    """Exact-span micro and macro F1: fine, coarse and for each label. `report` is a page."""
+    """Score `nlp` on annotated data: exact-span micro and macro F1, fine, coarse and by label.
+
+    Args:
+        nlp: The pipeline.
+        examples: The annotated data, in any form that `refine` takes.
+        report: A path for an HTML page of the scores, plots and errors.
+        format, encoding, tag_names, skip_bad: How files are read, as for `refine`.
+    """
     if report:
         check_output_file(report)
-    children = {"": tuple(new_labels(nlp))}
-    for _, pipe in nlp.components:
-        if isinstance(pipe, FineRecognizer | Refiner):
-            for parent, labels in pipe.children.items():
-                children[parent] = children.get(parent, ()) + labels
+    options = ReadOptions(format, encoding, tag_names, skip_bad)
+    return score_on(nlp, read_gold(nlp, examples, options), report)
+
+
+def read_gold(nlp: Language, examples: Source, options: ReadOptions) -> Annotations:
+    """Raises for data that cannot be scored, so a command can call it before a fit."""
+    with nlp.memory_zone():
+        gold = read_annotations(examples, nlp, options)
+    if not any(record.entities or record.drawn for record in gold.records):
+        name = examples if isinstance(examples, str | os.PathLike) else "The evaluation data"
+        raise C2FError(f"{name} has no marked entity. Give annotated examples.")
+    return gold
+
+
+def score_on(
+    nlp: Language, gold: Annotations, report: str | os.PathLike[str] | None = None
+) -> Evaluation:
+    tree = LabelTree(pair for pipe in find_all(nlp, Component) for pair in pipe.tree.pairs)
+    children = {"": tuple(new_labels(nlp)), **tree.children}
     outcomes: list[Outcome] = []
-    with nlp.memory_zone(), watching(find_refiner(nlp) if report else None) as seen:
-        read = read_annotations(examples, nlp, ReadOptions(format, encoding, tag_names, skip_bad))
-        if not any(record.entities or record.drawn for record in read.records):
-            raise C2FError("The evaluation data has no marked entity. Give annotated examples.")
-        scores = score_entities(_tagged(nlp, read.records, outcomes), children)
+    with nlp.memory_zone(), watching(find_last(nlp, Refiner) if report else None) as seen:
+        scores = score_entities(_tagged(nlp, gold.records, outcomes), children)
     evaluation = replace(
         scores,
-        notes=read.notes,
+        notes=gold.notes,
         calibration_error=calibration_error(outcome for outcome in outcomes if outcome.marked),
         audit=audit(outcomes),
     )

@@ -15,20 +15,25 @@ from ..evaluation.outcomes import finest_label
 from ..models.encoder import Encoder
 from ..models.mentions import MIDDLE, encode_mentions, surroundings_of
 from ..pipeline.answers import Trace
+from ..pipeline.component import Component, find_all, find_last
 from ..pipeline.kept_examples import kept_examples
-from ..pipeline.miner import Miner
-from ..pipeline.recognizer import Recognizer
+from ..pipeline.refine import Refiner
 from ..prototypes.split import Split
-from .components import find_refiner
 
 NO_ENTITY = "O"
 
 
 def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
-    """The runner-up labels of an entity that `nlp` gave, and the nearest kept examples."""
+    """Show an entity's runner-up labels, and its nearest examples if the pipeline keeps them.
+
+    Args:
+        nlp: The pipeline that found the entity.
+        entity: One of `doc.ents`.
+        count: The most runners-up, and the most examples.
+    """
     if not entity.label_:
         raise C2FError(f"'{entity.text}' has no label. Pass one of doc.ents.")
-    label, refiner = finest_label(entity), find_refiner(nlp)
+    label, refiner = finest_label(entity), find_last(nlp, Refiner)
     trace = refiner.trace([entity])[0] if refiner and refiner.splits else None
     odds: dict[str, float] = {}
     nearest: list[Neighbour] = []
@@ -52,29 +57,22 @@ def _split_odds(trace: Trace) -> dict[str, float]:
     return odds
 
 
-def _giver(nlp: Language, label: str) -> Any:
-    pipes = (pipe for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer | Miner))
-    return next((pipe for pipe in pipes if label in pipe.labels), None)
+def _giver(nlp: Language, label: str) -> Component | None:
+    pipes = find_all(nlp, Component, enabled=True)
+    return next((pipe for pipe in pipes if pipe.finds_entities and label in pipe.labels), None)
 
 
 @torch.no_grad()
-def _token_odds(pipe: Any, entity: Span, label: str) -> dict[str, float]:
+def _token_odds(pipe: Component, entity: Span, label: str) -> dict[str, float]:
     """Each label's mean probability over the entity's tokens."""
     around = surroundings_of(entity)
     (encoded,) = pipe.encoder.encode([around])
-    if isinstance(pipe, Miner):
-        finder = next(finder for finder in pipe.finders if label in finder.gives.values())
-        keys = [tag[2:] for tag in finder.tags] + list(finder.mined)
-        labels = [finder.gives.get(key, NO_ENTITY) for key in keys]
-        probabilities = torch.from_numpy(finder.read([encoded]))
-    else:
-        labels = [own or NO_ENTITY for own in pipe.model.tags.tag_labels]
-        probabilities = pipe.model.head(encoded.first).softmax(dim=1).cpu()
+    labels, probabilities = pipe.token_probabilities(encoded, label)
     own = slice(entity.start - around.start, entity.end - around.start)
     odds: dict[str, float] = defaultdict(float)
     means = probabilities[own][encoded.sizes[own].cpu() > 0].mean(dim=0)
     for name, probability in zip(labels, means.tolist(), strict=True):
-        odds[name] += probability
+        odds[name or NO_ENTITY] += probability
     return odds
 
 

@@ -12,17 +12,17 @@ from ..data.texts import TextSource, sample_texts
 from ..data.wording import suggest
 from ..errors import C2FError
 from ..evaluation.groups import Group, describe_group
-from ..models.encoder import Encoder
-from ..models.name_reader import NameReader, default_sentence_model
-from ..models.transformer import TransformerEncoder, TransformerSettings
-from ..pipeline.recognizer import Recognizer
-from ..progress import progress_bar
+from ..pipeline.component import find_all, find_last
+from ..pipeline.refine import Refiner
+from ..pipeline.roles import Follower, Recognizer
 from ..prototypes.clustering import cluster, cluster_means
-from ..prototypes.memory import Prototypes, clustering_space, join
+from ..prototypes.memory import Prototypes, clustering_space
 from ..reports.groups_page import groups_page
 from ..training.mention_reader import MentionReader
+from ..training.model_choice import choose_encoder, choose_name_reader
+from ..training.request import ModelName
+from ..training.tagged_sample import sample_mentions
 from ..training.upstream import Upstream
-from .components import find_refiner
 from .output import check_output_file, write_text
 
 _LEAST_SIZE = 5
@@ -41,15 +41,26 @@ def explore(
     seed: int = 0,
     encoding: str = "utf-8",
 ) -> dict[str, list[Group]]:
-    """By label, clusters of its mentions, the largest first. `nlp` does not change."""
+    """Cluster the mentions of each label, and return the clusters by label, the largest first.
+
+    Args:
+        nlp: The pipeline. It does not change.
+        texts: Unlabelled text, in any form that `refine` takes.
+        parents: The labels to look into. By default, all the coarse ones.
+        clusters: The most clusters for each label.
+        max_mentions: Stop tagging after this many entities.
+        report: A path for an HTML page of the clusters.
+        encoder, name_model: The models that compare mentions. By default, the pipeline's.
+        seed, encoding: As for `refine`.
+    """
     if min(clusters, max_mentions) < 1:
         raise C2FError("--clusters and --max-mentions must each be at least 1.")
     if report:
         check_output_file(report)
     parents = [parents] if isinstance(parents, str) else list(parents)
-    refiner = find_refiner(nlp)
+    refiner = find_last(nlp, Refiner)
     wants_fine = refiner and set(parents) & set(refiner.labels)
-    upstream = Upstream(nlp, refiner.name if refiner and not wants_fine else None)
+    upstream = Upstream(nlp, None if wants_fine else refiner)
     known = upstream.declared_labels() | set(refiner.labels if refiner else ())
     if upstream.lists_its_labels() and (stray := [p for p in parents if p not in known]):
         raise C2FError(
@@ -57,27 +68,10 @@ def explore(
             f"Use one of: {', '.join(sorted(known))}."
         )
     records = sample_texts(texts, max(max_mentions, 10_000), seed, encoding)
-    reader = _reader(nlp, os.fspath(encoder) if encoder else None)
-    source = os.fspath(name_model or default_sentence_model(nlp.meta["lang"]))
-    reader = replace(reader, name_reader=NameReader(source))
+    reader = replace(_reader(nlp, encoder), name_reader=choose_name_reader(nlp, name_model))
+    found = {}
     with nlp.memory_zone():
-        mentions: list[Span] = []
-        read = []
-        with progress_bar("Reading mentions", max_mentions, "mention") as bar:
-            for docs in upstream.tag_in_chunks(records):
-                own = [e for doc in docs for e in doc.ents if not parents or e.label_ in parents]
-                own = own[: max_mentions - len(mentions)]
-                mentions += own
-                read.append(reader.read(own))
-                bar.update(len(own))
-                if len(mentions) >= max_mentions:
-                    break
-        if not mentions:
-            raise C2FError(
-                f"The pipeline finds no {' or '.join(parents) or 'entity'} in the texts. Give text "
-                "like that which it will tag."
-            )
-        vectors, found = join(read), {}
+        mentions, vectors = sample_mentions(upstream, records, reader, max_mentions, parents)
         for label in sorted({mention.label_ for mention in mentions}):
             rows = [row for row, mention in enumerate(mentions) if mention.label_ == label]
             found[label] = _groups([mentions[r] for r in rows], vectors.take(rows), clusters, seed)
@@ -86,15 +80,11 @@ def explore(
     return found
 
 
-def _reader(nlp: Language, source: str | None) -> MentionReader:
-    shared = [pipe.encoder for _, pipe in nlp.pipeline if isinstance(pipe, Recognizer)]
-    if shared and not source:
-        return MentionReader(shared[-1])
-    refiner = find_refiner(nlp)
-    own: Encoder = refiner.model if refiner else TransformerEncoder(None, TransformerSettings())
-    if source or not own.is_loaded:
-        own = own.pretrained(source or default_sentence_model(nlp.meta["lang"]))
-    return MentionReader(own, by_sentence=True)
+def _reader(nlp: Language, asked: ModelName | None) -> MentionReader:
+    if not asked and (recognizer := find_last(nlp, Recognizer, enabled=True)):
+        return MentionReader(recognizer.encoder)
+    followers = find_all(nlp, Follower)[::-1]
+    return MentionReader(choose_encoder(nlp, followers, asked), by_sentence=True)
 
 
 def _groups(mentions: list[Span], vectors: Prototypes, count: int, seed: int) -> list[Group]:

@@ -5,87 +5,71 @@ from dataclasses import replace
 
 from spacy.language import Language
 
-from ..data.hierarchy import Lineage, descendants
 from ..errors import C2FError
+from ..pipeline.component import find_last
 from ..pipeline.miner import Miner
+from ..pipeline.refine import Refiner
 from ..training.muco.fitting import fit_new_labels
 from ..training.muco.new_labels import NewLabelSettings
-from ..training.splits.fitting import FitRequest
+from ..training.parents import tree_of
+from ..training.request import FitInput
+from ..training.splits.fitting import SplitsFit
 from ..training.summary import Summary
 from ..training.upstream import Upstream
-from .components import changing, ensure_miner, ensure_refiner, find_miner, find_refiner, settle
+from .components import changing, ensure_miner, ensure_refiner, find_miner, update_miner
 
 
-def fit_fast(nlp: Language, request: FitRequest, settings: NewLabelSettings) -> Summary:
-    new = tuple(label for label, spec in request.scheme.labels.items() if spec.parents == ())
+def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summary:
+    new = tuple(label for label, spec in data.scheme.labels.items() if spec.parents == ())
     with changing(nlp):
         miner = ensure_miner(nlp) if new else find_miner(nlp)
-        encoder = miner.encoder if miner else None
-        splitting = _splitting(nlp, request, new, miner) if miner and new else request
-        summary, lineages = Summary({}, []), {}
+        encoder = miner.available_encoder if miner else None
+        splitting = _left_for_splits(data, new, miner) if miner and new else data
+        summary = Summary({}, [])
         if splitting:
             refiner = ensure_refiner(nlp)
         # The zone takes the words of the user's texts out of the vocabulary again.
         with nlp.memory_zone():
             if miner and new:
-                # A fault in the splits must not wait for the miner's minutes.
-                lineages = refiner.plan(nlp, splitting) if splitting else {}
-                roots = _roots(new, lineages)
-                fit = fit_new_labels(miner, request, roots, settings)
+                # Parents are found first, so that a fault in them does not wait for the miner.
+                tree = tree_of(SplitsFit(refiner, splitting).lineages() if splitting else {})
+                # An example of a label below a new one is an example of that one too.
+                roots = {label: root for root in new for label in tree.descendants(root)}
+                fit = fit_new_labels(miner, data, roots | {root: root for root in new}, settings)
                 encoder, summary = fit.encoder, fit.summary
-                miner.adopt(fit.finders)
-                settle(miner, encoder)
+                update_miner(miner, fit.finders, encoder)
                 if splitting:
-                    splitting = _after_miner(splitting, new, lineages, miner, fit.tagged)
+                    splitting = _after_miner(splitting, set(tree.children), miner, fit.tagged)
             if splitting:
-                learned, own = refiner.learn(nlp, splitting)
+                learned, own = SplitsFit(refiner, splitting).run()
                 summary = Summary(summary.labels | own.labels, summary.notes + own.notes)
         if splitting:
-            refiner.adopt(learned)
+            refiner.adopt(*learned)
         if miner and encoder:
-            miner.adopt(miner.finders)
-            settle(miner, encoder)
+            update_miner(miner, miner.finders, encoder)
     return summary
 
 
-def _splitting(
-    nlp: Language, request: FitRequest, new: tuple[str, ...], miner: Miner
-) -> FitRequest | None:
-    """What is left of the request for c2f_refine, if anything."""
-    coarse = Upstream(nlp, miner.name).declared_labels()
-    refiner = find_refiner(nlp)
+def _left_for_splits(data: FitInput, new: tuple[str, ...], miner: Miner) -> FitInput | None:
+    """The input without the `new` labels, or None if it has no other label to learn."""
+    coarse, refiner = Upstream(miner.nlp, miner).declared_labels(), find_last(miner.nlp, Refiner)
     if taken := sorted(set(new) & {*coarse, *(refiner.labels if refiner else ())}):
         raise C2FError(
             f"The pipeline already has the label {', '.join(taken)}, so it cannot be a new label. "
             "Give it another name."
         )
-    specs = {label: spec for label, spec in request.scheme.labels.items() if label not in new}
-    named = {*specs, *(entity.label for record in request.examples for entity in record.entities)}
+    specs = {label: spec for label, spec in data.scheme.labels.items() if label not in new}
+    named = {*specs, *(entity.label for record in data.examples for entity in record.entities)}
     if named <= {*coarse, *new, *miner.labels}:
         return None
-    return replace(request, scheme=replace(request.scheme, labels=specs), new_labels=new)
+    return replace(data, scheme=replace(data.scheme, labels=specs), new_labels=new)
 
 
-def _roots(new: tuple[str, ...], lineages: Mapping[str, Lineage]) -> dict[str, str]:
-    """An example of a label below a new one is an example of that one too."""
-    parents = {parent for lineage in lineages.values() for parent in lineage.parents}
-    children = {p: [c for c in lineages if p in lineages[c].parents] for p in parents}
-    below = {label: root for root in new for label in descendants(root, children)}
-    return below | {root: root for root in new}
-
-
-def _after_miner(
-    request: FitRequest,
-    new: tuple[str, ...],
-    lineages: Mapping[str, Lineage],
-    miner: Miner,
-    tagged: Mapping,
-) -> FitRequest:
-    """The miner's texts need no second reading, unless the splits need its entities in them."""
-    parents = {parent for lineage in lineages.values() for parent in lineage.parents}
-    done = set(new) - parents
+def _after_miner(data: FitInput, parents: set[str], miner: Miner, tagged: Mapping) -> FitInput:
+    """The miner's texts need no second pass, unless one of its labels is among the `parents`."""
+    done = set(data.new_labels) - parents
     examples = [
         replace(record, entities=tuple(e for e in record.entities if e.label not in done))
-        for record in request.examples
+        for record in data.examples
     ]
-    return replace(request, examples=examples, tagged={} if parents & set(miner.labels) else tagged)
+    return replace(data, examples=examples, tagged={} if parents & set(miner.labels) else tagged)

@@ -7,23 +7,23 @@ from typing import Any
 import torch
 from spacy.language import Language
 
-from ..errors import C2FError
+from ..pipeline.component import attach
 from ..training.c2fner.fine_stage import EPOCHS, MIN_STEPS, ONE_SHOT_EPOCHS, FineSettings
 from ..training.c2fner.finetuning import Finetuning, find_coarse, prepare_finetuning
-from ..training.splits.fitting import FitRequest
+from ..training.request import FitInput
 from ..training.summary import Summary
 
 
-def finetune(nlp: Language, request: FitRequest, epochs: int | None) -> tuple[Any, Summary]:
-    """Return the new component. `nlp` changes only once the training has ended well."""
-    if epochs is not None and epochs < 1:
-        raise C2FError(f"--epochs is {epochs}. Give at least 1.")
+def finetune(nlp: Language, data: FitInput) -> tuple[Any, Summary]:
+    """Return the new component. `nlp` changes only if the training succeeds."""
+    attach(nlp)
+    epochs, seed = data.request.epochs, data.request.seed
     with nlp.memory_zone(), torch.random.fork_rng():
-        torch.manual_seed(request.seed)
-        prepared = prepare_finetuning(nlp, request, FineSettings())
+        torch.manual_seed(seed)
+        prepared = prepare_finetuning(nlp, data, FineSettings())
         marks = [about.examples_used for about in prepared.summary.labels.values()]
         usual = ONE_SHOT_EPOCHS if median_low(marks) == 1 else EPOCHS
-        prepared.training.run(epochs or usual, 0 if epochs else MIN_STEPS, request.seed)
+        prepared.training.run(epochs or usual, 0 if epochs else MIN_STEPS, seed)
     return _replace_coarse(nlp, prepared), prepared.summary
 
 

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from ..errors import C2FError
-from ..models.name_reader import default_sentence_model
 from ..pipeline.loading import blank
+from ..training.model_choice import default_sentence_model
 from .output import staged_file
 
 _TEMPLATES = Path(__file__).parent / "templates"

@@ -1,7 +1,7 @@
 """Listing the undefined classes in a pipeline's O tokens, and naming them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,11 +14,13 @@ from ..errors import C2FError
 from ..evaluation.groups import Group, describe_group
 from ..models.finder import Finder
 from ..models.tagger import is_claimed
+from ..pipeline.component import find_all
 from ..pipeline.miner import Miner
 from ..training.muco.fitting import fit_mined_classes
 from ..training.muco.mining import Mining
-from ..training.muco.tagged_text import MAX_TOKENS, TaggedText, first_tokens
-from .components import changing, ensure_miner, settle
+from ..training.muco.tagged_text import TaggedText, first_tokens
+from ..training.request import Request
+from .components import changing, ensure_miner, update_miner
 
 _MAX_TEXTS = 10_000
 
@@ -30,52 +32,66 @@ def mine(
     classes: int | None = 20,
     pair_threshold: float = Mining.pair_threshold,
     method: str = "muco",
-    max_tokens: int = MAX_TOKENS,
+    max_tokens: int = Request.max_tokens,
     encoder: str | os.PathLike[str] | None = None,
     seed: int = 0,
     encoding: str = "utf-8",
 ) -> list[Group]:
-    """Teach `nlp` to put undefined classes in `doc.spans["c2f_mined"]`, and describe them.
+    """Find classes among the words outside every entity, and return a description of each.
 
-    If this raises, `nlp` is as it was.
+    From then on `nlp` puts them in `doc.spans["c2f_mined"]`. If this raises, `nlp` is as it was.
+
+    Args:
+        nlp: A pipeline that sets doc.ents.
+        texts: Unlabelled text, in any form that `refine` takes.
+        classes: The most classes to find. With None, `pair_threshold` decides how many.
+        pair_threshold: The probability that a word needs to join a class.
+        method: "muco" or "kmeans".
+        max_tokens: Read this many tokens of `texts`.
+        encoder, seed, encoding: As for `refine`.
     """
     if classes == 0:
         raise C2FError("Cannot mine 0 classes. Ask for at least 1.")
     mining = Mining(method, classes, pair_threshold, seed)
-    source = None if encoder is None else os.fspath(encoder)
     with changing(nlp):
         miner = ensure_miner(nlp)
         with nlp.memory_zone():
             sample = sample_texts(texts, max(_MAX_TEXTS, max_tokens // 6), seed, encoding)
             records = first_tokens(nlp, sample, max_tokens)
-            finders, used, text = fit_mined_classes(miner, records, mining, source)
+            finders, used, text = fit_mined_classes(miner, records, mining, encoder)
             groups = _describe(finders[-1], text)
-        miner.adopt(finders)
-        settle(miner, used)
+        update_miner(miner, finders, used)
     return groups
 
 
 def name_mined(nlp: Language, names: Mapping[str, str]) -> None:
-    """Make mined classes real labels, as in `{"mined-3": "job_title"}`. Several may share one."""
-    miners = [p for _, p in nlp.components if isinstance(p, Miner) and p.mining_finder]
+    """Turn mined classes into entity labels.
+
+    Args:
+        nlp: A pipeline that `mine` has run on.
+        names: Each class's label, as in `{"mined-3": "job_title"}`. Classes may share a label.
+    """
+    miners = [miner for miner in find_all(nlp, Miner) if miner.mining_finder]
     if not miners or (finder := miners[-1].mining_finder) is None:
-        raise C2FError("The pipeline has no mined classes to name. Run mine with --texts first.")
-    own = {finder.gives.get(name) for name in finder.mined}
-    taken = {label for labels in nlp.pipe_labels.values() for label in labels} - own
-    gives = dict(finder.gives)
+        raise C2FError("The pipeline has no mined classes to name. Run mine on some text first.")
+    check_names(nlp, names, finder.mined, {finder.gives.get(name) for name in finder.mined})
+    named = replace(finder, gives=finder.gives | {k: clean_label(v) for k, v in names.items()})
+    miners[-1].adopt([named if other is finder else other for other in miners[-1].finders])
+
+
+def check_names(
+    nlp: Language, names: Mapping[str, str], classes: Sequence[str], reusable: Collection = ()
+) -> None:
+    """Refuse a class that is not among the `classes`, and a label that is taken or blank."""
+    taken = {label for labels in nlp.pipe_labels.values() for label in labels} - set(reusable)
     for name, label in names.items():
-        gives[name] = clean_label(label)
-        if name not in finder.mined:
-            raise C2FError(
-                f"There is no mined class '{name}'. Use {finder.mined[0]} to {finder.mined[-1]}."
-            )
-        if not gives[name] or gives[name] in taken:
+        if name not in classes:
+            raise C2FError(f"There is no mined class '{name}'. Use {classes[0]} to {classes[-1]}.")
+        if clean_label(label) in {"", *taken}:
             raise C2FError(
                 f"{name} cannot be called '{label}', which is blank or a label that the pipeline "
                 "has already. Choose another name."
             )
-    named = replace(finder, gives=gives)
-    miners[-1].adopt([named if other is finder else other for other in miners[-1].finders])
 
 
 @torch.no_grad()

@@ -19,11 +19,12 @@ from ..errors import C2FError
 from ..evaluation.outcomes import finest_label
 from ..models.mentions import surroundings_of
 from ..pipeline.answers import Trace
-from ..progress import progress_bar
+from ..pipeline.component import Component, find_all, find_last
+from ..pipeline.refine import Refiner
 from ..prototypes.selection import Candidate, select
 from ..reports.sheet import SUFFIXES, Suggestion, write_sheet
+from ..training.tagged_sample import entities_until_full
 from ..training.upstream import Upstream
-from .components import find_refiner
 from .output import check_output_file, staged_file
 
 # A workbook cannot hold these, or would not give them back.
@@ -48,9 +49,19 @@ def suggest(
     seed: int = 0,
     encoding: str = "utf-8",
 ) -> list[Suggestion]:
-    """Pick `count` mentions that `examples` do not mark, and write them to a new spreadsheet.
+    """Pick the mentions that are most worth labelling, and return a row for each.
 
-    The rows are shuffled, so that any first part of them is drawn as the whole is.
+    The rows are shuffled, so you can stop labelling at any point.
+
+    Args:
+        nlp: A refined pipeline.
+        texts: Unlabelled text, in any form that `refine` takes.
+        output: A new .xlsx or .csv file to write the rows to.
+        count: The number of rows.
+        audit: Draw purely at random, to measure the pipeline with `evaluate`.
+        examples: Mentions that are labelled already, and are left out.
+        max_mentions: Stop tagging after this many entities.
+        seed, encoding: As for `refine`.
     """
     if min(count, max_mentions) < 1:
         raise C2FError("--count and --max-mentions must each be at least 1.")
@@ -77,8 +88,7 @@ def suggest(
     ]
     chooser.shuffle(rows)
     if output:
-        pipes = (pipe for name, pipe in nlp.pipeline if "c2f_" in nlp.get_pipe_meta(name).factory)
-        labels = {label for pipe in pipes for label in getattr(pipe, "labels", ())}
+        labels = {label for pipe in find_all(nlp, Component, enabled=True) for label in pipe.labels}
         with staged_file(output) as staged:
             write_sheet(staged, rows, sorted(labels))
     return rows
@@ -96,29 +106,20 @@ def _read_mentions(
     nlp: Language, records: Sequence[Record], known: set[tuple[str, int]], cap: int
 ) -> list[_Mention]:
     """The mentions that have a score, each once."""
-    refiner = find_refiner(nlp)
+    refiner = find_last(nlp, Refiner)
     found: dict[tuple[str, int], _Mention] = {}
-    with progress_bar("Reading mentions", cap, "mention") as bar:
-        for docs in Upstream(nlp, refiner and refiner.name).tag_in_chunks(records):
-            entities = [entity for doc in docs for entity in doc.ents]
-            traces = refiner.trace(entities) if refiner else [None] * len(entities)
-            for entity, trace in zip(entities, traces, strict=True):
-                if (key := _place(entity)) not in known and (own := _describe(entity, trace)):
-                    found.setdefault(key, own)
-            bar.update(min(len(found), cap) - bar.n)
-            if len(found) >= cap:
-                break
+    for entities in entities_until_full(Upstream(nlp, refiner), records, found, cap):
+        traces = refiner.trace(entities) if refiner else [None] * len(entities)
+        for entity, trace in zip(entities, traces, strict=True):
+            if (key := _place(entity)) not in known and (own := _describe(entity, trace)):
+                found.setdefault(key, own)
     return list(found.values())
 
 
 def _describe(entity: Span, trace: Trace | None) -> _Mention | None:
     text, start = _place(entity)
-    guess, score, parent, candidate = (
-        finest_label(entity),
-        entity._.c2f_score,
-        entity._.c2f_coarse,
-        None,
-    )
+    guess, score, parent = finest_label(entity), entity._.c2f_score, entity._.c2f_coarse
+    candidate = None
     if trace and trace.steps and trace.vector is not None:
         split, scores = trace.steps[-1]
         guess, score, parent = trace.answer.label, trace.answer.score, split.parent

@@ -71,7 +71,7 @@ def test_new_labels_are_scored_beside_the_baseline(trained, bert, tmp_path, monk
     monkeypatch.setattr(
         "benchmarks.new_labels.run_module", lambda *_: {"seconds": 1, "gigabytes": 1}
     )
-    monkeypatch.setattr("spacy_c2f.training.muco.fitting.default_sentence_model", lambda _: bert)
+    monkeypatch.setattr("spacy_c2f.training.model_choice.default_sentence_model", lambda _: bert)
     plain = [(text, {"entities": []}) for text in toy.texts(["school"], 20)]
     blocked = [("Gotus Air trains daily.", {"entities": [(0, 9, "plane")]})]
     (tmp_path / "support").mkdir()

@@ -1,6 +1,5 @@
 """What every component promises."""
 
-import gc
 import json
 import pickle
 import subprocess
@@ -12,7 +11,6 @@ import torch
 from spacy.tokens import DocBin
 
 from spacy_c2f import C2FError, refine
-from spacy_c2f.pipeline import mention_cache
 from tests import toy
 
 ORGS = toy.sentences(["airline", "bank"], 5)
@@ -58,17 +56,6 @@ def test_annotations_survive_docbin_and_json(refined):
     as_json = json.loads(json.dumps(doc.to_json(underscore=EXTENSIONS)))
     for copy in (from_bin, refined.make_doc("").from_json(as_json)):
         assert [[ent._.get(name) for name in EXTENSIONS] for ent in copy.ents] == expected
-
-
-def test_cached_vectors_die_with_the_doc_or_once_used(coarse, refined):
-    doc = coarse(TEXTS[0])
-    gc.collect()
-    held = len(mention_cache._CACHE)
-    assert doc in mention_cache._CACHE
-    del doc
-    gc.collect()
-    assert len(mention_cache._CACHE) == held - 1
-    assert refined(TEXTS[0]) not in mention_cache._CACHE
 
 
 def test_unfitted_components_say_what_to_do(ruled):

@@ -1,7 +1,6 @@
 """Pipelines that a release saved still load, give the same answers, and can be refined."""
 
 import json
-from pathlib import Path
 
 import pytest
 import spacy
@@ -9,7 +8,7 @@ import spacy
 from spacy_c2f import explain, refine
 from tests import toy
 
-FOLDER = Path(__file__).parent / "v1"
+FOLDER = toy.RELEASED
 KINDS = [
     "coarse",
     "fast-shared",

@@ -51,5 +51,5 @@ def test_a_local_instance_gives_what_one_process_gives_and_stays_on_loopback(
 
 def test_a_client_address_is_refused_with_the_remedy(refined_folder, tmp_path):
     (tmp_path / "in.txt").write_text("Aldan Air")
-    with pytest.raises(C2FError, match="--ray auto"):
+    with pytest.raises(C2FError, match='ray="auto"'):
         annotate(refined_folder, tmp_path / "in.txt", tmp_path / "o.jsonl", ray="ray://127.0.0.1:1")

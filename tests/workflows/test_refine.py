@@ -100,7 +100,7 @@ def test_one_stray_vote_does_not_hand_over_a_whole_parent(coarse):
 @pytest.mark.parametrize(
     ("examples", "options", "message"),
     [
-        (unfound("place"), {}, "parent for place.*--parent.*ORG, PER"),
+        (unfound("place"), {}, "parent for place.*`parent`.*ORG, PER"),
         (ORGS, {"parent": "Org"}, "Did you mean 'ORG'"),
         (ORGS, {"labels": {"exhaustive": ["PER"]}}, "lists PER under `exhaustive`"),
         (ORGS, {"labels": {"labels": {"PER": {"parents": "ORG"}}}}, "already has the label PER"),
@@ -114,7 +114,7 @@ def test_one_stray_vote_does_not_hand_over_a_whole_parent(coarse):
             {"labels": {"labels": ["zoo"]}, "parent": "ORG", "use_names": False},
             "no example of zoo",
         ),
-        (ORGS, {"encoder": "any"}, "Leave out --encoder"),
+        (ORGS, {"encoder": "any"}, "Leave out `encoder`"),
         (ORGS, {"texts": ["won the race"]}, "finds no entity"),
         (ORGS, {"threshold": 50}, "from 0 to 1"),
         (ORGS, {"method": "slow"}, "Use fast"),
@@ -138,7 +138,7 @@ def test_a_refused_fit_names_the_cause_and_changes_nothing(coarse, examples, opt
 
 def test_a_name_model_must_be_the_memorys_under_any_name(coarse, bert, other_bert, tmp_path):
     assert refine(coarse, ORGS, name_model=shutil.copytree(bert, tmp_path / "copy")).labels
-    with pytest.raises(C2FError, match=r"other weights.*--texts"):
+    with pytest.raises(C2FError, match=r"other weights.*`texts`"):
         refine(coarse, ORGS, name_model=other_bert)
     assert refine(coarse, ORGS, name_model=other_bert, texts=CORPUS).labels
 
@@ -203,7 +203,7 @@ def test_any_component_that_sets_entities_will_do(own_models, tmp_path):
 def test_without_texts_none_of_these_works_and_the_summary_asks_for_text(ruled, own_models):
     summary = refine(ruled, ORGS, use_names=False, **own_models)
     assert toy.labels(ruled, [AIRLINE, BANK, SCHOOL]) == ["airline", "bank", "ORG"]
-    assert "--texts" in summary.notes[-1]
+    assert "`texts`" in summary.notes[-1]
 
 
 def test_texts_are_tagged_only_up_to_the_cap_and_their_memory_is_reused(
@@ -226,13 +226,13 @@ def test_texts_are_tagged_only_up_to_the_cap_and_their_memory_is_reused(
 
 def test_a_checkpoint_takes_its_memory_from_texts_or_from_the_examples(checkpoint, bert):
     nlp = spacy_c2f.load(checkpoint)
-    assert "--texts" in refine(nlp, ORGS, parent="ORG", name_model=bert).notes[-1]
+    assert "`texts`" in refine(nlp, ORGS, parent="ORG", name_model=bert).notes[-1]
     assert refine(nlp, ORGS, parent="ORG", name_model=bert, texts=CORPUS).notes == []
 
 
 @pytest.mark.parametrize(("lang", "expected"), [("en", "all-MiniLM"), ("de", "multilingual")])
 def test_default_models_follow_the_language(lang, expected, bert, monkeypatch):
-    from spacy_c2f.models import transformer
+    from spacy_c2f.models import encoder
 
     asked = []
 
@@ -240,7 +240,7 @@ def test_default_models_follow_the_language(lang, expected, bert, monkeypatch):
         asked.append(source)
         raise OSError("no network")
 
-    monkeypatch.setattr(transformer, "huggingface_from_pretrained", offline)
+    monkeypatch.setattr(encoder, "huggingface_from_pretrained", offline)
     nlp = spacy.blank(lang)
     nlp.add_pipe("toy_function")
     with pytest.raises(C2FError, match=f"{expected}.*give a folder"):

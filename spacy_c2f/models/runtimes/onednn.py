@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import torch
 
-from ..hub import compute_dtype
 from .packing import Layer, Packing
+from .precision import compute_dtype
 
 _TYPICAL_PIECES = 512
 

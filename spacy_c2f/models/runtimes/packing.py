@@ -1,4 +1,4 @@
-"""What the runtimes share that run a BERT-style stack of layers on a batch without its padding."""
+"""The parts of a BERT-style layer, and the indices that take the padding out of a batch."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self

@@ -1,8 +1,9 @@
-"""The state of one training run of c2f_coarse: anchors, optimizer, and the memory's sample."""
+"""C2FNER's coarse stage (3.1): the state of one training run of c2f_coarse."""
 
 import random
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
 
 import torch
 from spacy.tokens import Span
@@ -12,9 +13,10 @@ from ...models.mentions import LAST, encode_mentions
 from ...models.name_reader import NameReader
 from ...models.tagger import EntityTagger
 from ...models.tags import TagSet
-from ...progress import progress_bar
+from ...pipeline.settings import CoarseSettings
 from ...prototypes.anchors import Anchors, fit_anchors
 from ...prototypes.memory import Memory, ModelIdentity, average_clusters, condense, single_mentions
+from ..loop import DROPOUT, endless, take_steps
 from ..mention_sample import MentionKey, MentionSample
 from ..optimizer import AdamW
 from ..targets import Target, run_tagger
@@ -23,22 +25,12 @@ MarginLoss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor], 
 
 # The head starts from nothing, so it learns faster than the encoder.
 _HEAD_RATE_FACTOR = 10
-_WARMUP_BATCH, _WARMUP_RATE, _WARMUP_DROPOUT = 32, 5e-5, 0.1
-
-
-@dataclass(frozen=True)
-class TrainingSettings:
-    clusters: int = 50
-    warmup_epochs: int = 0
-    memory_mentions: int = 3000
-    memory_prototypes: int | None = 400
-    name_model: str | None = None
-    seed: int = 0
+_WARMUP_BATCH, _WARMUP_RATE = 32, 5e-5
 
 
 class CoarseTraining:
     def __init__(
-        self, model: EntityTagger, loss: MarginLoss | None, settings: TrainingSettings
+        self, model: EntityTagger, loss: MarginLoss | None, settings: CoarseSettings
     ) -> None:
         self.model, self.loss, self.settings = model, loss, settings
         # A checkpoint may have had any tag scheme, but from here on it learns BIO.
@@ -80,23 +72,17 @@ class CoarseTraining:
 
     def _warmed_up(self, targets: Sequence[Target], spans: list[Span]) -> torch.Tensor:
         """Mention vectors after training with cross-entropy alone. The weights are then reset."""
-        parameters = self.optimizer.parameters
-        saved = [weights.detach().clone() for weights in parameters]
-        shuffler, epochs = random.Random(self.settings.seed), self.settings.warmup_epochs
         by_length = sorted(targets, key=lambda target: len(target.doc.text))
-        batches = list(minibatch(by_length, _WARMUP_BATCH))
-        with progress_bar("Warming up", epochs * len(targets), "text") as bar:
-            for _ in range(epochs):
-                for batch in shuffler.sample(batches, len(batches)):
-                    self.backward(batch, _WARMUP_DROPOUT)
-                    self.optimizer.step(_WARMUP_RATE, decay=0.0, clip=1.0)
-                    bar.update(len(batch))
-        vectors = encode_mentions(self.model.encoder, spans, "Encoding entities again")
-        for weights, original in zip(parameters, saved, strict=True):
-            weights.data.copy_(original)
-        self.optimizer.forget()
-        self.model.encoder.weights_changed()
-        return vectors
+        epoch, shuffler = (
+            list(minibatch(by_length, _WARMUP_BATCH)),
+            random.Random(self.settings.seed),
+        )
+        steps = self.settings.warmup_epochs * len(epoch)
+        batches = endless(lambda: shuffler.sample(epoch, len(epoch)))
+        backward, rates = partial(self.backward, dropout=DROPOUT), repeat(_WARMUP_RATE)
+        with self.optimizer.trial():
+            take_steps("Warming up", steps, batches, backward, self.optimizer, rates, decay=0.0)
+            return encode_mentions(self.model.encoder, spans, "Encoding entities again")
 
     def backward(self, targets: Sequence[Target], dropout: float) -> float:
         """Add the gradient of Eq. 4, and return the loss."""
@@ -134,7 +120,7 @@ class CoarseTraining:
                 self._sample.add(key, mention)
 
     def build_memory(self, vectors: torch.Tensor | None = None) -> Memory:
-        """The sample's memory under today's weights. `vectors` saves encoding it again."""
+        """The memory under the current weights. Pass the sample's `vectors` if they are known."""
         encoder, settings, sample = self.model.encoder, self.settings, self._sample.mentions()
         spans = list(sample.values())
         if vectors is None:

@@ -1,10 +1,10 @@
-"""The state of one run of C2FNER's fine stage (3.2): retrieved prototypes, and the optimizer."""
+"""C2FNER's fine stage (3.2): the state of one training run of the finetune method."""
 
 import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, islice
+from functools import partial
 
 import torch
 from spacy.tokens import Doc
@@ -13,7 +13,6 @@ from spacy.util import minibatch
 from ...errors import C2FError
 from ...models.mentions import LAST, encode_mentions
 from ...models.tagger import EntityTagger
-from ...progress import progress_bar
 from ...prototypes.losses import fine_prototype_loss
 from ...prototypes.retrieval import (
     UNASSIGNED,
@@ -21,6 +20,7 @@ from ...prototypes.retrieval import (
     cover_classes,
     retrieve_prototypes,
 )
+from ..loop import DROPOUT, endless, take_steps
 from ..optimizer import AdamW
 from ..schedule import warmup_then_decay
 from ..targets import Target, run_tagger
@@ -28,7 +28,7 @@ from ..targets import Target, run_tagger
 FineLoss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 
 # The loop of `refine`. configs/finetune.cfg gives `spacy train` the same values.
-BATCH, RATE, DROPOUT, DECAY, CLIP = 4, 1e-4, 0.1, 0.01, 1.0
+BATCH, RATE = 4, 1e-4
 EPOCHS, ONE_SHOT_EPOCHS, MIN_STEPS = 20, 30, 240
 
 
@@ -120,12 +120,6 @@ class FineTraining:
         """The whole stage, for callers that are not `spacy train`."""
         support, shuffler = list(self._support), random.Random(seed)
         steps = max(epochs * math.ceil(len(support) / BATCH), min_steps)
-        batches = chain.from_iterable(
-            minibatch(shuffler.sample(support, len(support)), BATCH) for _ in count()
-        )
-        rates = warmup_then_decay(RATE, steps)
-        with progress_bar("Fine-tuning", steps, "step") as bar:
-            for batch, rate in zip(islice(batches, steps), rates, strict=False):
-                self.backward(batch, DROPOUT)
-                self.optimizer.step(rate, DECAY, CLIP)
-                bar.update()
+        batches = endless(lambda: minibatch(shuffler.sample(support, len(support)), BATCH))
+        backward, rates = partial(self.backward, dropout=DROPOUT), warmup_then_decay(RATE, steps)
+        take_steps("Fine-tuning", steps, batches, backward, self.optimizer, rates)

@@ -10,7 +10,6 @@ from spacy.language import Language
 from spacy.util import logger
 
 from ...data.docs import make_example
-from ...data.hierarchy import KnownLabels, Lineage, find_lineages, fitting_order
 from ...data.shots import draw_whole_records
 from ...data.wording import count
 from ...errors import C2FError
@@ -19,11 +18,13 @@ from ...models.mentions import LAST
 from ...models.tagger import EntityTagger
 from ...models.tags import TagSet
 from ...pipeline.coarse import CoarseRecognizer
-from ...pipeline.miner import Miner
+from ...pipeline.component import Component, find_all, find_last
+from ...pipeline.roles import Follower
 from ...prototypes.memory import merge_prototypes
 from ..background import Background
 from ..mention_reader import MentionReader
-from ..splits.fitting import FitRequest
+from ..parents import KnownLabels, find_lineages, tree_of
+from ..request import FitInput
 from ..summary import LabelSummary, Summary
 from ..support import Support
 from ..upstream import Upstream
@@ -45,46 +46,53 @@ class Finetuning:
 
 def find_coarse(nlp: Language) -> CoarseRecognizer:
     """The component that the finetune method starts from."""
-    for name, pipe in nlp.components:
-        labels = getattr(pipe, "labels", ())
-        is_split = labels and nlp.get_pipe_meta(name).factory == "c2f_refine"
-        if is_split or (isinstance(pipe, Miner) and pipe.finders and pipe.lender):
+    for pipe in find_all(nlp, Component):
+        is_split = pipe.labels and nlp.get_pipe_meta(pipe.name).factory == "c2f_refine"
+        if is_split or (isinstance(pipe, Follower) and pipe.fingerprints and pipe.lender):
             raise C2FError(
-                f"'{name}' already gives fine labels, which a changed encoder would spoil. Start "
-                "from the pipeline as it was before, with the examples of all the labels, or use "
-                "--method fast."
+                f"'{pipe.name}' already gives fine labels, which a changed encoder would spoil. "
+                "Start from the pipeline as it was before, with the examples of all the labels, or "
+                "use --method fast."
             )
-    found = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, CoarseRecognizer)]
-    if not found:
+    if not (found := find_last(nlp, CoarseRecognizer, enabled=True)):
         raise C2FError(
             "The finetune method trains the encoder of c2f_coarse, and the pipeline has none. "
             "Give a trained coarse model or a Hugging Face checkpoint, such as "
             "dslim/bert-base-NER, or use --method fast."
         )
-    return found[-1]
+    return found
 
 
 def prepare_finetuning(
-    nlp: Language, request: FitRequest, settings: FineSettings, encoder: Encoder | None = None
+    nlp: Language, data: FitInput, settings: FineSettings, encoder: Encoder | None = None
 ) -> Finetuning:
     """`nlp` stays as it is. Its weights are copied, into `encoder` if that is given."""
-    coarse = find_coarse(nlp)
+    coarse, request = find_coarse(nlp), data.request
     if request.encoder:
         raise C2FError(
             f"The finetune method trains the encoder of '{coarse.name}'. Leave out --encoder."
         )
-    records = request.examples
+    records = data.examples
     if request.shots is not None:
         records = draw_whole_records(records, request.shots, request.seed)
-    upstream = Upstream(nlp, coarse.name, inclusive=True)
+    upstream = Upstream(nlp, coarse, inclusive=True)
     support = Support(upstream, records)
     known = KnownLabels(upstream.declared_labels())
     lineages = find_lineages(
-        support.labels, request.scheme, request.parent, known, support.votes, orphans_allowed=True
+        support.labels, data.scheme, request.parent, known, support.votes, orphans_allowed=True
     )
-    marks = Counter(support.labels)
-    _check_examples(lineages, marks)
-    parents = {label: _roots(label, lineages) for label in sorted(marks)}
+    marks, tree = Counter(support.labels), tree_of(lineages)
+    tree.top_down()  # refuses a cycle
+    if unshown := [label for label in lineages if label not in {*marks, *tree.children}]:
+        raise C2FError(
+            f"There is no example of {', '.join(unshown)}, and the finetune method cannot learn "
+            "from a name. Add examples, or use --method fast."
+        )
+    # A root that has a lineage is a new label, not a coarse one.
+    parents = {
+        label: tuple(root for root in tree.roots(label) if root not in lineages)
+        for label in sorted(marks)
+    }
     warnings = _unmarked_warnings(support)
     for warning in warnings:
         # Training takes minutes, and the user may want to stop it.
@@ -93,18 +101,15 @@ def prepare_finetuning(
     if encoder is None:
         encoder = copy.deepcopy(coarse.encoder)
     else:
-        encoder.restore(coarse.encoder.dump())
+        encoder.restore(coarse.encoder.source, coarse.encoder.dump())
     tagger = EntityTagger(encoder)
     tagger.start_head(TagSet.io(list(parents)))
     candidates = None
     if settings.loss:
         reader = MentionReader(coarse.encoder)
         background = Background(support, reader, None, coarse.memory, with_names=False)
-        if texts := request.sample_texts():
-            background.memorise(
-                upstream, texts, request.max_mentions, request.memory_prototypes, request.seed
-            )
-        # Examples that only hint at a parent may come from another scheme, and search every label.
+        background.memorise(upstream, data)
+        # A guessed parent may be wrong, so such a label searches the prototypes of every label.
         guessed = {label for label, found in lineages.items() if found.found_by == "examples"}
         searched = {label: () if label in guessed else own for label, own in parents.items()}
         candidates = _candidates(background, sorted(known.all), searched, settings, request.seed)
@@ -122,26 +127,6 @@ def prepare_finetuning(
         warnings + notes,
     )
     return Finetuning(FineTraining(tagger, targets, candidates, settings), parents, summary, notes)
-
-
-def _check_examples(lineages: Mapping[str, Lineage], marks: Counter[str]) -> None:
-    children: dict[str, list[str]] = {}
-    for label, lineage in lineages.items():
-        for parent in lineage.parents:
-            children.setdefault(parent, []).append(label)
-    fitting_order(children)  # refuses a cycle
-    if unshown := [label for label in lineages if label not in marks and label not in children]:
-        raise C2FError(
-            f"There is no example of {', '.join(unshown)}, and the finetune method cannot learn "
-            "from a name. Add examples, or use --method fast."
-        )
-
-
-def _roots(label: str, lineages: Mapping[str, Lineage]) -> tuple[str, ...]:
-    if label not in lineages:
-        return (label,)
-    found = (root for parent in lineages[label].parents for root in _roots(parent, lineages))
-    return tuple(dict.fromkeys(found))
 
 
 def _candidates(

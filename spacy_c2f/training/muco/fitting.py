@@ -14,19 +14,19 @@ from ...data.wording import count
 from ...errors import C2FError
 from ...models.encoder import Encoder
 from ...models.finder import Finder, mining_finder
-from ...models.name_reader import NameReader, default_sentence_model
+from ...models.name_reader import NameReader
 from ...pipeline.miner import Miner
-from ...pipeline.recognizer import Recognizer
 from ...prototypes.lookalikes import Words
 from ..mention_reader import MentionReader
-from ..splits.fitting import FitRequest
+from ..model_choice import choose_name_reader, encoder_to_fit
+from ..request import FitInput, ModelName
 from ..summary import LabelSummary, Summary
 from ..support import Support
 from ..upstream import Upstream
 from .mining import UNKNOWN, Mining, class_names, joint_targets, mine_classes
 from .new_labels import MAPPING, Mark, NewLabelFit, NewLabelSettings
 from .tagged_text import TaggedText, first_tokens, read_tagged
-from .token_training import Course, Lesson, Trainer
+from .token_training import Course, Lesson, TokenTrainer
 
 _JOINT = Course(epochs=0, rate=5e-5, batch_tokens=512, min_steps=300)
 _FEW_TOKENS = 10_000
@@ -43,13 +43,13 @@ class MinerFit:
 
 
 def fit_new_labels(
-    miner: Miner, request: FitRequest, roots: Mapping[str, str], settings: NewLabelSettings
+    miner: Miner, data: FitInput, roots: Mapping[str, str], settings: NewLabelSettings
 ) -> MinerFit:
-    """`roots` has, for each new label and each label below one, that new label."""
-    labels = sorted(set(roots.values()))
-    upstream, encoder = Upstream(miner.nlp, miner.name), _encoder(miner, request.encoder)
+    """`roots` maps each new label, and each label below one, to that new label."""
+    labels, request = sorted(set(roots.values())), data.request
+    upstream, encoder = Upstream(miner.nlp, miner), encoder_to_fit(miner, request.encoder)
     earlier = _surviving(miner, encoder, labels)
-    records = Support(upstream, request.drawn_examples()).records
+    records = Support(upstream, data.drawn_examples()).records
     shown = [r for r in records if any(entity.label in roots for entity in r.entities)]
     marked = {roots.get(entity.label) for record in shown for entity in record.entities}
     if unshown := [label for label in labels if label not in marked]:
@@ -58,8 +58,8 @@ def fit_new_labels(
             "be learned from its name. Mark about five, or take it out of the label file."
         )
     others = [r for r in records if not any(entity.label in roots for entity in r.entities)]
-    texts = first_tokens(miner.nlp, [*request.sample_texts(), *others], request.max_tokens)
-    text = read_tagged(upstream, _shared(miner), encoder, [*shown, *texts])
+    texts = first_tokens(miner.nlp, [*data.texts, *others], request.max_tokens)
+    text = read_tagged(upstream, encoder, [*shown, *texts])
     marks: list[Mark] = []
     rest, lost, blocked = [], Counter[str](), Counter[str]()
     for index, record in enumerate([*shown, *texts]):
@@ -78,8 +78,9 @@ def fit_new_labels(
         raise C2FError(
             f"The encoder reads no character in the examples of {', '.join(unread)}. Mark others."
         )
-    specs = {label: request.scheme.labels.get(label, LabelSpec()) for label in labels}
-    words = _read_words(text, marks, specs, MentionReader(encoder), request, miner.vocab.lang)
+    specs = {label: data.scheme.labels.get(label, LabelSpec()) for label in labels}
+    name_reader = choose_name_reader(miner.nlp, request.name_model)
+    words = _read_words(text, marks, specs, encoder, name_reader, request.use_names)
     fit = NewLabelFit(text, labels, marks, rest, words, settings)
     finder, right = fit.fit(encoder.fingerprint), fit.right_when_left_out()
     about = {
@@ -92,17 +93,17 @@ def fit_new_labels(
 
 
 def fit_mined_classes(
-    miner: Miner, texts: Sequence[Record], mining: Mining, source: str | None
+    miner: Miner, texts: Sequence[Record], mining: Mining, source: ModelName | None
 ) -> tuple[list[Finder], Encoder, TaggedText]:
-    """The labels that the miner gives already guide the mining, with the upstream's."""
-    encoder = _encoder(miner, source)
+    """Mining learns from the entities of the upstream components, and of the miner's own labels."""
+    encoder = encoder_to_fit(miner, source)
     earlier = _surviving(miner, encoder, ())
-    upstream = Upstream(miner.nlp, miner.name, inclusive=bool(earlier))
-    text = read_tagged(upstream, _shared(miner), encoder, texts)
+    upstream = Upstream(miner.nlp, miner, inclusive=bool(earlier))
+    text = read_tagged(upstream, encoder, texts)
     known = text.classes != UNKNOWN
     if not known.any():
         raise C2FError("The encoder reads no character in the texts. Give others.")
-    trainer = Trainer(text.features.whiten(known), text.features.vectors, mining.seed)
+    trainer = TokenTrainer(text.features.whiten(known), text.features.vectors, mining.seed)
     mined = mine_classes(trainer, text.minable(text.classes), mining, MAPPING)
     if not mined.shape[1]:
         raise C2FError("No undefined class was found. Give more text, or a lower --pair-threshold.")
@@ -112,23 +113,6 @@ def fit_mined_classes(
     names = class_names(mined.shape[1])
     finder = Finder(trainer.network, tags, names, {}, [], 0.0, encoder.fingerprint, listed=True)
     return _in_use([*earlier, finder]), encoder, text
-
-
-def _shared(miner: Miner) -> Recognizer | None:
-    return miner.lender if isinstance(miner.lender, Recognizer) else None
-
-
-def _encoder(miner: Miner, asked: str | None) -> Encoder:
-    if shared := _shared(miner):
-        if asked:
-            raise C2FError(
-                f"The pipeline has '{shared.name}', whose encoder the miner shares. "
-                "Leave out --encoder."
-            )
-        return shared.encoder
-    if (present := miner.encoder) and asked in (None, present.source):
-        return present
-    return miner.model.pretrained(asked or default_sentence_model(miner.vocab.lang))
 
 
 def _surviving(miner: Miner, encoder: Encoder, replaced: Collection[str]) -> list[Finder]:
@@ -154,21 +138,20 @@ def _read_words(
     text: TaggedText,
     marks: Sequence[Mark],
     specs: Mapping[str, LabelSpec],
-    reader: MentionReader,
-    request: FitRequest,
-    lang: str,
+    encoder: Encoder,
+    name_reader: NameReader,
+    use_names: bool,
 ) -> Words:
-    name_reader = NameReader(request.name_model or default_sentence_model(lang))
     tokens = [token for doc in text.table.docs for token in doc]
     rows = {word: row for row, word in enumerate(sorted({token.lower_ for token in tokens}))}
     phrases = ["".join(t.text_with_ws for t in tokens[r.start : r.stop]).lower() for r, _ in marks]
-    names = replace(reader, name_reader=name_reader).read_names("", specs)
+    names = MentionReader(encoder, name_reader=name_reader).read_names("", specs)
     assert names
     return Words(
         distinct=name_reader.read_texts(list(rows)),
         of_tokens=torch.tensor([rows[token.lower_] for token in tokens]),
         of_marks=name_reader.read_texts(phrases),
-        names=names.readings * request.use_names,
+        names=names.readings * use_names,
     )
 
 
@@ -183,6 +166,6 @@ def _notes(tokens: int, used: Counter[str], blocked: Counter[str]) -> list[str]:
     if tokens < _FEW_TOKENS:
         notes.append(
             f"The fit of {', '.join(sorted(used))} saw {count(tokens, 'token')}. A few thousand "
-            "sentences with --texts would show it more of them, and what is not one."
+            "sentences in --texts would give it more mentions, and more words that are none."
         )
     return notes

@@ -8,7 +8,7 @@ from torch.nn.functional import normalize, one_hot
 from ...errors import C2FError
 from ...prototypes.grouping import group_by_pairs, group_by_similarity, soft_labels
 from ...prototypes.pairs import fit_pair_classifier
-from .token_training import Course, Lesson, Trainer
+from .token_training import Course, Lesson, TokenTrainer
 
 OUTSIDE, UNKNOWN = -1, -2
 METHODS = ("muco", "kmeans")
@@ -40,7 +40,7 @@ def class_names(count: int) -> list[str]:
 
 
 def mine_classes(
-    trainer: Trainer, classes: torch.Tensor, mining: Mining, mapping: Course
+    trainer: TokenTrainer, classes: torch.Tensor, mining: Mining, mapping: Course
 ) -> torch.Tensor:
     """Soft labels (n, mined), which are zero for a token in no mined class.
 
@@ -63,13 +63,15 @@ def mine_classes(
         before = [_centred(trainer.inputs[rows]) for rows in (inside, outside)]
         targets = torch.zeros(len(classes), len(present))
         targets[inside] = one_hot(numbered).float()
-        # Step 1 learns a label's few examples by heart, which would spoil the later stages.
-        with trainer.trial():
+        # Step 1 overfits a label's few examples, so the later stages start without it.
+        inputs = trainer.inputs
+        with trainer.optimizer.trial():
             trainer.run(Lesson(targets, inside.float()), mapping, "Learning the mapping")
             entities, others = (
                 torch.stack([first, _centred(trainer.places(rows))], dim=1)
                 for first, rows in zip(before, (inside, outside), strict=True)
             )
+        trainer.inputs = inputs
         pairs = fit_pair_classifier(entities, numbered, mining.seed)
         groups = group_by_pairs(others, pairs, mining.classes, mining.pair_threshold, mining.seed)
         vectors = others[:, 1]

@@ -1,7 +1,7 @@
 """Learns labels outside every coarse one, from a few marks and unlabelled text.
 
-The encoder stays frozen. Unmarked tokens are no negative examples: those that look like a label's
-examples are taken for more of them, and only the rest are O.
+The encoder stays frozen. An unmarked token is not assumed to be O: one that looks like a label's
+examples is trained as that label.
 """
 
 import copy
@@ -13,14 +13,14 @@ import torch
 
 from ...models.finder import Finder
 from ...prototypes.lookalikes import LookalikeSettings, Words, lookalike_labels, lookalike_margins
+from ..request import Request
 from .mining import OUTSIDE, UNKNOWN, Mining, class_names, joint_targets, mine_classes
 from .tagged_text import TaggedText
-from .token_training import Course, Lesson, Trainer
+from .token_training import Course, Lesson, TokenTrainer
 
 Mark = tuple[range, int]
 """Its rows, and the index of its label."""
 MAPPING = Course(epochs=0, rate=2e-5, batch_tokens=512, min_steps=40)
-MINED_CLASSES = 25
 _FOLDS = 5
 
 
@@ -28,7 +28,7 @@ _FOLDS = 5
 class NewLabelSettings:
     """Chosen on development data."""
 
-    mining: Mining = field(default_factory=lambda: Mining(classes=MINED_CLASSES))
+    mining: Mining = field(default_factory=lambda: Mining(classes=Request.mined_classes))
     lookalikes: LookalikeSettings = field(default_factory=LookalikeSettings)
     course: Course = Course(epochs=0, rate=3e-5, batch_tokens=512, min_steps=150)  # noqa: RUF009
     near_tokens: int = 2500
@@ -107,9 +107,9 @@ class NewLabelFit:
             s[:3] for s in spans
         )
 
-    def _trainer(self) -> Trainer:
+    def _trainer(self) -> TokenTrainer:
         network = copy.deepcopy(self._untrained)
-        return Trainer(network, self._text.features.vectors, self._settings.mining.seed)
+        return TokenTrainer(network, self._text.features.vectors, self._settings.mining.seed)
 
     def _fit(self, marks: Sequence[Mark], held: Sequence[Mark], fingerprint: str) -> Finder:
         lesson = self._lesson(marks)

@@ -10,10 +10,10 @@ from ...models.encoder import Encoder
 from ...models.finder import Finder
 from ...models.tags import TagSet, touching_odds
 from ...prototypes.cosine import BASE_CLASSES, PrototypeLoss
-from ..targets import UNKNOWN_TAG, Target, tag_ids
+from ..targets import UNKNOWN_TAG, Target, labels_of, tag_ids
 from .mining import OUTSIDE, UNKNOWN, Mining, class_names, joint_targets, mine_classes
 from .token_table import TokenTable
-from .token_training import Course, EncoderTrainer, Lesson, Trainer
+from .token_training import Course, EncoderTrainer, Lesson, TokenTrainer
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class MinerTraining:
         self.finder, self._encoder, self._mined = finder, encoder, mined
         self._frozen = bool(finder.network.whitening)
         trained = None if self._frozen else encoder
-        self.trainer = Trainer(finder.network, torch.zeros(0), 0, loss, trained)
+        self.trainer = TokenTrainer(finder.network, torch.zeros(0), 0, loss, trained)
+        self.optimizer = self.trainer.optimizer
 
     def backward(self, targets: Sequence[Target], dropout: float) -> float:
         """Add the gradient of Eq. 7, and return the loss."""
@@ -67,8 +68,8 @@ def prepare_miner(
     encoder: Encoder, base: Sequence[Target], support: Sequence[Target], recipe: Recipe
 ) -> MinerTraining:
     """Mine both corpora, pre-train on `base`, and place the prototypes of the other labels."""
-    base_labels, labels = _labels(base), _labels([*base, *support])
-    if not _labels(support):
+    base_labels, labels = labels_of(base), labels_of([*base, *support])
+    if not labels_of(support):
         raise C2FError("The miner's training data has no entities. Give it annotated examples.")
     table, tag_set = TokenTable([target.doc for target in (*base, *support)]), TagSet.bio(labels)
     tags, size = _tags([*base, *support], tag_set.tags), len(tag_set.tags)
@@ -77,7 +78,7 @@ def prepare_miner(
     features = table.encode(encoder, frozen, "Encoding")
     known = (tags != UNKNOWN_TAG) & features.visible
     if frozen:
-        trainer = Trainer(
+        trainer = TokenTrainer(
             features.whiten(known, BASE_CLASSES), features.vectors, recipe.mining.seed, recipe.loss
         )
     else:
@@ -107,19 +108,15 @@ def prepare_miner(
 
 
 def _place_new_labels(
-    trainer: Trainer, tags: Sequence[str], base: Sequence[str], lesson: Lesson
+    trainer: TokenTrainer, tags: Sequence[str], base: Sequence[str], lesson: Lesson
 ) -> None:
-    """A few tokens say which entity this is, and the base labels what any entity is like."""
+    """Start each new label's prototype halfway between its tokens and the base labels' mean."""
     new = [column for column, tag in enumerate(tags) if column and tag[2:] not in base]
     if new:
         trainer.begin(lesson._replace(weights=lesson.weights * lesson.targets[:, new].sum(dim=1)))
     for prefix in ("B-", "I-"):
         own = [column for column in new if tags[column].startswith(prefix)]
         trainer.network.lean(own, [tags.index(prefix + label) for label in base])
-
-
-def _labels(targets: Sequence[Target]) -> list[str]:
-    return sorted({mention.label_ for target in targets for mention in target.mentions.values()})
 
 
 def _tags(targets: Sequence[Target], known: Sequence[str]) -> torch.Tensor:

@@ -1,4 +1,4 @@
-"""Unlabelled text as the miner sees it on a frozen encoder: tokens, and the upstream's labels."""
+"""Unlabelled text for the miner: each token's frozen vector and upstream label."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +11,14 @@ from spacy.tokens import Doc
 from ...data.docs import make_doc
 from ...data.records import Record
 from ...errors import C2FError
-from ...models.encoder import Encoder, TokenVectors
+from ...models.alignment import TokenVectors
+from ...models.encoder import Encoder
 from ...models.finder import token_features
-from ...pipeline import token_cache
-from ...pipeline.recognizer import Recognizer
+from ...pipeline.shared_pass import take_rows
 from ...progress import progress_bar
 from ..upstream import Upstream
 from .mining import OUTSIDE, UNKNOWN
 from .token_table import Features, TokenTable
-
-MAX_TOKENS = 60_000
 
 
 @dataclass(frozen=True)
@@ -58,19 +56,15 @@ def first_tokens(nlp: Language, records: Iterable[Record], limit: int) -> list[R
     return kept
 
 
-def read_tagged(
-    upstream: Upstream, shared: Recognizer | None, encoder: Encoder, records: Sequence[Record]
-) -> TaggedText:
-    """If the encoder is that of a `shared` upstream component, its one pass serves both."""
-    reader = _FeatureReader()
-    if shared:
-        token_cache.listen(shared, reader)
+def read_tagged(upstream: Upstream, encoder: Encoder, records: Sequence[Record]) -> TaggedText:
+    """If an upstream recogniser has the same encoder, its one pass serves both."""
+    readers = [_FeatureReader(encoder.fingerprint)]
     docs: list[Doc] = []
     rows = [np.zeros((0, encoder.width), dtype=np.float32)]
     with progress_bar("Reading the texts", len(records), "text") as bar:
-        for chunk in upstream.tag_in_chunks(records):
+        for chunk in replace(upstream, readers=readers).tag_in_chunks(records):
             docs += chunk
-            rows += [own for (own,) in token_cache.take_rows(encoder, [reader], chunk) if len(own)]
+            rows += [own for (own,) in take_rows(encoder, readers, chunk) if len(own)]
             bar.update(len(chunk))
     vectors = torch.from_numpy(np.concatenate(rows))
     features = Features(vectors, vectors.any(dim=1))
@@ -82,9 +76,9 @@ def read_tagged(
     return TaggedText(TokenTable(docs), features, base, classes, is_content)
 
 
+@dataclass(frozen=True)
 class _FeatureReader:
-    def readers(self, encoder: Encoder) -> list["_FeatureReader"]:
-        return [self]
+    fingerprint: str
 
     def read(self, encoded: Sequence[TokenVectors]) -> np.ndarray:
         return torch.cat([token_features(vectors, True) for vectors in encoded]).cpu().numpy()

@@ -2,26 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import torch
 
 from ...models.encoder import Encoder
 from ...models.passages import Passage
-from ...progress import progress_bar
 from ...prototypes.cosine import PrototypeLoss, PrototypeNetwork, prototype_loss
+from ..loop import DROPOUT, endless, take_steps
 from ..optimizer import AdamW
 from ..schedule import warmup_then_decay
 from .token_table import TokenTable
 
 # Rates are given for the encoder. What lies above it starts from nothing, and learns faster.
 _NETWORK_RATE_FACTOR = 100
-_DROPOUT, _DECAY, _CLIP = 0.1, 0.01, 1.0
 
 
 class Lesson(NamedTuple):
-    """What each token should be taken for."""
+    """The training targets of each token, and its weight in the loss."""
 
     targets: torch.Tensor
     """(n, prototypes): probabilities."""
@@ -38,7 +37,7 @@ class Course(NamedTuple):
     min_steps: int
 
 
-class Trainer:
+class TokenTrainer:
     """With a frozen encoder it learns from `inputs` (n, d), which are computed once."""
 
     def __init__(
@@ -53,36 +52,24 @@ class Trainer:
         self._generator = torch.Generator().manual_seed(seed)
         self.optimizer = AdamW(encoder, list(network.parameters()), _NETWORK_RATE_FACTOR)
 
-    @contextmanager
-    def trial(self) -> Iterator[None]:
-        """Forget afterwards all that is learned in the block."""
-        inputs, weights = self.inputs, [own.detach().clone() for own in self.optimizer.parameters]
-        yield
-        self.inputs = inputs
-        for own, earlier in zip(self.optimizer.parameters, weights, strict=True):
-            own.data = earlier
-        if self._encoder:
-            self._encoder.weights_changed()
-
     def begin(self, lesson: Lesson) -> None:
-        """Start a stage: its classes' prototypes go to their tokens' mean."""
+        """Start a stage: set each of its classes' prototypes to the mean of its tokens."""
         used = lesson.weights > 0
         self.network.imprint(self.inputs[used], lesson.targets[used] * lesson.weights[used, None])
         self.optimizer.forget()
 
     def run(self, lesson: Lesson, course: Course, task: str = "") -> None:
         self.begin(lesson)
-        batches = self._batches(lesson.weights > 0, course.batch_tokens)
-        size = sum(1 for _ in self._epoch(lesson.weights > 0, course.batch_tokens))
-        steps = max(math.ceil(course.epochs * size), course.min_steps)
+        epoch = partial(self._epoch, lesson.weights > 0, course.batch_tokens)
+        steps = max(math.ceil(course.epochs * sum(1 for _ in epoch())), course.min_steps)
         usual = lesson.weights[lesson.weights > 0].mean()
-        rates = iter(warmup_then_decay(course.rate, steps))
-        with progress_bar(task, steps, "step") as bar:
-            for _ in range(steps):
-                rows, inputs = self._read(next(batches))
-                self.backward(inputs, Lesson(lesson.targets[rows], lesson.weights[rows] / usual))
-                self.optimizer.step(next(rates), _DECAY, _CLIP)
-                bar.update()
+
+        def backward(batch: torch.Tensor) -> float:
+            rows, inputs = self._read(batch)
+            return self.backward(inputs, Lesson(lesson.targets[rows], lesson.weights[rows] / usual))
+
+        rates = warmup_then_decay(course.rate, steps)
+        take_steps(task, steps, endless(epoch), backward, self.optimizer, rates)
 
     @torch.enable_grad()
     def backward(self, inputs: torch.Tensor, lesson: Lesson) -> float:
@@ -98,10 +85,6 @@ class Trainer:
         """Where the network now puts these tokens."""
         return self.network(self.inputs[rows])
 
-    def _batches(self, used: torch.Tensor, size: int) -> Iterator[torch.Tensor]:
-        while True:
-            yield from self._epoch(used, size)
-
     def _epoch(self, used: torch.Tensor, size: int) -> Iterator[torch.Tensor]:
         rows = used.nonzero().flatten()
         shuffled = rows[torch.randperm(len(rows), generator=self._generator)]
@@ -111,7 +94,7 @@ class Trainer:
         return batch, self.inputs[batch]
 
 
-class EncoderTrainer(Trainer):
+class EncoderTrainer(TokenTrainer):
     """Trains the encoder too, so a batch is whole passages, and `inputs` follow each stage."""
 
     def __init__(
@@ -143,4 +126,4 @@ class EncoderTrainer(Trainer):
 
     def _read(self, batch: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         passages = [self._table.passages[index] for index in batch.tolist()]
-        return self._table.read(self._own, passages, False, _DROPOUT)
+        return self._table.read(self._own, passages, False, DROPOUT)

@@ -7,11 +7,10 @@ import secrets
 import site
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from unittest.mock import patch
 
 from spacy.language import Language
 
@@ -21,6 +20,7 @@ from .tagging import Answer, Chunk, PipelineSource, tag_chunk
 try:
     import ray
     import ray.data
+    from ray._private import ray_constants
 except ImportError:
     raise C2FError('--ray needs Ray Data. Run: pip install "ray[data]"') from None
 
@@ -84,7 +84,7 @@ def _connected(address: str, workers: int) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ):
+    with tempfile.TemporaryDirectory() as home, _environment({}):
         try:
             if address == "local":
                 # Ray would keep this in the home folder, which differs between its processes here.
@@ -125,10 +125,12 @@ def _start_private_instance(workers: int, home: Path) -> None:
         # Python finds the packages of `pip install --user` through the home folder.
         "PYTHONUSERBASE": site.getuserbase(),
     }
-    with (
-        patch.dict(os.environ, variables),
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-    ):
+    with _environment(variables), ExitStack() as undo:
+        # Ray read RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER when it was imported.
+        undo.callback(
+            setattr, ray_constants, "ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER
+        )
+        ray_constants.ENABLE_RAY_CLUSTER = False
         ray.init(
             "local",
             num_cpus=workers,
@@ -137,3 +139,16 @@ def _start_private_instance(workers: int, home: Path) -> None:
             runtime_env={"env_vars": {"HOME": own_home}},
             _node_ip_address="127.0.0.1",
         )
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    """Set these variables. Afterwards undo that, and every change that the block made."""
+    before = dict(os.environ)
+    try:
+        os.environ.update(variables)
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

@@ -76,7 +76,7 @@ def test_a_warm_up_changes_the_clusters_and_leaves_the_weights(bert, monkeypatch
     )
     assert plain.encoder.fingerprint == warmed.encoder.fingerprint
     assert torch.equal(plain.model.head.weight, warmed.model.head.weight)
-    assert plain._training._assigned != warmed._training._assigned
+    assert plain.training._assigned != warmed.training._assigned
 
 
 def test_training_on_rebuilds_the_memory_when_it_is_saved(coarse, tmp_path):
@@ -179,7 +179,7 @@ def test_the_papers_memory_is_its_clusters_under_the_trained_encoder(bert, loss)
         "PER": (3, 12),
     }
     if loss is not None:
-        sample, assigned = pipe._training._sample.mentions(), pipe._training._assigned
+        sample, assigned = pipe.training._sample.mentions(), pipe.training._assigned
         first = [mention for key, mention in sample.items() if assigned[key] == 0]
         expected = encode_mentions(pipe.encoder, first).mean(dim=0)
         torch.testing.assert_close(held["ORG"].vectors[0], expected, atol=2e-3, rtol=0)

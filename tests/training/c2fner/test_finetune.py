@@ -12,12 +12,13 @@ from spacy.training import Example
 from spacy.training.initialize import init_nlp
 
 from spacy_c2f import C2FError, evaluate, load, refine
-from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.prototypes.losses import mixture_prototype_loss, prototype_distance_loss
 from spacy_c2f.training.c2fner import fine_stage
 from spacy_c2f.training.c2fner.fine_stage import FineSettings
 from spacy_c2f.training.c2fner.finetuning import prepare_finetuning
-from spacy_c2f.training.splits.fitting import FitRequest
+from spacy_c2f.training.loop import DECAY, DROPOUT
+from spacy_c2f.training.optimizer import AdamW
+from spacy_c2f.training.request import Request
 from spacy_c2f.training.targets import run_tagger
 from tests import toy
 
@@ -57,8 +58,8 @@ def overrides(trained, tmp_path):
 
 
 def prepared(nlp, pairs=EXAMPLES, parent=None, texts=None, **settings):
-    request = FitRequest(read_annotations(pairs, nlp).records, parent=parent, texts=texts)
-    return prepare_finetuning(nlp, request, FineSettings(**settings))
+    data = Request(pairs, parent=parent, texts=texts).read(nlp)
+    return prepare_finetuning(nlp, data, FineSettings(**settings))
 
 
 def described(nlp, text):
@@ -191,13 +192,13 @@ def test_one_seed_gives_one_result_in_any_order_and_no_text_is_kept(trained):
 
 
 def test_an_interrupted_run_changes_nothing(coarse, monkeypatch):
-    before, step = coarse.to_bytes(), fine_stage.AdamW.step
+    before, step = coarse.to_bytes(), AdamW.step
 
     def interrupt(self, rate, *arguments):
         step(self, 0.1, *arguments)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fine_stage.AdamW, "step", interrupt)
+    monkeypatch.setattr(AdamW, "step", interrupt)
     with pytest.raises(KeyboardInterrupt):
         refine(coarse, EXAMPLES, **BRIEF)
     assert coarse.to_bytes() == before
@@ -217,7 +218,7 @@ def test_what_it_cannot_start_from_is_refused(coarse, ruled, saved):
         refine(ruled, EXAMPLES, **BRIEF)
     with pytest.raises(C2FError, match="no example of ferry"):
         refine(coarse, EXAMPLES, labels={"labels": {"ferry": {"parents": ["ORG"]}}}, **BRIEF)
-    with pytest.raises(C2FError, match="Drop --epochs"):
+    with pytest.raises(C2FError, match='Drop `epochs`, or use `method="finetune"`'):
         refine(coarse, EXAMPLES, epochs=3)
     refine(coarse, EXAMPLES)
     for nlp in (coarse, spacy.load(saved)):
@@ -269,12 +270,12 @@ def test_the_config_has_the_settings_of_refine(overrides):
     optimizer = training["optimizer"]
     assert (training["batcher"]["size"], training["dropout"], optimizer["L2"]) == (
         fine_stage.BATCH,
-        fine_stage.DROPOUT,
-        fine_stage.DECAY,
+        DROPOUT,
+        DECAY,
     )
     assert (plan["epochs"], plan["min_steps"]) == (fine_stage.EPOCHS, fine_stage.MIN_STEPS)
     nlp = init_nlp(spacy.util.load_config(CONFIG, overrides=overrides))
-    settings = vars(nlp.get_pipe("c2f_refine")._training.settings)
+    settings = vars(nlp.get_pipe("c2f_refine").training.settings)
     assert settings | {"loss": None} == vars(FineSettings(loss=None))
 
 

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from spacy_c2f import C2FError, evaluate, mine, name_mined, refine
 from spacy_c2f.cli.app import app
-from spacy_c2f.models.transformer import TransformerEncoder
+from spacy_c2f.models.encoder import Encoder
 from tests import toy
 
 THINGS = toy.marked_things(5)
@@ -71,16 +71,16 @@ def test_one_encoder_pass_one_encoder_on_disk_and_no_text(mixed, mixed_fit, monk
     files = [file for file in mixed_fit[0].rglob("*") if file.is_file()]
     assert [file.parent.name for file in files if file.name == "encoder.msgpack"] == ["c2f_coarse"]
     assert not any(b"zorkmids" in file.read_bytes().lower() for file in files)
-    read, encode = [], TransformerEncoder.encode
-    monkeypatch.setattr(TransformerEncoder, "encode", lambda s, p: read.extend(p) or encode(s, p))
+    read, encode = [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda s, p: read.extend(p) or encode(s, p))
     assert "plane" in toy.labels(mixed, TEXTS)
     assert len(read) == len(TEXTS)
 
 
 def test_fitting_reads_each_unlabelled_text_once(coarse, bert, monkeypatch):
-    read, encode = [], TransformerEncoder.encode
+    read, encode = [], Encoder.encode
     monkeypatch.setattr(
-        TransformerEncoder, "encode", lambda s, p: read.extend(x.text for x in p) or encode(s, p)
+        Encoder, "encode", lambda s, p: read.extend(x.text for x in p) or encode(s, p)
     )
     texts = [f"{text} Yes" for text in CORPUS]
     refine(coarse, THINGS[:1] + ORGS, labels=new("plane"), texts=texts, name_model=bert)
@@ -122,7 +122,7 @@ def test_a_mention_that_the_user_left_unmarked_does_not_count_against_its_label(
     coarse.add_pipe("c2f_refine")
     summary = refine(coarse, once, labels=new("plane"), name_model=bert)
     assert [text for text, label in found(coarse, once[0][0]) if label == "plane"] == ["jets"] * 3
-    assert any("--texts" in note for note in summary.notes)
+    assert any("`texts`" in note for note in summary.notes)
 
 
 def test_later_fits_leave_earlier_labels_as_they_were(mixed, bert):
@@ -161,8 +161,8 @@ def test_order_does_not_matter(trained, bert):
         (ORGS, {"labels": new("plane")}, "no example of plane.*Mark about five"),
         (THINGS, {"labels": new("ORG")}, "already has the label ORG"),
         (THINGS[:1] + ORGS, {"labels": new("plane"), "parent": "NOPE"}, "NOPE of airline"),
-        (THINGS[:1], {"labels": new("plane"), "encoder": "other"}, "Leave out --encoder"),
-        (THINGS[:1], {"labels": new("plane"), "max_tokens": 0}, "--max-tokens is 0"),
+        (THINGS[:1], {"labels": new("plane"), "encoder": "other"}, "Leave out `encoder`"),
+        (THINGS[:1], {"labels": new("plane"), "max_tokens": 0}, "`max_tokens` is 0"),
         (THINGS[:1], {"labels": new("plane", x={"parents": "ORG"}), "use_names": False}, "of x"),
     ],
 )

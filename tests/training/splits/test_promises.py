@@ -9,8 +9,8 @@ from spacy.language import Language
 from spacy.tokens import Span
 
 from spacy_c2f import refine
+from spacy_c2f.models.encoder import Encoder
 from spacy_c2f.models.name_reader import NameReader
-from spacy_c2f.models.transformer import TransformerEncoder
 from tests import toy
 
 ORGS = toy.sentences(["airline", "bank"], 5)
@@ -112,8 +112,8 @@ def test_one_encoder_pass_at_run_time_and_one_encoder_on_disk(coarse, tmp_path, 
     refine(coarse, ORGS + PEOPLE)
     coarse.to_disk(tmp_path)
     assert [file.parent.name for file in tmp_path.rglob("encoder.msgpack")] == ["c2f_coarse"]
-    read, encode = [], TransformerEncoder.encode
-    monkeypatch.setattr(TransformerEncoder, "encode", lambda s, p: read.extend(p) or encode(s, p))
+    read, encode = [], Encoder.encode
+    monkeypatch.setattr(Encoder, "encode", lambda s, p: read.extend(p) or encode(s, p))
     monkeypatch.setattr(NameReader, "__init__", None)
     assert "airline" in toy.labels(spacy.load(tmp_path), TEXTS)
     assert len(read) == len(TEXTS)

@@ -1,0 +1,153 @@
+"""The interface of our components: what other code may ask of any of them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import torch
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples
+from thinc.api import Optimizer
+
+from ..data.hierarchy import LabelTree
+from ..errors import naming_keywords
+from ..models.alignment import TokenVectors
+from ..models.encoder import Encoder
+from ..models.runtimes.threads import limit_threads_after_fork
+from ..prototypes.memory import Memory
+from .settings import check_threshold
+from .storage import StoredPipe
+
+TokenProbabilities = tuple[list[str], torch.Tensor]
+"""Each column's label, which is empty for no entity, and probabilities (tokens, columns)."""
+
+
+class Trainer(Protocol):
+    initialize: Any
+    """Takes `get_examples`, `nlp`, and the keys under [initialize.components]."""
+
+    def backward(self, examples: Sequence[Example], dropout: float) -> float:
+        """Add the gradient of the loss, and return the loss."""
+
+
+class Hooks(NamedTuple):
+    """registry.py hands these to each component, so that tagging imports no training code."""
+
+    trainer: Callable[[Any], Trainer]
+    scorer: Callable[..., dict[str, Any]]
+
+
+class Component(StoredPipe):
+    finds_entities = True
+    """False for one that only relabels those of an earlier component."""
+    training: Any = None
+    """The state of a run of gradient descent, which its trainer sets. It has an `optimizer`."""
+
+    def __init__(self, nlp: Language, model: Any, name: str, hooks: Hooks, **cfg: Any) -> None:
+        check_threshold(cfg.get("threshold", 0))
+        self.nlp, self.vocab, self.model, self.name = nlp, nlp.vocab, model, name
+        self.cfg: dict[str, Any] = cfg
+        self.hooks = hooks
+
+    @property
+    def own_encoder(self) -> Encoder:
+        """The one in its config. It has no weights if the component shares another's."""
+        return self.model
+
+    @property
+    def encoder(self) -> Encoder:
+        """The one that it tags with. Raises if it is not ready to tag."""
+        raise NotImplementedError
+
+    @property
+    def memory(self) -> Memory | None:
+        return None
+
+    @property
+    def tree(self) -> LabelTree:
+        """Its fine labels, under their parents."""
+        return LabelTree()
+
+    @property
+    def new_labels(self) -> tuple[str, ...]:
+        """The labels that it gives outside every coarse one."""
+        return ()
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it was added for a fit that has yet to run, and other fits should skip it."""
+        return False
+
+    def token_probabilities(self, encoded: TokenVectors, label: str) -> TokenProbabilities:
+        """For a component that finds entities, the probabilities that decide on `label`."""
+        raise NotImplementedError
+
+    def configure(self, key: str, value: object) -> None:
+        """Change a setting here and in the pipeline's config, which is what gets saved."""
+        self.cfg[key] = self.nlp.get_pipe_config(self.name)[key] = value
+
+    def keep_strings(self, labels: Iterable[str]) -> None:
+        """Add labels to the vocabulary, where they outlive a memory zone."""
+        for label in labels:
+            self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
+
+    def __call__(self, doc: Doc) -> Doc:
+        limit_threads_after_fork()
+        return super().__call__(doc)
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        # This runs before the first Doc is drawn, so it protects the earlier components too.
+        limit_threads_after_fork()
+        return super().pipe(stream, batch_size=batch_size)
+
+    @property
+    def initialize(self) -> Callable:
+        """The trainer's own method, since spaCy checks the config against its signature."""
+        return naming_keywords(self.hooks.trainer(self).initialize)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        examples, losses = list(examples), {} if losses is None else losses
+        validate_examples(examples, f"{self.name}.update")
+        loss = self.hooks.trainer(self).backward(examples, drop)
+        losses[self.name] = losses.get(self.name, 0.0) + loss
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        if self.training:
+            self.training.optimizer.step(sgd.learn_rate, sgd.L2, sgd.grad_clip)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        return self.hooks.scorer(examples, self.tree)
+
+
+Role = TypeVar("Role", bound=Component)
+
+
+def find_all(nlp: Language, role: type[Role], enabled: bool = False) -> list[Role]:
+    """The pipeline's components with this role, in order, under whatever names they have."""
+    pipes = nlp.pipeline if enabled else nlp.components
+    return [pipe for _, pipe in pipes if isinstance(pipe, role)]
+
+
+def find_last(nlp: Language, role: type[Role], enabled: bool = False) -> Role | None:
+    return next(reversed(find_all(nlp, role, enabled)), None)
+
+
+def new_labels(nlp: Language) -> set[str]:
+    return {label for pipe in find_all(nlp, Component) for label in pipe.new_labels}
+
+
+def attach(nlp: Language) -> None:
+    """Call before a fit. A component added with `source=` still points to its first pipeline."""
+    for name, pipe in nlp.components:
+        if isinstance(pipe, Component):
+            pipe.nlp, pipe.vocab, pipe.name = nlp, nlp.vocab, name

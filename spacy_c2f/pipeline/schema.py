@@ -1,0 +1,217 @@
+"""Format version 1: every file, JSON key and tensor name that a component saves.
+
+The names are written out here, so that renaming an attribute cannot change them. Pipelines that
+users have saved depend on each one. In a safetensors file, the tensors of the nth entry in the
+JSON file beside it start with "n.".
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import safetensors.torch
+import srsly
+import torch
+
+from ..models.encoder import Encoder
+from ..models.finder import Finder
+from ..models.tagger import EntityTagger
+from ..models.tags import TagSet
+from ..prototypes.cosine import PrototypeNetwork
+from ..prototypes.memory import Memory, ModelIdentity, Prototypes
+from ..prototypes.mixture import Mixture
+from ..prototypes.split import Split
+from ..prototypes.whitening import Whitening
+
+Files = dict[str, bytes]
+Tensors = dict[str, torch.Tensor]
+
+FORMAT_VERSION = 1
+_WHITENING = ("whitening.mean", "whitening.directions", "whitening.damping", "whitening.weights")
+_MEMORY = ("counts", "vectors", "readings")
+_MIXTURE = ("mixture.weights", "mixture.bias", "mixture.bar")
+_NETWORK = ("prototypes", "scale", "projection", "offset", "gain")
+
+
+def dump_encoder(encoder: Encoder) -> Files:
+    if not encoder.is_loaded:
+        return {}
+    about = srsly.json_dumps({"source": encoder.source}).encode()
+    return {"encoder.json": about, "encoder.msgpack": encoder.dump()}
+
+
+def restore_encoder(encoder: Encoder, files: Files) -> None:
+    source = json.loads(files["encoder.json"])["source"] if "encoder.json" in files else None
+    encoder.restore(source, files.pop("encoder.msgpack", b""))
+
+
+def dump_tagger(tagger: EntityTagger) -> Files:
+    if not tagger.encoder.is_loaded:
+        return {}
+    about = {"tags": tagger.tags.tags, "strict": tagger.tags.strict}
+    head = {"weight": tagger.head.weight.detach(), "bias": tagger.head.bias.detach()}
+    return dump_encoder(tagger.encoder) | {
+        "head.json": srsly.json_dumps(about).encode(),
+        "head.safetensors": safetensors.torch.save(head),
+    }
+
+
+def restore_tagger(tagger: EntityTagger, files: Files) -> None:
+    restore_encoder(tagger.encoder, files)
+    if tagger.encoder.is_loaded:
+        about, head = _unpack("head", files)
+        tagger.set_head(TagSet(about["tags"], about["strict"]), head)
+
+
+def dump_parents(parents: Mapping[str, Sequence[str]]) -> Files:
+    return {"parents.json": json.dumps(parents, indent=2).encode()}
+
+
+def restore_parents(files: Files) -> dict[str, list[str]] | None:
+    return json.loads(files["parents.json"]) if "parents.json" in files else None
+
+
+def dump_memory(memory: Memory | None) -> Files:
+    if memory is None:
+        return {}
+    about = {
+        "labels": list(memory.prototypes),
+        "fingerprint": memory.fingerprint,
+        "reader": memory.reader and [memory.reader.source, memory.reader.fingerprint],
+    }
+    tensors = [
+        _named(_MEMORY, own.counts, own.vectors.half(), own.readings.half())
+        for own in memory.prototypes.values()
+    ]
+    return _pack("memory", about, tensors)
+
+
+def restore_memory(files: Files) -> Memory | None:
+    if "memory.json" not in files:
+        return None
+    about, tensors = _unpack("memory", files)
+    prototypes = {
+        label: Prototypes(*_take(tensors, index, _MEMORY))
+        for index, label in enumerate(about["labels"])
+    }
+    reader = ModelIdentity(*about["reader"]) if about["reader"] else None
+    return Memory(prototypes, about["fingerprint"], reader)
+
+
+def dump_splits(splits: Sequence[Split]) -> Files:
+    about = [
+        {
+            "parent": split.parent,
+            "children": split.children,
+            "fingerprint": split.fingerprint,
+            "settings": split.settings,
+        }
+        for split in splits
+    ]
+    tensors = [
+        {"points": split.points, **_whitening(split.whitening)}
+        | _named(_MIXTURE, split.mixture.weights, split.mixture.bias, split.mixture.bar)
+        for split in splits
+    ]
+    return _pack("splits", about, tensors)
+
+
+def restore_splits(files: Files) -> list[Split] | None:
+    if "splits.json" not in files:
+        return None
+    about, tensors = _unpack("splits", files)
+    return [
+        Split(
+            parent=entry["parent"],
+            children=tuple(entry["children"]),
+            fingerprint=entry["fingerprint"],
+            settings=entry["settings"],
+            whitening=Whitening(*_take(tensors, index, _WHITENING)),
+            points=tensors[f"{index}.points"],
+            mixture=Mixture(*_take(tensors, index, _MIXTURE)),
+        )
+        for index, entry in enumerate(about)
+    ]
+
+
+def dump_finders(finders: Sequence[Finder]) -> Files:
+    about = [
+        {
+            "tags": finder.tags,
+            "mined": finder.mined,
+            "gives": finder.gives,
+            "base": finder.base,
+            "reach": finder.reach,
+            "fingerprint": finder.fingerprint,
+            "listed": finder.listed,
+            "touching": finder.touching,
+        }
+        for finder in finders
+    ]
+    return _pack("finders", about, [_network_tensors(finder.network) for finder in finders])
+
+
+def restore_finders(files: Files) -> list[Finder]:
+    about, tensors = _unpack("finders", files)
+    return [
+        Finder(
+            network=_network(tensors, index),
+            tags=entry["tags"],
+            mined=entry["mined"],
+            gives=entry["gives"],
+            base=entry["base"],
+            reach=entry["reach"],
+            fingerprint=entry["fingerprint"],
+            listed=entry.get("listed", False),
+            touching=entry.get("touching", (0.0, 0.0)),
+        )
+        for index, entry in enumerate(about)
+    ]
+
+
+def _network_weights(network: PrototypeNetwork) -> Tensors:
+    """Only a network above a frozen encoder has a projection, and a whitening."""
+    projection = (network.projection, network.offset, network.gain) if network.whitening else ()
+    return _named(_NETWORK, network.prototypes, network.scale, *projection)
+
+
+def _network_tensors(network: PrototypeNetwork) -> Tensors:
+    return _network_weights(network) | (_whitening(network.whitening) if network.whitening else {})
+
+
+def _network(tensors: Tensors, index: int) -> PrototypeNetwork:
+    is_frozen = f"{index}.projection" in tensors
+    whitening = Whitening(*_take(tensors, index, _WHITENING)) if is_frozen else None
+    network = PrototypeNetwork(tensors[f"{index}.prototypes"].shape[1], whitening)
+    for name, weights in _network_weights(network).items():
+        weights.data = tensors[f"{index}.{name}"].clone()
+    return network
+
+
+def _whitening(own: Whitening) -> Tensors:
+    return _named(_WHITENING, own.mean, own.directions, own.damping, own.weights)
+
+
+def _named(names: Sequence[str], *tensors: torch.Tensor) -> Tensors:
+    return dict(zip(names, tensors, strict=False))
+
+
+def _take(tensors: Tensors, index: int, names: Sequence[str]) -> list[torch.Tensor]:
+    return [tensors[f"{index}.{name}"].float() for name in names]
+
+
+def _pack(stem: str, about: Any, entries: Sequence[Tensors]) -> Files:
+    # safetensors refuses tensors that share storage.
+    tensors = {
+        f"{index}.{name}": tensor.detach().cpu().contiguous().clone()
+        for index, entry in enumerate(entries)
+        for name, tensor in entry.items()
+    }
+    return {
+        f"{stem}.json": json.dumps(about, indent=2).encode(),
+        f"{stem}.safetensors": safetensors.torch.save(tensors),
+    }
+
+
+def _unpack(stem: str, files: Files) -> tuple[Any, Tensors]:
+    return json.loads(files[f"{stem}.json"]), safetensors.torch.load(files[f"{stem}.safetensors"])

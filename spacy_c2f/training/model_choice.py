@@ -1,0 +1,59 @@
+"""Which encoder and which name model a fit uses. Every fit, and `explore`, asks here."""
+
+import os
+from collections.abc import Sequence
+
+from spacy.language import Language
+
+from ..errors import C2FError
+from ..models.encoder import Encoder, EncoderSettings
+from ..models.name_reader import NameReader
+from ..pipeline.component import Component, find_all
+from ..pipeline.roles import Follower
+from ..prototypes.memory import Memory
+from .request import ModelName
+
+ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def default_sentence_model(lang: str) -> str:
+    return ENGLISH_MODEL if lang == "en" else MULTILINGUAL_MODEL
+
+
+def encoder_to_fit(pipe: Follower, asked: ModelName | None) -> Encoder:
+    """A component that follows a recogniser must share its encoder."""
+    if not (recognizer := pipe.recognizer):
+        return choose_encoder(pipe.nlp, [pipe, pipe.lender or pipe], asked)
+    if asked:
+        raise C2FError(
+            f"'{pipe.name}' shares the encoder of '{recognizer.name}'. Leave out --encoder."
+        )
+    return recognizer.encoder
+
+
+def choose_encoder(nlp: Language, pipes: Sequence[Component], asked: ModelName | None) -> Encoder:
+    """The one `asked` for, else one that the `pipes` have loaded or configured, else the default.
+
+    An encoder that has to be loaded takes the settings of the first pipe.
+    """
+    own = [pipe.own_encoder for pipe in pipes] or [Encoder(None, EncoderSettings())]
+    source = os.fspath(asked) if asked else None
+    if loaded := [e for e in own if e.is_loaded and source in (None, e.source)]:
+        return loaded[0]
+    configured = next((encoder.source for encoder in own if encoder.source), None)
+    return own[0].pretrained(source or configured or default_sentence_model(nlp.meta["lang"]))
+
+
+def choose_name_reader(
+    nlp: Language, asked: ModelName | None, memories: Sequence[Memory] | None = None
+) -> NameReader:
+    """The one `asked` for, else the one that the first of the `memories` has, else the default.
+
+    The memories are by default the pipeline's, the last component's first.
+    """
+    if memories is None:
+        memories = [pipe.memory for pipe in find_all(nlp, Component)[::-1] if pipe.memory]
+    remembered = memories[0].reader if memories else None
+    usual = remembered.source if remembered else default_sentence_model(nlp.meta["lang"])
+    return NameReader(os.fspath(asked or usual))

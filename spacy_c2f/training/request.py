@@ -1,0 +1,108 @@
+"""What `refine` is asked to do, and the data that it reads for that."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..data.annotations import ReadOptions, Source, read_annotations
+from ..data.records import Record
+from ..data.scheme import LabelScheme, read_scheme
+from ..data.shots import draw_shots
+from ..data.texts import TextSource, sample_texts
+from ..errors import C2FError
+from ..pipeline.settings import check_method, check_threshold
+from ..prototypes.memory import PROTOTYPES_PER_LABEL
+
+ModelName = str | os.PathLike[str]
+
+
+def _option(default: Any, meaning: str) -> Any:
+    return field(default=default, metadata={"help": meaning})
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each field is an argument of `spacy_c2f.refine` and an option of the command."""
+
+    examples: Source = _option(
+        (), 'A path, or an iterable of paths, Examples, Docs or (text, {"entities": ...}) pairs.'
+    )
+    _: KW_ONLY
+    labels: str | os.PathLike[str] | Mapping[str, Any] | LabelScheme | None = _option(
+        None, "The label file, or its content as a dict."
+    )
+    parent: str | None = _option(None, "The parent of every label that has none in the label file.")
+    texts: TextSource | None = _option(
+        None, "Unlabelled text: a path, or an iterable of strings, Docs and Paths."
+    )
+    max_mentions: int = _option(10_000, "Stop tagging --texts after this many entities.")
+    max_tokens: int = _option(60_000, "For new labels, read this many tokens of --texts.")
+    mined_classes: int = _option(25, "For new labels, the most undefined classes to mine.")
+    shots: int | None = _option(None, "Use only this many examples of each label.")
+    exhaustive: bool = _option(False, "Give every entity of a parent one of its fine labels.")
+    keep_labels: bool | None = _option(
+        None, "Leave ent.label_ coarse, and set only ent._.c2f_fine. Unchanged by default."
+    )
+    threshold: float | None = _option(
+        None, "An entity that scores less keeps its parent's label. Unchanged by default."
+    )
+    keep_examples: bool = _option(False, "Save the examples' sentences, for explain to quote.")
+    use_names: bool = _option(True, "Learn from label names and descriptions too.")
+    encoder: ModelName | None = _option(None, "The encoder, for a pipeline with no c2f_coarse.")
+    name_model: ModelName | None = _option(None, "The sentence model that reads label names.")
+    method: str = _option("fast", "fast, or finetune, which needs every entity marked.")
+    epochs: int | None = _option(None, "For finetune. By default 20, or 30 at one example a label.")
+    seed: int = _option(0, "Decides which examples and texts are drawn.")
+    format: str | None = _option(None, "The format of the example files, if it is not recognised.")
+    encoding: str = _option("utf-8", "The encoding of text files.")
+    tag_names: Sequence[str] | None = _option(None, "The names of integer tags, in order from 0.")
+    skip_bad: bool = _option(False, "Skip faulty records and list them, instead of stopping.")
+
+    def __post_init__(self) -> None:
+        check_method(self.method)
+        check_threshold(self.threshold or 0)
+        if self.epochs is not None and self.method == "fast":
+            raise C2FError(
+                "The fast method has no epochs. Drop --epochs, or use --method finetune."
+            )
+        if self.epochs is not None and self.epochs < 1:
+            raise C2FError(f"--epochs is {self.epochs}. Give at least 1.")
+        if self.texts is not None and self.max_mentions < 1:
+            raise C2FError(f"--max-mentions is {self.max_mentions}. Give at least 1.")
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(self.format, self.encoding, self.tag_names, self.skip_bad)
+
+    def read(self, nlp: Language) -> "FitInput":
+        """Read every source once, since any of them may be a generator."""
+        scheme = read_scheme(self.labels, self.encoding)
+        read, texts = read_annotations(self.examples, nlp, self.reading), []
+        if self.texts is not None:
+            texts = sample_texts(self.texts, self.max_mentions, self.seed, self.encoding)
+        return FitInput(self, read.records, scheme, texts, read.notes)
+
+
+@dataclass(frozen=True)
+class FitInput:
+    """A request with its sources read. Fits take their data from here, not from the request."""
+
+    request: Request
+    examples: Sequence[Record]
+    scheme: LabelScheme
+    texts: Sequence[Record]
+    """A seeded sample of the unlabelled text, in random order."""
+    notes: list[str]
+    memory_prototypes: int = PROTOTYPES_PER_LABEL
+    new_labels: tuple[str, ...] = ()
+    """Those that the miner is about to learn."""
+    tagged: Mapping[Record, Doc] = field(default_factory=dict)
+    """The texts that the upstream components have tagged already."""
+
+    def drawn_examples(self) -> Sequence[Record]:
+        shots, seed = self.request.shots, self.request.seed
+        return self.examples if shots is None else draw_shots(self.examples, shots, seed)

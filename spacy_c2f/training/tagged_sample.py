@@ -1,0 +1,49 @@
+"""Tags a sample of unlabelled text until it has given enough mentions."""
+
+from collections.abc import Collection, Iterator, Sequence, Sized
+
+from spacy.tokens import Span
+
+from ..data.records import Record
+from ..errors import C2FError
+from ..pipeline.shared_pass import release_mentions
+from ..progress import progress_bar
+from ..prototypes.memory import Prototypes, join
+from .mention_reader import MentionReader
+from .upstream import Upstream
+
+
+def entities_until_full(
+    upstream: Upstream, texts: Sequence[Record], collected: Sized, cap: int
+) -> Iterator[list[Span]]:
+    """Yield the entities of one chunk after another, until the caller has `collected` enough."""
+    with progress_bar("Reading mentions", cap, "mention") as bar:
+        for docs in upstream.tag_in_chunks(texts):
+            yield [entity for doc in docs for entity in doc.ents]
+            bar.update(min(len(collected), cap) - bar.n)
+            if len(collected) >= cap:
+                break
+
+
+def sample_mentions(
+    upstream: Upstream,
+    texts: Sequence[Record],
+    reader: MentionReader,
+    cap: int,
+    labels: Collection[str] = (),
+) -> tuple[list[Span], Prototypes]:
+    """The first `cap` entities, of any label or of these `labels`, and their vectors."""
+    mentions: list[Span] = []
+    read = []
+    for entities in entities_until_full(upstream, texts, mentions, cap):
+        wanted = [e for e in entities if not labels or e.label_ in labels][: cap - len(mentions)]
+        mentions += wanted
+        read.append(reader.read(wanted))
+        for doc in {entity.doc for entity in entities}:
+            release_mentions(doc)
+    if not mentions:
+        raise C2FError(
+            f"The pipeline finds no {' or '.join(labels) or 'entity'} in --texts. Give text like "
+            "that which it will tag."
+        )
+    return mentions, join(read)
