@@ -20,6 +20,9 @@ from tests import toy
 
 assert Path(spacy_c2f.__file__).parents[1] == Path(os.environ["PYTHONPATH"])
 
+# A loaded encoder remembers the temporary folder that it was unpacked in.
+tempfile.tempdir = "."
+
 ENCODER = "encoder"
 TEXTS = toy.texts(toy.KINDS, 4, 9) + [text for text, _ in toy.marked_things(2, 9)]
 UNLABELLED = toy.texts(toy.KINDS, 30, 3)
