@@ -1,9 +1,4 @@
-"""Split the labels of a spaCy NER pipeline into finer ones, from a few examples.
-
-nlp = spacy.load("en_core_web_sm")
-spacy_c2f.refine(nlp, "examples.csv", texts="unlabelled.txt")
-print([(ent.text, ent.label_) for ent in nlp("KLM borrowed from Barclays.").ents])
-"""
+"""Split the labels of a spaCy NER pipeline into finer ones, from a few examples."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -14,33 +9,18 @@ from .errors import C2FError, naming_keywords
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from .evaluation.scoring import Evaluation
-    from .pipeline.loading import load
-    from .training.summary import Summary
-    from .workflows.annotating.annotate import annotate
-    from .workflows.compare import compare
-    from .workflows.evaluate import evaluate
-    from .workflows.explain import explain
-    from .workflows.explore import explore
-    from .workflows.mine import mine, name_mined
-    from .workflows.refine import refine
-    from .workflows.suggest import suggest
-
-__all__ = [
-    "C2FError",
-    "Evaluation",
-    "Summary",
-    "annotate",
-    "compare",
-    "evaluate",
-    "explain",
-    "explore",
-    "load",
-    "mine",
-    "name_mined",
-    "refine",
-    "suggest",
-]
+    from .evaluation.scoring import Evaluation as Evaluation
+    from .pipeline.loading import load as load
+    from .training.summary import Summary as Summary
+    from .workflows.annotating.annotate import annotate as annotate
+    from .workflows.compare import compare as compare
+    from .workflows.evaluate import evaluate as evaluate
+    from .workflows.explain import explain as explain
+    from .workflows.explore import explore as explore
+    from .workflows.mine import mine as mine
+    from .workflows.mine import name_mined as name_mined
+    from .workflows.refine import refine as refine
+    from .workflows.suggest import suggest as suggest
 
 # spaCy imports this package for every pipeline, so transformers must wait until it is needed.
 _HOMES = {
@@ -57,6 +37,7 @@ _HOMES = {
     "name_mined": ".workflows.mine",
     "refine": ".workflows.refine",
 }
+__all__ = ["C2FError", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

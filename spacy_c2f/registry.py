@@ -56,12 +56,9 @@ def make_coarse(
     seed: int,
 ) -> Any:
     from .pipeline.coarse import CoarseRecognizer
-    from .pipeline.settings import CoarseSettings
 
-    settings = CoarseSettings(
-        clusters, warmup_epochs, memory_mentions, memory_prototypes, name_model, seed
-    )
-    hooks = _hooks("c2fner.trainers:CoarseTrainer", loss=loss, settings=settings)
+    settings = loss, clusters, warmup_epochs, memory_mentions, memory_prototypes, name_model, seed
+    hooks = _hooks("c2fner.coarse_stage:CoarseTrainer", *settings)
     return CoarseRecognizer(nlp, model, name, hooks._replace(scorer=get_ner_prf))
 
 
@@ -88,18 +85,17 @@ def make_refine(
     threshold: float,
 ) -> Any:
     from .models.tagger import EntityTagger
+    from .pipeline.component import check_method
     from .pipeline.fine import FineRecognizer
     from .pipeline.refine import Refiner
-    from .pipeline.settings import check_method
 
     check_method(method)
     cfg = {"keep_labels": keep_labels, "threshold": threshold}
     if method == "finetune":
-        hooks = _hooks("c2fner.trainers:FineTrainer")
+        hooks = _hooks("c2fner.finetuning:FineTrainer")
         return FineRecognizer(nlp, EntityTagger(model), name, hooks, **cfg)
-    return Refiner(
-        nlp, model, name, _hooks("splits.trainer:SplitTrainer"), upstream=upstream, **cfg
-    )
+    hooks = _hooks("splits.fitting:SplitTrainer")
+    return Refiner(nlp, model, name, hooks, upstream=upstream, **cfg)
 
 
 @Language.factory(
@@ -118,22 +114,25 @@ def make_miner(
 ) -> Any:
     from .pipeline.miner import Miner
 
-    hooks = _hooks("muco.trainer:MinerTrainer", loss=loss)
+    hooks = _hooks("muco.recipe:MinerTrainer", loss)
     return Miner(nlp, model, name, hooks, upstream=upstream, threshold=threshold)
 
 
-def _hooks(trainer: str, **settings: Any) -> Any:
+def _hooks(trainer: str, *settings: Any) -> Any:
     """A component's trainer and scorer, which are imported when they are first called."""
     from .pipeline.component import Hooks
 
-    return Hooks(
-        trainer=partial(_call, f"training.{trainer}", **settings),
-        scorer=partial(_call, "evaluation.scoring:score_examples"),
-    )
+    return Hooks(partial(_make_trainer, trainer, settings), _score)
 
 
-def _call(name: str, *arguments: Any, **keywords: Any) -> Any:
-    return resolve_name(f"{__package__}.{name}")(*arguments, **keywords)
+def _make_trainer(trainer: str, settings: tuple, pipe: Any) -> Any:
+    return resolve_name(f"{__package__}.training.{trainer}")(pipe, *settings)
+
+
+def _score(*arguments: Any) -> dict[str, float]:
+    from .evaluation.scoring import score_examples
+
+    return score_examples(*arguments)
 
 
 @registry.architectures(_ENCODER)
@@ -164,9 +163,9 @@ def build_entity_tagger(encoder: Any) -> Model:
 
 @registry.losses("spacy_c2f.PrototypeMargin.v1")
 def make_margin_loss(margin: float = 2.0, weight: float = 0.2) -> Callable:
-    from .prototypes.losses import weighted_margin_loss
+    from .prototypes.losses import prototype_margin_loss
 
-    return partial(weighted_margin_loss, margin=margin, weight=weight)
+    return partial(prototype_margin_loss, margin=margin, weight=weight)
 
 
 @registry.losses("spacy_c2f.PrototypeMixture.v1")

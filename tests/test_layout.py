@@ -34,8 +34,9 @@ FILES = {
 
 
 def imports_of(module):
-    """The package's modules that it imports, inside its functions too."""
+    """The package's modules that it imports, inside its functions too, but not only for types."""
     tree = ast.parse(FILES[module].read_text(encoding="utf-8"))
+    tree.body = [n for n in tree.body if not ast.unparse(n).startswith("if TYPE_CHECKING:")]
     names = set()
     # registry.py joins the layers: it hands each component the trainer from the layer above it.
     for node in tree.body if module == "spacy_c2f.registry" else ast.walk(tree):

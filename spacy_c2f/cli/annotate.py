@@ -7,12 +7,13 @@ import typer
 from typer import Argument, Option
 
 from ..data.wording import count
-from .models import GpuOption, LangOption, PrecisionOption
+from ..workflows.annotating.annotate import annotate
+from .models import GpuOption, LangOption, PipelineArgument, PrecisionOption
 from .reading import EncodingOption
 
 
 def annotate_command(
-    pipeline: Annotated[str, Argument(help="A pipeline or checkpoint, by name or folder.")],
+    pipeline: PipelineArgument,
     input: Annotated[Path, Argument(help="One text a line, JSON Lines or Parquet.")],
     output: Annotated[Path, Argument(help="A .jsonl or .parquet file.")],
     text_field: Annotated[str, Option(help="The field that holds the text.")] = "text",
@@ -27,21 +28,7 @@ def annotate_command(
     gpu_id: GpuOption = -1,
 ) -> None:
     """Tag a corpus of any size. After a stop, the same command goes on where it was."""
-    from ..workflows.annotating.annotate import annotate
-
-    done = annotate(
-        pipeline,
-        input,
-        output,
-        text_field=text_field,
-        entities_field=entities_field,
-        processes=processes,
-        ray=ray,
-        encoding=encoding,
-        lang=lang,
-        precision=precision,
-        gpu_id=gpu_id,
-    )
+    done = annotate(**locals())
     if done.resumed:
         typer.echo(f"Went on after the {count(done.resumed, 'record')} of an earlier run.")
     typer.echo(f"Tagged {count(done.records - done.rejected, 'record')} into {output}.")

@@ -8,24 +8,22 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import C2FError
+from ..reports.terminal import format_comparison, format_evaluation
+from ..workflows.compare import compare
+from ..workflows.evaluate import evaluate
+from ..workflows.output import check_output_file, write_text
 from .models import GpuOption, LangOption, PipelineArgument, PrecisionOption, open_pipeline
-from .reading import (
-    EncodingOption,
-    FormatOption,
-    SkipBadOption,
-    TagNamesOption,
-    check_inputs,
-    parse_tag_names,
-)
+from .options import options_of
+from .reading import check_inputs, parse_tag_names
 
 
+@options_of(evaluate)
 def evaluate_command(
     pipeline: PipelineArgument,
     file: Annotated[
         Path, typer.Argument(help="Annotated data, a sheet from suggest, or text for --against.")
     ],
     output: Annotated[Path | None, typer.Option(help="Also write the scores as JSON.")] = None,
-    report: Annotated[Path | None, typer.Option(help="Also write an HTML page.")] = None,
     against: Annotated[
         str | None, typer.Option(help="An older pipeline. Lists the labels that have changed.")
     ] = None,
@@ -33,17 +31,10 @@ def evaluate_command(
     lang: LangOption = "en",
     precision: PrecisionOption = None,
     gpu_id: GpuOption = -1,
-    format: FormatOption = None,
-    encoding: EncodingOption = "utf-8",
-    tag_names: TagNamesOption = None,
-    skip_bad: SkipBadOption = False,
+    **options: Any,
 ) -> None:
     """Score a pipeline: exact-span micro and macro F1, fine, coarse and for each label."""
-    from ..reports.terminal import format_comparison, format_evaluation
-    from ..workflows.compare import compare
-    from ..workflows.evaluate import evaluate
-    from ..workflows.output import check_output_file, write_text
-
+    report, options["tag_names"] = options["report"], parse_tag_names(options["tag_names"])
     if against and report:
         raise C2FError("--against needs no labels, and makes no report. Leave out one of the two.")
     if output and report and output.resolve() == report.resolve():
@@ -55,18 +46,10 @@ def evaluate_command(
     result: Any
     if against:
         old = open_pipeline(against, lang, gpu_id)
-        result = compare(nlp, old, file, max_texts=max_texts, encoding=encoding)
+        result = compare(nlp, old, file, max_texts=max_texts, encoding=options["encoding"])
         typer.echo(format_comparison(result))
     else:
-        result = evaluate(
-            nlp,
-            file,
-            report=report,
-            format=format,
-            encoding=encoding,
-            tag_names=parse_tag_names(tag_names),
-            skip_bad=skip_bad,
-        )
+        result = evaluate(nlp, file, **options)
         typer.echo(format_evaluation(result))
     if output:
         write_text(output, json.dumps(asdict(result), indent=2) + "\n")

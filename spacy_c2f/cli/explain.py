@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from ..reports.terminal import format_explanation
+from ..workflows.explain import explain
 from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
 
 
@@ -15,9 +17,6 @@ def explain_command(
     gpu_id: GpuOption = -1,
 ) -> None:
     """Show each entity's runner-up labels, and its nearest examples if the pipeline keeps them."""
-    from ..reports.terminal import format_explanation
-    from ..workflows.explain import explain
-
     nlp = open_pipeline(pipeline, lang, gpu_id)
     blocks = [format_explanation(e.text, explain(nlp, e, count=count)) for e in nlp(text).ents]
     typer.echo("\n\n".join(blocks) or "The pipeline finds no entity in this text.")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..workflows.init_config import init_config
+
 
 def init_config_command(
     name: Annotated[
@@ -17,7 +19,5 @@ def init_config_command(
     ] = None,
 ) -> None:
     """Write a config for `python -m spacy train`."""
-    from ..workflows.init_config import init_config
-
     init_config(name, output, lang=lang, encoder=encoder)
     typer.echo(f"Wrote {output}. Its first lines say how to train with it.")

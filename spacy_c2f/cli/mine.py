@@ -1,44 +1,38 @@
 """The `mine` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from ..errors import C2FError
-from .models import EncoderOption, GpuOption, LangOption, PipelineArgument, open_pipeline
-from .reading import EncodingOption, check_inputs
+from ..prototypes.grouping import MOST_GROUPS
+from ..reports.terminal import format_groups
+from ..training.muco.mining import class_names
+from ..workflows.mine import check_names, mine, name_mined
+from ..workflows.output import check_output_folder, staged_folder
+from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
+from .options import options_of
+from .reading import check_inputs
 
 
+@options_of(mine)
 def mine_command(
     pipeline: PipelineArgument,
     texts: Annotated[list[Path] | None, Option(help="Unlabelled text. Repeatable.")] = None,
     classes: Annotated[
         str, Option(help="The most classes, or auto to let --pair-threshold decide.")
     ] = "20",
-    pair_threshold: Annotated[
-        float, Option(help="How surely a word must belong with a class to join it.")
-    ] = 0.68,
-    method: Annotated[str, Option(help="muco, or kmeans.")] = "muco",
-    max_tokens: Annotated[int, Option(help="Read this many tokens of --texts.")] = 60_000,
     name: Annotated[
         list[str] | None, Option(help="Make a class a label: mined-3=job_title. Repeatable.")
     ] = None,
     output: Annotated[Path | None, Option(help="Save the pipeline in this folder.")] = None,
-    encoder: EncoderOption = None,
-    seed: int = 0,
     lang: LangOption = "en",
     gpu_id: GpuOption = -1,
-    encoding: EncodingOption = "utf-8",
+    **options: Any,
 ) -> None:
     """List undefined classes among the words outside every entity, or name them."""
-    from ..prototypes.grouping import MOST_GROUPS
-    from ..reports.terminal import format_groups
-    from ..training.muco.mining import class_names
-    from ..workflows.mine import check_names, mine, name_mined
-    from ..workflows.output import check_output_folder, staged_folder
-
     names = dict(map(_parse_name, name or []))
     if not texts and not names:
         raise C2FError("Give --texts to mine, or --name for classes that the pipeline has mined.")
@@ -54,18 +48,7 @@ def mine_command(
         count = None if classes == "auto" else int(classes)
         # Checked now, since a wrong name would throw the mining away.
         check_names(nlp, names, class_names(count or MOST_GROUPS))
-        groups = mine(
-            nlp,
-            texts,
-            classes=count,
-            pair_threshold=pair_threshold,
-            method=method,
-            max_tokens=max_tokens,
-            encoder=encoder,
-            seed=seed,
-            encoding=encoding,
-        )
-        typer.echo(format_groups(groups))
+        typer.echo(format_groups(mine(nlp, texts, classes=count, **options)))
     if names:
         name_mined(nlp, names)
     if output:

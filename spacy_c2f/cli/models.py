@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 from spacy.language import Language
 
+from ..pipeline.loading import load, use_gpu
+
 GpuOption = Annotated[int, typer.Option("--gpu-id", help="The GPU to use, or -1 for the CPU.")]
 LangOption = Annotated[
     str, typer.Option("--lang", help="The language, if the model is a Hugging Face checkpoint.")
@@ -16,14 +18,8 @@ PrecisionOption = Annotated[
 PipelineArgument = Annotated[
     str, typer.Argument(help="A pipeline or checkpoint, by name or folder.")
 ]
-EncoderOption = Annotated[
-    str | None, typer.Option(help="The encoder, for a pipeline with no c2f_coarse.")
-]
-NameModelOption = Annotated[str | None, typer.Option(help="The sentence model that reads names.")]
 
 
 def open_pipeline(name: str, lang: str, gpu_id: int, precision: str | None = None) -> Language:
-    from ..pipeline.loading import load, use_gpu
-
     use_gpu(gpu_id)
     return load(name, lang=lang, precision=precision)

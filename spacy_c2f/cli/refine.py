@@ -1,59 +1,30 @@
 """The `refine` command."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
+from ..reports.terminal import format_evaluation, format_summary
 from ..training.request import Request
-from .models import EncoderOption, GpuOption, LangOption, NameModelOption, open_pipeline
-from .reading import (
-    EncodingOption,
-    FormatOption,
-    SkipBadOption,
-    TagNamesOption,
-    check_inputs,
-    parse_tag_names,
-)
-
-# The fields of Request that take another form on a command line.
-_OWN_FORMS: dict[str, Any] = {
-    "examples": Annotated[list[Path] | None, Option(help="Annotated examples. Repeatable.")],
-    "labels": Annotated[Path | None, Option(help="The label file.")],
-    "texts": Annotated[list[Path] | None, Option(help="Unlabelled text. Repeatable.")],
-    "encoder": EncoderOption,
-    "name_model": NameModelOption,
-    "format": FormatOption,
-    "encoding": EncodingOption,
-    "tag_names": TagNamesOption,
-    "skip_bad": SkipBadOption,
-}
+from ..workflows import demo
+from ..workflows.evaluate import evaluate, read_gold, score_on
+from ..workflows.output import check_output_folder, staged_folder
+from ..workflows.refine import fulfil, refine
+from .models import GpuOption, LangOption, open_pipeline
+from .options import options_of
+from .reading import check_inputs, parse_tag_names
 
 
-def _with_request_options(command: Callable) -> Callable:
-    """Replace the command's `**options` with an option for each field of Request."""
-    model, *others, _ = inspect.signature(command).parameters.values()
-    added = []
-    for field in fields(Request):
-        # A switch that is off by default needs no --no- form.
-        flags = [f"--{field.name.replace('_', '-')}"] if field.default is False else []
-        form = _OWN_FORMS.get(field.name)
-        form = form or Annotated[field.type, Option(*flags, help=field.metadata["help"])]
-        default = None if field.default == () else field.default
-        added.append(model.replace(name=field.name, annotation=form, default=default))
-    vars(command)["__signature__"] = inspect.Signature([model, *added, *others])
-    return command
-
-
-@_with_request_options
+@options_of(refine)
 def refine_command(
     model: Annotated[
         str | None, Option(help="A spaCy pipeline or Hugging Face checkpoint, by name or folder.")
     ] = None,
+    examples: Annotated[list[Path] | None, Option(help="Annotated examples. Repeatable.")] = None,
+    texts: Annotated[list[Path] | None, Option(help="Unlabelled text. Repeatable.")] = None,
     dev: Annotated[Path | None, Option(help="Annotated data to score the result on.")] = None,
     output: Annotated[Path, Option(help="The folder for the pipeline.")] = Path("refined"),
     lang: LangOption = "en",
@@ -61,17 +32,10 @@ def refine_command(
     **options: Any,
 ) -> None:
     """Fit fine labels, and save a pipeline that spacy.load opens."""
-    from ..reports.terminal import format_evaluation, format_summary
-    from ..workflows import demo
-    from ..workflows.evaluate import evaluate, read_gold, score_on
-    from ..workflows.output import check_output_folder, staged_folder
-    from ..workflows.refine import fulfil
-
-    examples, texts, labels = options["examples"] or [], options["texts"] or None, options["labels"]
-    check_inputs([*examples, *(texts or []), *filter(None, [labels, dev])], output)
+    labels, options["tag_names"] = options["labels"], parse_tag_names(options["tag_names"])
+    check_inputs([*(examples or []), *(texts or []), *filter(None, [labels, dev])], output)
     check_output_folder(output)
-    options.update(examples=examples, texts=texts, tag_names=parse_tag_names(options["tag_names"]))
-    request = Request(**options)
+    request = Request(examples or [], texts=texts or None, **options)
     if model is None:
         typer.echo(f"No --model given: using {demo.DEFAULT_MODEL}.")
     nlp = open_pipeline(model or demo.DEFAULT_MODEL, lang, gpu_id)
@@ -82,8 +46,8 @@ def refine_command(
         typer.echo(
             "No --examples given: using the demo set, which is model-written and model-labelled."
         )
-        texts = texts or demo.TEXTS
-        request = replace(request, examples=shown.examples, labels=shown.labels, texts=texts)
+        unlabelled = request.texts or demo.TEXTS
+        request = replace(request, examples=shown.examples, labels=shown.labels, texts=unlabelled)
     typer.echo(f"\n{format_summary(fulfil(nlp, request))}")
     if gold:
         typer.echo(f"\nScores on {dev}:\n{format_evaluation(score_on(nlp, gold))}")

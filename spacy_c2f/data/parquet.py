@@ -1,15 +1,19 @@
 """Parquet files, a batch at a time. Importing this needs the `parquet` extra."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spacy.util import minibatch
 
-from spacy_c2f.data.documents import Document
 from spacy_c2f.data.wording import quote, suggest
 from spacy_c2f.errors import C2FError
+
+if TYPE_CHECKING:
+    from spacy_c2f.data.documents import Document
 
 try:
     import pyarrow as pa

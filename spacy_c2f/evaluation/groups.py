@@ -1,4 +1,4 @@
-"""Mentions in their sentences, as the commands show them."""
+"""The results of explore, mine, compare and explain, which quote mentions in their sentences."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""How each entity came out, and what follows from that: confusions, calibration and audits."""
+"""Each predicted or gold span's outcome, and the confusions, calibration and audit of these."""
 
 import math
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 class Outcome(NamedTuple):
-    """A span that was given a label, or marked with one, or both."""
+    """A span with its predicted label, `given`, and its gold one, `marked`. One may be None."""
 
     record: Record
     start: int
@@ -42,7 +42,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Audit:
-    """From the checked rows that were drawn at random. They cannot show what is never found."""
+    """Scores on a sheet's checked random rows. Entities that the pipeline misses do not count."""
 
     accuracy: Estimate
     precision: dict[str, Estimate]
@@ -54,7 +54,7 @@ def finest_label(entity: Span) -> str:
 
 
 def judged_entities(doc: Doc, record: Record) -> list[Span]:
-    """An incomplete record judges only the entities at its own marks."""
+    """The entities to score. In a partly annotated record, only those that overlap a gold span."""
     marks = (*record.entities, *record.drawn)
     return [
         ent
@@ -77,7 +77,7 @@ def find_outcomes(doc: Doc, record: Record) -> list[Outcome]:
 
 
 def confusions(outcomes: Iterable[Outcome]) -> Counter[tuple[str, str]]:
-    """By marked and given label, the spans that are right in all but the label."""
+    """Counts, by gold and predicted label, the spans that are right but for their label."""
     return Counter((o.marked, o.given) for o in outcomes if o.given and o.marked and not o.is_right)
 
 

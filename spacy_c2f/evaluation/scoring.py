@@ -12,7 +12,7 @@ from spacy.training import Example
 from ..data.docs import doc_to_record
 from ..data.hierarchy import LabelTree
 from ..data.records import Record
-from .outcomes import Audit, judged_entities
+from .outcomes import Audit, finest_label, judged_entities
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def score_entities(
     """
     fine: dict[str, PRFScore] = defaultdict(PRFScore)
     coarse: dict[str, PRFScore] = defaultdict(PRFScore)
-    # Offsets and labels only, so that no Doc outlives its turn.
+    # Offsets and labels only, so that the Docs can be freed one by one.
     answers = [(_answers(doc, record), record) for doc, record in pairs]
     upstream = {label for found, _ in answers for label, _ in found.values()}
     marked = {entity.label for _, record in answers for entity in record.entities}
@@ -99,10 +99,7 @@ def score_examples(
 def _answers(doc: Doc, record: Record) -> dict[tuple[int, int], tuple[str, str]]:
     """Coarse and finest label by offsets."""
     return {
-        (ent.start_char, ent.end_char): (
-            ent._.c2f_coarse or ent.label_,
-            ent._.c2f_fine or ent.label_,
-        )
+        (ent.start_char, ent.end_char): (ent._.c2f_coarse or ent.label_, finest_label(ent))
         for ent in judged_entities(doc, record)
     }
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -50,7 +51,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
     """Holds no weights until `pretrained` or `restore`. `source` is a model's name or folder."""
 
     def __init__(self, source: str | None, settings: EncoderSettings) -> None:
-        super().__init__("transformer_encoder", _forward)
+        super().__init__("transformer_encoder", partial(inference_only, "encode"))
         limit_threads_after_fork()
         self.source, self.settings = source, settings
         self._shim = HFShim(HFObjects(None, None, None))
@@ -214,11 +215,10 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
             return torch.stack(run_torch(self._network, self.settings.precision, ids, mask), dim=2)
 
 
-def no_backprop(_: Any) -> NoReturn:
-    raise NotImplementedError("This network trains through torch: use the component's update().")
+def inference_only(method: str, model: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:
+    """The forward function that thinc needs of a Model. It calls the model's `method`."""
 
+    def no_backprop(_: Any) -> NoReturn:
+        raise NotImplementedError("This network trains in torch: use the component's update().")
 
-def _forward(
-    model: Encoder, passages: Sequence[Span], is_train: bool
-) -> tuple[list[TokenVectors], Callable]:
-    return model.encode(passages), no_backprop
+    return getattr(model, method)(inputs), no_backprop

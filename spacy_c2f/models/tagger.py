@@ -1,7 +1,8 @@
 """The coarse network: an encoder, and a linear head over tags."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from transformers import AutoConfig, AutoModelForTokenClassification
 
 from ..errors import C2FError
 from .alignment import TokenVectors
-from .encoder import Encoder, no_backprop
+from .encoder import Encoder, inference_only
 from .hub import loading
 from .mentions import pool_mentions
 from .passages import Passage, cut_passages, group_passages
@@ -39,7 +40,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
     """Finds entities in the tokens that no earlier component has claimed."""
 
     def __init__(self, encoder: Encoder) -> None:
-        super().__init__("entity_tagger", _forward)
+        super().__init__("entity_tagger", partial(inference_only, "find"))
         self.encoder = encoder
         self.tags = TagSet.bio([])
         self.head: torch.nn.Linear
@@ -119,7 +120,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         self, passage: Passage, scores: np.ndarray, certainty: np.ndarray, has_pieces: np.ndarray
     ) -> list[tuple[Span, str, float]]:
         span = passage.span
-        claimed = np.array([is_claimed(token) for token in span])
+        claimed = claimed_tokens(span)
         scores[claimed] = -np.inf
         scores[claimed, self.tags.outside] = 0
         # Blank tokens take no tag: an entity may hold one, but never starts or ends on one.
@@ -137,9 +138,9 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         ]
 
 
-def is_claimed(token: Any) -> bool:
-    """Inside an entity, or blocked, which spaCy marks as B with no label."""
-    return token.ent_iob_ in ("B", "I")
+def claimed_tokens(tokens: Doc | Span) -> np.ndarray:
+    """True for each that is inside an entity, or blocked, which spaCy marks as B with no label."""
+    return np.array([token.ent_iob_ in ("B", "I") for token in tokens], dtype=bool)
 
 
 def _without_overlaps(candidates: list[Found]) -> list[Found]:
@@ -149,9 +150,3 @@ def _without_overlaps(candidates: list[Found]) -> list[Found]:
         if not kept or found.start >= kept[-1].end:
             kept.append(found)
     return kept
-
-
-def _forward(
-    model: EntityTagger, docs: Sequence[Doc], is_train: bool
-) -> tuple[list[list[Found]], Callable]:
-    return model.find(docs), no_backprop

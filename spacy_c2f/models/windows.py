@@ -1,7 +1,9 @@
 """Overlapping windows of wordpieces, and batches of them with little padding."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+Item = TypeVar("Item")
 
 # What one more forward pass costs on a CPU, in padded wordpieces.
 PASS_COST = 96
@@ -44,5 +46,19 @@ def batch_by_length(
                 yield batch
                 batch = []
         batch.append(index)
+    if batch:
+        yield batch
+
+
+def fill_batches(
+    items: Iterable[Item], size: Callable[[Item], int], full: int
+) -> Iterator[list[Item]]:
+    """Group items in order. A batch ends as soon as their sizes add up to `full`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        if (total := total + size(item)) >= full:
+            yield batch
+            batch, total = [], 0
     if batch:
         yield batch

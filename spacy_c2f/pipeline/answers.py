@@ -1,4 +1,4 @@
-"""What c2f_refine says of an entity, and how it got there."""
+"""The labels and score that c2f_refine gives an entity, and the splits that led to them."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class Step(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """An entity's way through the splits. It has a vector if one of them applied."""
+    """The splits that an entity went through. It has a vector if there was any."""
 
     answer: Answer
     vector: torch.Tensor | None

@@ -8,8 +8,8 @@ from spacy.training import Example
 
 from ..models.tagger import Found
 from ..prototypes.memory import Memory
+from . import schema
 from .roles import Recognizer
-from .schema import Files, dump_memory, dump_tagger, restore_memory, restore_tagger
 
 
 class CoarseRecognizer(Recognizer):
@@ -34,9 +34,9 @@ class CoarseRecognizer(Recognizer):
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return self.hooks.scorer(examples)
 
-    def dump(self) -> Files:
-        return dump_tagger(self.model) | dump_memory(self.memory)
+    def dump(self) -> schema.Files:
+        return schema.dump_tagger(self.model) | schema.dump_memory(self.memory)
 
-    def restore(self, files: Files) -> None:
-        self.training, self.remembered = None, restore_memory(files)
-        restore_tagger(self.model, files)
+    def restore(self, files: schema.Files) -> None:
+        self.training, self.remembered = None, schema.restore_memory(files)
+        schema.restore_tagger(self.model, files)

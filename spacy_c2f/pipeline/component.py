@@ -10,12 +10,11 @@ from spacy.training import Example, validate_examples
 from thinc.api import Optimizer
 
 from ..data.hierarchy import LabelTree
-from ..errors import naming_keywords
+from ..errors import C2FError, naming_keywords
 from ..models.alignment import TokenVectors
 from ..models.encoder import Encoder
 from ..models.runtimes.threads import limit_threads_after_fork
 from ..prototypes.memory import Memory
-from .settings import check_threshold
 from .storage import StoredPipe
 
 TokenProbabilities = tuple[list[str], torch.Tensor]
@@ -151,3 +150,13 @@ def attach(nlp: Language) -> None:
     for name, pipe in nlp.components:
         if isinstance(pipe, Component):
             pipe.nlp, pipe.vocab, pipe.name = nlp, nlp.vocab, name
+
+
+def check_method(method: str) -> None:
+    if method not in ("fast", "finetune"):
+        raise C2FError(f"There is no method '{method}'. Use fast or finetune.")
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise C2FError(f"The threshold is {threshold}. Give a probability, from 0 to 1.")

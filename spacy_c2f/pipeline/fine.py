@@ -7,8 +7,8 @@ from spacy.tokens import Doc
 from ..data.hierarchy import LabelTree
 from ..errors import C2FError
 from ..models.tagger import EntityTagger, Found
+from . import schema
 from .roles import Recognizer
-from .schema import Files, dump_parents, dump_tagger, restore_parents, restore_tagger
 
 
 class FineRecognizer(Recognizer):
@@ -47,11 +47,11 @@ class FineRecognizer(Recognizer):
                     for token in span:
                         token.ent_type_ = coarse
 
-    def dump(self) -> Files:
-        return dump_tagger(self.model) | dump_parents(self.parents)
+    def dump(self) -> schema.Files:
+        return schema.dump_tagger(self.model) | schema.dump_parents(self.parents)
 
-    def restore(self, files: Files) -> None:
-        if (parents := restore_parents(files)) is None:
+    def restore(self, files: schema.Files) -> None:
+        if (parents := schema.restore_parents(files)) is None:
             raise C2FError(f"'{self.name}' was saved by the fast method. Set `method` to that.")
-        restore_tagger(self.model, files)
+        schema.restore_tagger(self.model, files)
         self.adopt(self.model, parents)

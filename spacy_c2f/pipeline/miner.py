@@ -12,11 +12,10 @@ from ..errors import C2FError
 from ..models.alignment import TokenVectors
 from ..models.encoder import Encoder
 from ..models.finder import Finder, Stretch, mining_finder, with_spans
-from ..models.tagger import is_claimed
-from . import shared_pass
+from ..models.tagger import claimed_tokens
+from . import schema, shared_pass
 from .component import TokenProbabilities
 from .roles import Follower, add_entities
-from .schema import Files, dump_encoder, dump_finders, restore_encoder, restore_finders
 
 SPANS_KEY = "c2f_mined"
 
@@ -80,7 +79,7 @@ class Miner(Follower):
         return [self._decode(doc, own) for doc, own in zip(docs, rows, strict=True)]
 
     def _decode(self, doc: Doc, probabilities: Sequence[np.ndarray]) -> Mined:
-        claimed = np.array([is_claimed(token) for token in doc], dtype=bool)
+        claimed = claimed_tokens(doc)
         entities: list[Stretch] = []
         for finder, own in zip(self.finders, probabilities, strict=True):
             found = [e for e in finder.entities(own, claimed) if e.score >= self.cfg["threshold"]]
@@ -112,9 +111,9 @@ class Miner(Follower):
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return self.hooks.scorer(examples, self.tree, "c2f_miner", self.new_labels or self.labels)
 
-    def dump(self) -> Files:
-        return dump_encoder(self.model) | dump_finders(self.finders)
+    def dump(self) -> schema.Files:
+        return schema.dump_encoder(self.model) | schema.dump_finders(self.finders)
 
-    def restore(self, files: Files) -> None:
-        restore_encoder(self.model, files)
-        self.adopt(restore_finders(files))
+    def restore(self, files: schema.Files) -> None:
+        schema.restore_encoder(self.model, files)
+        self.adopt(schema.restore_finders(files))

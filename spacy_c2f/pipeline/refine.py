@@ -9,19 +9,10 @@ from ..errors import C2FError
 from ..models.encoder import Encoder
 from ..prototypes.memory import Memory
 from ..prototypes.split import Split
-from . import shared_pass
+from . import schema, shared_pass
 from .answers import Answer, Step, Trace, upstream_answer
 from .component import new_labels
 from .roles import Follower
-from .schema import (
-    Files,
-    dump_encoder,
-    dump_memory,
-    dump_splits,
-    restore_encoder,
-    restore_memory,
-    restore_splits,
-)
 
 
 class Refiner(Follower):
@@ -118,11 +109,15 @@ class Refiner(Follower):
         self.splits, self.memory, self.model = splits, memory, encoder
         self.keep_strings(self.labels)
 
-    def dump(self) -> Files:
-        return dump_encoder(self.model) | dump_memory(self.memory) | dump_splits(self.splits)
+    def dump(self) -> schema.Files:
+        return (
+            schema.dump_encoder(self.model)
+            | schema.dump_memory(self.memory)
+            | schema.dump_splits(self.splits)
+        )
 
-    def restore(self, files: Files) -> None:
-        if (splits := restore_splits(files)) is None:
+    def restore(self, files: schema.Files) -> None:
+        if (splits := schema.restore_splits(files)) is None:
             raise C2FError(f"'{self.name}' was saved by the finetune method. Set `method` to that.")
-        restore_encoder(self.model, files)
-        self.adopt(splits, restore_memory(files), self.model)
+        schema.restore_encoder(self.model, files)
+        self.adopt(splits, schema.restore_memory(files), self.model)

@@ -79,10 +79,8 @@ class Follower(Component):
         """
         if self.model.is_loaded:
             return None
-        others, wanted = (
-            [p for p in find_all(self.nlp, Component) if p is not self],
-            self.fingerprints,
-        )
+        others = [pipe for pipe in find_all(self.nlp, Component) if pipe is not self]
+        wanted = self.fingerprints
         named = [p for p in others if p is dict(self.nlp.components).get(self.cfg["upstream"])]
         loaded = (pipe for pipe in (*named, *others) if pipe.own_encoder.is_loaded)
         matching = (pipe for pipe in loaded if wanted and pipe.own_encoder.fingerprint in wanted)

@@ -27,10 +27,12 @@ Files = dict[str, bytes]
 Tensors = dict[str, torch.Tensor]
 
 FORMAT_VERSION = 1
+# Each list is in the order of its class's constructor.
+_SPLIT_KEYS = ("parent", "children", "fingerprint", "settings")
+_FINDER_KEYS = ("tags", "mined", "gives", "base", "reach", "fingerprint", "listed", "touching")
+_PROTOTYPES = ("counts", "vectors", "readings")
 _WHITENING = ("whitening.mean", "whitening.directions", "whitening.damping", "whitening.weights")
-_MEMORY = ("counts", "vectors", "readings")
 _MIXTURE = ("mixture.weights", "mixture.bias", "mixture.bar")
-_NETWORK = ("prototypes", "scale", "projection", "offset", "gain")
 
 
 def dump_encoder(encoder: Encoder) -> Files:
@@ -80,7 +82,7 @@ def dump_memory(memory: Memory | None) -> Files:
         "reader": memory.reader and [memory.reader.source, memory.reader.fingerprint],
     }
     tensors = [
-        _named(_MEMORY, own.counts, own.vectors.half(), own.readings.half())
+        _named(_PROTOTYPES, own.counts, own.vectors.half(), own.readings.half())
         for own in memory.prototypes.values()
     ]
     return _pack("memory", about, tensors)
@@ -91,7 +93,7 @@ def restore_memory(files: Files) -> Memory | None:
         return None
     about, tensors = _unpack("memory", files)
     prototypes = {
-        label: Prototypes(*_take(tensors, index, _MEMORY))
+        label: Prototypes(*_take(tensors, index, _PROTOTYPES))
         for index, label in enumerate(about["labels"])
     }
     reader = ModelIdentity(*about["reader"]) if about["reader"] else None
@@ -99,15 +101,7 @@ def restore_memory(files: Files) -> Memory | None:
 
 
 def dump_splits(splits: Sequence[Split]) -> Files:
-    about = [
-        {
-            "parent": split.parent,
-            "children": split.children,
-            "fingerprint": split.fingerprint,
-            "settings": split.settings,
-        }
-        for split in splits
-    ]
+    about = [_named(_SPLIT_KEYS, s.parent, s.children, s.fingerprint, s.settings) for s in splits]
     tensors = [
         {"points": split.points, **_whitening(split.whitening)}
         | _named(_MIXTURE, split.mixture.weights, split.mixture.bias, split.mixture.bar)
@@ -120,80 +114,52 @@ def restore_splits(files: Files) -> list[Split] | None:
     if "splits.json" not in files:
         return None
     about, tensors = _unpack("splits", files)
-    return [
-        Split(
-            parent=entry["parent"],
-            children=tuple(entry["children"]),
-            fingerprint=entry["fingerprint"],
-            settings=entry["settings"],
-            whitening=Whitening(*_take(tensors, index, _WHITENING)),
-            points=tensors[f"{index}.points"],
-            mixture=Mixture(*_take(tensors, index, _MIXTURE)),
-        )
-        for index, entry in enumerate(about)
-    ]
+    splits = []
+    for index, entry in enumerate(about):
+        parent, children, fingerprint, settings = (entry[key] for key in _SPLIT_KEYS)
+        whitening = Whitening(*_take(tensors, index, _WHITENING))
+        points, mixture = tensors[f"{index}.points"], Mixture(*_take(tensors, index, _MIXTURE))
+        own = Split(parent, tuple(children), fingerprint, settings, whitening, points, mixture)
+        splits.append(own)
+    return splits
 
 
 def dump_finders(finders: Sequence[Finder]) -> Files:
-    about = [
-        {
-            "tags": finder.tags,
-            "mined": finder.mined,
-            "gives": finder.gives,
-            "base": finder.base,
-            "reach": finder.reach,
-            "fingerprint": finder.fingerprint,
-            "listed": finder.listed,
-            "touching": finder.touching,
-        }
-        for finder in finders
-    ]
-    return _pack("finders", about, [_network_tensors(finder.network) for finder in finders])
+    about, tensors = [], []
+    for f in finders:
+        values = f.tags, f.mined, f.gives, f.base, f.reach, f.fingerprint, f.listed, f.touching
+        about.append(_named(_FINDER_KEYS, *values))
+        tensors.append(_network_weights(f.network) | _whitening(f.network.whitening))
+    return _pack("finders", about, tensors)
 
 
 def restore_finders(files: Files) -> list[Finder]:
     about, tensors = _unpack("finders", files)
-    return [
-        Finder(
-            network=_network(tensors, index),
-            tags=entry["tags"],
-            mined=entry["mined"],
-            gives=entry["gives"],
-            base=entry["base"],
-            reach=entry["reach"],
-            fingerprint=entry["fingerprint"],
-            listed=entry.get("listed", False),
-            touching=entry.get("touching", (0.0, 0.0)),
-        )
-        for index, entry in enumerate(about)
-    ]
+    finders = []
+    for index, entry in enumerate(about):
+        is_frozen = f"{index}.projection" in tensors
+        whitening = Whitening(*_take(tensors, index, _WHITENING)) if is_frozen else None
+        network = PrototypeNetwork(tensors[f"{index}.prototypes"].shape[1], whitening)
+        for name, weights in _network_weights(network).items():
+            weights.data = tensors[f"{index}.{name}"].clone()
+        finders.append(Finder(network, *(entry[key] for key in _FINDER_KEYS if key in entry)))
+    return finders
 
 
 def _network_weights(network: PrototypeNetwork) -> Tensors:
     """Only a network above a frozen encoder has a projection, and a whitening."""
-    projection = (network.projection, network.offset, network.gain) if network.whitening else ()
-    return _named(_NETWORK, network.prototypes, network.scale, *projection)
+    weights: Tensors = {"prototypes": network.prototypes, "scale": network.scale}
+    if network.whitening:
+        weights.update(projection=network.projection, offset=network.offset, gain=network.gain)
+    return weights
 
 
-def _network_tensors(network: PrototypeNetwork) -> Tensors:
-    return _network_weights(network) | (_whitening(network.whitening) if network.whitening else {})
+def _whitening(own: Whitening | None) -> Tensors:
+    return _named(_WHITENING, own.mean, own.directions, own.damping, own.weights) if own else {}
 
 
-def _network(tensors: Tensors, index: int) -> PrototypeNetwork:
-    is_frozen = f"{index}.projection" in tensors
-    whitening = Whitening(*_take(tensors, index, _WHITENING)) if is_frozen else None
-    network = PrototypeNetwork(tensors[f"{index}.prototypes"].shape[1], whitening)
-    for name, weights in _network_weights(network).items():
-        weights.data = tensors[f"{index}.{name}"].clone()
-    return network
-
-
-def _whitening(own: Whitening) -> Tensors:
-    return _named(_WHITENING, own.mean, own.directions, own.damping, own.weights)
-
-
-def _named(names: Sequence[str], *tensors: torch.Tensor) -> Tensors:
-    return dict(zip(names, tensors, strict=False))
+def _named(names: Sequence[str], *values: Any) -> dict[str, Any]:
+    return dict(zip(names, values, strict=True))
 
 
 def _take(tensors: Tensors, index: int, names: Sequence[str]) -> list[torch.Tensor]:

@@ -59,27 +59,26 @@ class Memory:
     """The name reader that made the readings."""
 
 
+def rows_by_label(labels: Sequence[str]) -> dict[str, list[int]]:
+    return {k: [row for row, own in enumerate(labels) if own == k] for k in sorted(set(labels))}
+
+
 def condense(
     mentions: Prototypes, labels: Sequence[str], size: int, seed: int
 ) -> dict[str, Prototypes]:
     """Cluster single `mentions` into at most `size` prototypes for each of their `labels`."""
-    result = {}
-    for label in sorted(set(labels)):
-        own = mentions.take([row for row, found in enumerate(labels) if found == label])
-        result[label] = _averaged(own, cluster(clustering_space(own), size, seed))
-    return result
+    groups = ((label, mentions.take(rows)) for label, rows in rows_by_label(labels).items())
+    return {k: _averaged(own, cluster(clustering_space(own), size, seed)) for k, own in groups}
 
 
 def average_clusters(
     mentions: Prototypes, labels: Sequence[str], assigned: torch.Tensor
 ) -> dict[str, Prototypes]:
     """By label, a prototype for each of the clusters that `mentions` are `assigned` (n,) to."""
-    result = {}
-    for label in sorted(set(labels)):
-        rows = [row for row, found in enumerate(labels) if found == label]
-        numbered = assigned[rows].unique(return_inverse=True)[1]
-        result[label] = _averaged(mentions.take(rows), numbered)
-    return result
+    return {
+        label: _averaged(mentions.take(rows), assigned[rows].unique(return_inverse=True)[1])
+        for label, rows in rows_by_label(labels).items()
+    }
 
 
 def merge_prototypes(prototypes: Prototypes, part: int, size: int, seed: int) -> torch.Tensor:

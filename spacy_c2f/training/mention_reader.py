@@ -16,7 +16,7 @@ from ..pipeline.shared_pass import mention_vectors
 from ..prototypes.evidence import Names
 from ..prototypes.memory import Prototypes, single_mentions
 
-# A sentence model places this nearer to mentions than it does the bare word.
+# A sentence model puts this phrase closer to mentions than the bare label name.
 _FRAME = "the name of a {}"
 
 
@@ -24,7 +24,7 @@ _FRAME = "the name of a {}"
 class MentionReader:
     encoder: Encoder
     by_sentence: bool = False
-    """For an encoder that no tagger shares."""
+    """Encode only the mentions' sentences, which suits an encoder that no recogniser shares."""
     name_reader: NameReader | None = None
 
     def read(self, mentions: Sequence[Span], task: str = "") -> Prototypes:
@@ -33,7 +33,7 @@ class MentionReader:
         return single_mentions(vectors, readings)
 
     def read_names(self, parent: str, specs: Mapping[str, LabelSpec]) -> Names | None:
-        """Each label is the mean of the names in it, joined by its description if it has one."""
+        """A label's vector is the mean of the phrases in its name, and of any description."""
         reader = self.name_reader
         if reader is None:
             return None

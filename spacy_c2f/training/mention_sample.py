@@ -15,7 +15,7 @@ def text_key(text: str, seed: int) -> bytes:
 class MentionSample:
     """For each label, the `cap` mentions whose texts hash lowest.
 
-    The order of adding does not matter, and labels share texts, so there are few to encode.
+    So the order of adding does not matter, and labels draw on the same few texts.
     """
 
     def __init__(self, cap: int) -> None:

@@ -55,5 +55,5 @@ def choose_name_reader(
     if memories is None:
         memories = [pipe.memory for pipe in find_all(nlp, Component)[::-1] if pipe.memory]
     remembered = memories[0].reader if memories else None
-    usual = remembered.source if remembered else default_sentence_model(nlp.meta["lang"])
-    return NameReader(os.fspath(asked or usual))
+    source = asked or (remembered and remembered.source)
+    return NameReader(os.fspath(source or default_sentence_model(nlp.meta["lang"])))

@@ -46,7 +46,7 @@ def find_lineages(
     """The lineage of every fine label among the `marked` ones and the scheme's.
 
     A parent's own label is no fine label. `votes` counts what the pipeline says of a label's
-    examples, and is asked last because it runs the pipeline. An orphan is a label with no parent.
+    examples. It runs the pipeline, so it comes last. An orphan is a label with no parent.
     """
     labels = sorted({*marked, *scheme.labels})
     declared = {label: spec.parents for label, spec in scheme.labels.items()}

@@ -10,7 +10,7 @@ _STRINGS_BEFORE: WeakKeyDictionary[Language, list[str]] = WeakKeyDictionary()
 
 
 def note_strings(nlp: Language) -> None:
-    """Call before the first example is read: the strings known now may be saved."""
+    """Call before reading any example. Only the strings in the vocabulary now will be saved."""
     _STRINGS_BEFORE.setdefault(nlp, list(nlp.vocab.strings))
 
 

@@ -14,7 +14,7 @@ from ..data.scheme import LabelScheme, read_scheme
 from ..data.shots import draw_shots
 from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
-from ..pipeline.settings import check_method, check_threshold
+from ..pipeline.component import check_method, check_threshold
 from ..prototypes.memory import PROTOTYPES_PER_LABEL
 
 ModelName = str | os.PathLike[str]
@@ -39,8 +39,8 @@ class Request:
     texts: TextSource | None = _option(
         None, "Unlabelled text: a path, or an iterable of strings, Docs and Paths."
     )
-    max_mentions: int = _option(10_000, "Stop tagging --texts after this many entities.")
-    max_tokens: int = _option(60_000, "For new labels, read this many tokens of --texts.")
+    max_mentions: int = _option(10_000, "Stop tagging the texts after this many entities.")
+    max_tokens: int = _option(60_000, "For new labels, read this many tokens of the texts.")
     mined_classes: int = _option(25, "For new labels, the most undefined classes to mine.")
     shots: int | None = _option(None, "Use only this many examples of each label.")
     exhaustive: bool = _option(False, "Give every entity of a parent one of its fine labels.")

@@ -1,4 +1,4 @@
-"""Fits spaCy's training loop to the corpus: batches, step count and learning rate."""
+"""Batches, step count and learning rate for spaCy's training loop."""
 
 import math
 import random
@@ -11,6 +11,7 @@ from thinc.schedules import warmup_linear
 from transformers import AutoTokenizer
 
 from ..models.hub import loading
+from ..models.windows import fill_batches
 from ..models.wordpieces import Wordpiecer
 
 SCHEDULE_NAME = "spacy_c2f.warmup_then_decay.v1"
@@ -21,20 +22,14 @@ _BUFFER = 4096
 def batch_by_length(
     examples: Iterable[Example], words: int, tokenizer: str | None
 ) -> Iterator[list[Example]]:
-    """Batches of about `words` tokens, each of texts of like length, in random order.
+    """Batches of about `words` tokens, each of texts of similar length, in random order.
 
-    Length is in the wordpieces of `tokenizer`, else in characters, which leaves a third of padding.
+    Length is in the wordpieces of `tokenizer`, else in characters, which leaves more padding.
     """
     length = _wordpiece_counter(tokenizer) if tokenizer else len
     for buffer in minibatch(examples, _BUFFER):
-        batches: list[list[Example]] = []
-        size = words
-        for example in sorted(buffer, key=lambda example: length(example.text)):
-            if size >= words:
-                batches.append([])
-                size = 0
-            batches[-1].append(example)
-            size += len(example)
+        by_length = sorted(buffer, key=lambda example: length(example.text))
+        batches = list(fill_batches(by_length, len, words))
         random.shuffle(batches)
         yield from batches
 

@@ -11,7 +11,7 @@ class LabelSummary:
     """How the parents were found: "label file", "--parent", "prefix" or "examples"."""
     examples_used: int
     examples_lost: int
-    """Marks that the encoder can read nothing in. The notes say where they are."""
+    """Examples with no character that the encoder can read. The notes say where they are."""
     shares: dict[str, float]
     """By parent, the share of its mentions in the memory that get this label. Only `fast`."""
     right_when_left_out: int | None

@@ -1,4 +1,4 @@
-"""The user's examples, as the pipeline and the encoder see them."""
+"""The support set: the user's examples, with the upstream entities and vectors for them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -25,11 +25,11 @@ class Support:
 
     @cached_property
     def tagged(self) -> list[Doc]:
-        """The upstream components' view of the sentences. It costs a pass, so it waits."""
+        """The sentences with the upstream entities. They are tagged only if this is asked for."""
         return self._upstream.tag(self.records)
 
     def votes(self, label: str) -> Counter[str]:
-        """The upstream labels of the examples of `label`."""
+        """Counts the labels that the upstream components give to the examples of `label`."""
         return self._votes[label]
 
     @cached_property
@@ -42,7 +42,7 @@ class Support:
         return votes
 
     def read(self, reader: MentionReader) -> Prototypes:
-        """A row for each mark, with the span that the user gave."""
+        """A row for each marked span, whether or not the pipeline finds it."""
         # Tagged docs bring the vectors that c2f_coarse has computed already.
         docs = vars(self).get("tagged") or [make_doc(self._upstream.nlp, r) for r in self.records]
         spans = [docs[i].char_span(e.start, e.end, alignment_mode="expand") for i, e in self.marks]
@@ -50,7 +50,7 @@ class Support:
 
     @property
     def unmarked(self) -> list[tuple[Record, Span]]:
-        """The entities that the pipeline finds beside the marks."""
+        """The entities that the pipeline finds and that overlap no marked span."""
         return [
             (record, entity)
             for doc, record in zip(self.tagged, self.records, strict=True)

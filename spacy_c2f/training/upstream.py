@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from ..data.docs import make_doc
 from ..data.records import Record
 from ..errors import C2FError
+from ..models.windows import fill_batches
 from ..pipeline import shared_pass
 from ..pipeline.component import Component, find_all
 from ..pipeline.shared_pass import TokenReader
@@ -81,16 +82,7 @@ class Upstream:
 
     def tag_in_chunks(self, records: Iterable[Record]) -> Iterator[list[Doc]]:
         """Tags no further than the caller reads."""
-        chunk: list[Record] = []
-        size = 0
-        for record in records:
-            chunk.append(record)
-            size += len(record.text)
-            if size >= _CHUNK_CHARS:
-                yield self.tag(chunk)
-                chunk, size = [], 0
-        if chunk:
-            yield self.tag(chunk)
+        return map(self.tag, fill_batches(records, lambda record: len(record.text), _CHUNK_CHARS))
 
 
 def _apply(pipe: Any, docs: Iterable[Doc], batch_size: int) -> Iterable[Doc]:

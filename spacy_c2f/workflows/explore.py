@@ -16,7 +16,7 @@ from ..pipeline.component import find_all, find_last
 from ..pipeline.refine import Refiner
 from ..pipeline.roles import Follower, Recognizer
 from ..prototypes.clustering import cluster, cluster_means
-from ..prototypes.memory import Prototypes, clustering_space
+from ..prototypes.memory import Prototypes, clustering_space, rows_by_label
 from ..reports.groups_page import groups_page
 from ..training.mention_reader import MentionReader
 from ..training.model_choice import choose_encoder, choose_name_reader
@@ -72,8 +72,7 @@ def explore(
     found = {}
     with nlp.memory_zone():
         mentions, vectors = sample_mentions(upstream, records, reader, max_mentions, parents)
-        for label in sorted({mention.label_ for mention in mentions}):
-            rows = [row for row, mention in enumerate(mentions) if mention.label_ == label]
+        for label, rows in rows_by_label([mention.label_ for mention in mentions]).items():
             found[label] = _groups([mentions[r] for r in rows], vectors.take(rows), clusters, seed)
     if report:
         write_text(report, groups_page(found))

@@ -28,7 +28,7 @@ def finetune(nlp: Language, data: FitInput) -> tuple[Any, Summary]:
 
 
 def _replace_coarse(nlp: Language, trained: Finetuning) -> Any:
-    """Put the trained c2f_refine where c2f_coarse was. An unfitted one hands over its settings."""
+    """Put the trained c2f_refine where c2f_coarse was. An unfitted one passes on its settings."""
     coarse = find_coarse(nlp).name
     encoder = copy.deepcopy(nlp.get_pipe_config(coarse)["model"]["encoder"])
     name, config = "c2f_refine", {"method": "finetune", "model": encoder}

@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
 import torch
 from spacy.language import Language
 
@@ -13,7 +12,7 @@ from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
 from ..evaluation.groups import Group, describe_group
 from ..models.finder import Finder
-from ..models.tagger import is_claimed
+from ..models.tagger import claimed_tokens
 from ..pipeline.component import find_all
 from ..pipeline.miner import Miner
 from ..training.muco.fitting import fit_mined_classes
@@ -47,7 +46,7 @@ def mine(
         classes: The most classes to find. With None, `pair_threshold` decides how many.
         pair_threshold: The probability that a word needs to join a class.
         method: "muco" or "kmeans".
-        max_tokens: Read this many tokens of `texts`.
+        max_tokens: Read this many tokens of the texts.
         encoder, seed, encoding: As for `refine`.
     """
     if classes == 0:
@@ -101,7 +100,7 @@ def _describe(finder: Finder, text: TaggedText) -> list[Group]:
     for doc, start in zip(text.table.docs, text.table.starts, strict=False):
         rows = slice(start, start + len(doc))
         odds = finder.network.probabilities(text.features.vectors[rows])
-        claimed = np.array([is_claimed(token) for token in doc], dtype=bool)
+        claimed = claimed_tokens(doc)
         for span in finder.mined_spans((odds * text.features.visible[rows, None]).numpy(), claimed):
             found[span.label].append((span.score, doc[span.start : span.end]))
     return [

@@ -7,7 +7,6 @@ from typing import Any, Concatenate, ParamSpec
 
 from spacy.language import Language
 
-from ..errors import with_keywords
 from ..pipeline.component import find_last
 from ..pipeline.kept_examples import store_examples
 from ..pipeline.refine import Refiner
@@ -60,7 +59,7 @@ def _with_arguments_of(
 
     own = inspect.signature(refine)
     parameters = [own.parameters["nlp"], *inspect.signature(request).parameters.values()]
-    lines = [f"    {f.name}: {with_keywords(f.metadata['help'])}" for f in fields(Request)]
+    lines = [f"    {f.name}: {f.metadata['help']}" for f in fields(Request)]
     refine.__doc__ = "\n".join([inspect.getdoc(refine) or "", *lines])
     vars(refine)["__signature__"] = own.replace(parameters=parameters)
     refine.__qualname__ = refine.__name__

@@ -58,7 +58,7 @@ def suggest(
         texts: Unlabelled text, in any form that `refine` takes.
         output: A new .xlsx or .csv file to write the rows to.
         count: The number of rows.
-        audit: Draw purely at random, to measure the pipeline with `evaluate`.
+        audit: Draw purely at random, to measure the pipeline with evaluate.
         examples: Mentions that are labelled already, and are left out.
         max_mentions: Stop tagging after this many entities.
         seed, encoding: As for `refine`.

@@ -3,9 +3,11 @@ import sys
 
 import pytest
 import spacy
+import typer
 from spacy.language import Language
 
-from spacy_c2f.cli.app import main
+from spacy_c2f import C2FError, refine
+from spacy_c2f.cli.app import app, main
 from tests import toy
 
 INPUTS = toy.ROOT / "tests" / "data" / "inputs"
@@ -115,3 +117,34 @@ def test_init_config_follows_the_language_and_encoder(run):
         config = spacy.util.load_config("x.cfg", interpolate=True)
         assert config["nlp"]["lang"] == "de"
         assert expected in config["components"]["c2f_coarse"]["model"]["encoder"]["name"]
+
+
+@pytest.mark.parametrize("content", ['{"text": "KLM", "spans": [', '{"text": "KLM", "spans": []}'])
+def test_a_dev_file_that_cannot_be_scored_is_refused_before_the_fit(
+    run, refining, tmp_path, monkeypatch, content
+):
+    (tmp_path / "dev.jsonl").write_text(content)
+    monkeypatch.setattr("spacy_c2f.cli.refine.fulfil", None)
+    assert run(*refining, "--dev", "dev.jsonl")[0].startswith("Error: dev.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("1=ORG", "has already"), ("mined-9=x", "mined-1 to mined-4")]
+)
+def test_a_wrong_name_is_refused_before_mining(run, trained, monkeypatch, name, message):
+    monkeypatch.setattr("spacy_c2f.cli.mine.mine", None)
+    options = ["--texts", trained / "dev.jsonl", "--classes", 4, "--name", name, "--output", "out"]
+    assert message in run("mine", trained / "model-best", *options)[0]
+
+
+def test_the_command_names_flags_where_python_names_keywords(run, refining, coarse):
+    code, _ = run(*refining, "--epochs", 2)
+    assert code.endswith("Drop --epochs, or use --method finetune.")
+    with pytest.raises(C2FError, match='Drop `epochs`, or use `method="finetune"`'):
+        refine(coarse, epochs=2)
+
+
+@pytest.mark.parametrize("command", ["refine", "evaluate", "explore", "suggest", "mine"])
+def test_every_option_has_help(command):
+    options = typer.main.get_command(app).commands[command].params
+    assert [option.name for option in options if not option.help] == []

@@ -70,5 +70,5 @@ def _packing_obstacle(network: Any) -> str | None:
         )
     positions = getattr(config, "position_embedding_type", "absolute")
     if getattr(config, "is_decoder", False) or positions != "absolute":
-        return "needs an encoder that reads both ways, with absolute positions."
+        return "needs a bidirectional encoder with absolute positions."
     return None

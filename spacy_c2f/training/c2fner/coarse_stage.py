@@ -1,38 +1,40 @@
-"""C2FNER's coarse stage (3.1): the state of one training run of c2f_coarse."""
+"""C2FNER's coarse stage (3.1): trains c2f_coarse, and builds its memory."""
 
 import random
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
 
 import torch
+from spacy.language import Language
 from spacy.tokens import Span
+from spacy.training import Example
 from spacy.util import minibatch
 
+from ...errors import C2FError
 from ...models.mentions import LAST, encode_mentions
-from ...models.name_reader import NameReader
-from ...models.tagger import EntityTagger
 from ...models.tags import TagSet
-from ...pipeline.settings import CoarseSettings
+from ...pipeline.coarse import CoarseRecognizer
 from ...prototypes.anchors import Anchors, fit_anchors
+from ...prototypes.cosine import PrototypeLoss
 from ...prototypes.memory import Memory, ModelIdentity, average_clusters, condense, single_mentions
-from ..loop import DROPOUT, endless, take_steps
+from ..loop import DROPOUT, AdamW, endless, take_steps
 from ..mention_sample import MentionKey, MentionSample
-from ..optimizer import AdamW
-from ..targets import Target, run_tagger
+from ..model_choice import choose_name_reader
+from ..targets import Target, labels_of, read_target, run_tagger
 
-MarginLoss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
-
-# The head starts from nothing, so it learns faster than the encoder.
+# The head starts from random weights, so it gets a higher rate than the encoder.
 _HEAD_RATE_FACTOR = 10
 _WARMUP_BATCH, _WARMUP_RATE = 32, 5e-5
 
 
 class CoarseTraining:
-    def __init__(
-        self, model: EntityTagger, loss: MarginLoss | None, settings: CoarseSettings
-    ) -> None:
-        self.model, self.loss, self.settings = model, loss, settings
+    """The state of one run: the anchors, the optimizer, and the mentions for the memory."""
+
+    def __init__(self, settings: "CoarseTrainer") -> None:
+        model = settings.pipe.model
+        self.model, self.loss, self.settings = model, settings.loss, settings
         # A checkpoint may have had any tag scheme, but from here on it learns BIO.
         model.tags = TagSet(model.tags.tags, strict=True)
         self.optimizer = AdamW(model.encoder, list(model.head.parameters()), _HEAD_RATE_FACTOR)
@@ -64,7 +66,7 @@ class CoarseTraining:
         return self.build_memory(vectors[[rows[key] for key in self._sample.mentions()]])
 
     def resume(self, memory: Memory) -> None:
-        """With no corpus to cluster, let a trained component's memory anchor the loss."""
+        """Continue training a loaded component, with its memory's prototypes as the anchors."""
         held = list(memory.prototypes.items())
         classes = [self.model.tags.labels.index(label) for label, p in held for _ in range(len(p))]
         vectors = torch.cat([prototypes.vectors[:, LAST] for _, prototypes in held])
@@ -128,7 +130,8 @@ class CoarseTraining:
         readings = None
         if settings.name_model and spans:
             if unread := [key for key in sample if key not in self._readings]:
-                reader = NameReader(settings.name_model)
+                asked = None if settings.name_model == "auto" else settings.name_model
+                reader = choose_name_reader(settings.pipe.nlp, asked, memories=[])
                 self._reader = reader.identity
                 read = reader.read_mentions([sample[key] for key in unread], "Reading mentions")
                 self._readings.update(zip(unread, read, strict=True))
@@ -147,3 +150,66 @@ class CoarseTraining:
         classes = torch.tensor([self.model.tags.labels.index(m.label_) for m in sample.values()])
         last, settings = vectors[:, LAST], self.settings
         return fit_anchors(last, last, classes, settings.clusters, settings.seed)[1]
+
+
+@dataclass
+class CoarseTrainer:
+    """c2f_coarse under `spacy train`, with the settings of its config."""
+
+    pipe: CoarseRecognizer
+    loss: PrototypeLoss | None
+    clusters: int
+    warmup_epochs: int
+    memory_mentions: int
+    memory_prototypes: int | None
+    name_model: str | None
+    seed: int
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        checkpoint: str | None = None,
+    ) -> None:
+        """Load the encoder, or a token-classification `checkpoint`, and cluster the entities."""
+        pipe = self.pipe
+        targets = [read_target(example, self.seed) for example in get_examples()]
+        pipe.remembered = pipe.training = None
+        if checkpoint:
+            pipe.model.start_from_checkpoint(checkpoint)
+            self._refuse_unknown_labels(targets)
+        elif not (source := pipe.own_encoder.source):
+            raise C2FError(
+                f"The encoder of '{pipe.name}' has no name. Set it under "
+                f"[components.{pipe.name}.model.encoder] in the config."
+            )
+        elif labels := labels_of(targets):
+            pipe.model.start_from_encoder(source, labels)
+        else:
+            raise C2FError(
+                f"'{pipe.name}' found no entities in its training data. Give it annotated "
+                "examples, or name a checkpoint under [initialize.components]."
+            )
+        if labels_of(targets):
+            pipe.training = CoarseTraining(self)
+            pipe.remembered = pipe.training.prepare(targets)
+
+    def backward(self, examples: Sequence[Example], dropout: float) -> float:
+        pipe = self.pipe
+        if pipe.training is None:
+            pipe.encoder  # noqa: B018 - raises if there are no weights
+            pipe.training = CoarseTraining(self)
+            if pipe.remembered and pipe.remembered.prototypes:
+                pipe.training.resume(pipe.remembered)
+        targets = [read_target(example, self.seed) for example in examples]
+        self._refuse_unknown_labels(targets)
+        return pipe.training.backward(targets, dropout)
+
+    def _refuse_unknown_labels(self, targets: Sequence[Target]) -> None:
+        if unknown := [label for label in labels_of(targets) if label not in self.pipe.labels]:
+            raise C2FError(
+                f"The training data has the labels {', '.join(unknown)}, but '{self.pipe.name}' "
+                f"knows only {', '.join(self.pipe.labels)}. Rename them, or train from a plain "
+                "encoder."
+            )

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +13,7 @@ from spacy.util import minibatch
 from ...errors import C2FError
 from ...models.mentions import LAST, encode_mentions
 from ...models.tagger import EntityTagger
+from ...prototypes.cosine import PrototypeLoss
 from ...prototypes.losses import fine_prototype_loss
 from ...prototypes.retrieval import (
     UNASSIGNED,
@@ -20,12 +21,9 @@ from ...prototypes.retrieval import (
     cover_classes,
     retrieve_prototypes,
 )
-from ..loop import DROPOUT, endless, take_steps
-from ..optimizer import AdamW
+from ..loop import DROPOUT, AdamW, endless, take_steps
 from ..schedule import warmup_then_decay
 from ..targets import Target, run_tagger
-
-FineLoss = Callable[[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 
 # The loop of `refine`. configs/finetune.cfg gives `spacy train` the same values.
 BATCH, RATE = 4, 1e-4
@@ -34,7 +32,7 @@ EPOCHS, ONE_SHOT_EPOCHS, MIN_STEPS = 20, 30, 240
 
 @dataclass(frozen=True)
 class FineSettings:
-    loss: FineLoss | None = fine_prototype_loss
+    loss: PrototypeLoss | None = fine_prototype_loss
     clusters: int = 50
     neighbours: int = 6
     votes: int = 3
@@ -55,7 +53,7 @@ class Candidates:
 
 
 def marked_target(doc: Doc) -> Target:
-    """IO tags from the Doc's entities. Every other token is O, whether it is known to be or not."""
+    """IO tags from the Doc's entities. Every other token is O, even if it is not annotated."""
     tags = [f"I-{token.ent_type_}" if token.ent_type else "O" for token in doc]
     return Target(doc, tags, {(b"", ent.start, ent.end): ent for ent in doc.ents})
 

@@ -2,11 +2,12 @@
 
 import copy
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import torch
 from spacy.language import Language
+from spacy.training import Example
 from spacy.util import logger
 
 from ...data.docs import make_example
@@ -19,18 +20,21 @@ from ...models.tagger import EntityTagger
 from ...models.tags import TagSet
 from ...pipeline.coarse import CoarseRecognizer
 from ...pipeline.component import Component, find_all, find_last
+from ...pipeline.fine import FineRecognizer
+from ...pipeline.loading import load
 from ...pipeline.roles import Follower
 from ...prototypes.memory import merge_prototypes
 from ..background import Background
 from ..mention_reader import MentionReader
 from ..parents import KnownLabels, find_lineages, tree_of
-from ..request import FitInput
+from ..privacy import note_strings
+from ..request import FitInput, Request
 from ..summary import LabelSummary, Summary
 from ..support import Support
 from ..upstream import Upstream
 from .fine_stage import Candidates, FineSettings, FineTraining, marked_target
 
-# A coarse model's ordinary false alarms stay below this share of the entities that it finds.
+# Warn only above this share, since a coarse model always finds some false positives.
 _UNMARKED_SHARE, _UNMARKED_COUNT, _UNMARKED_SHOWN = 0.25, 3, 3
 
 
@@ -178,3 +182,51 @@ def _lost_labels(coarse: Sequence[str], parents: Mapping[str, Sequence[str]]) ->
             "longer finds such entities. To keep a label, mark examples of it."
         ]
     return []
+
+
+@dataclass
+class FineTrainer:
+    """c2f_refine with the finetune method, under `spacy train`."""
+
+    pipe: FineRecognizer
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        coarse: str | None = None,
+        label_file: str | None = None,
+        parent: str | None = None,
+        texts: str | None = None,
+        loss: Callable | None = FineSettings.loss,
+        clusters: int = FineSettings.clusters,
+        neighbours: int = FineSettings.neighbours,
+        votes: int = FineSettings.votes,
+        bootstrap_every: int = FineSettings.bootstrap_every,
+        seed: int = 0,
+    ) -> None:
+        """Take over the encoder of the `coarse` pipeline, and retrieve its prototypes."""
+        if not coarse:
+            raise C2FError(
+                f"'{self.pipe.name}' has no coarse model to start from. Pass --paths.model, or set "
+                f"`coarse` under [initialize.components.{self.pipe.name}]."
+            )
+        settings = FineSettings(loss, clusters, neighbours, votes, bootstrap_every)
+        if nlp:
+            note_strings(nlp)
+        source = load(coarse, lang=self.pipe.vocab.lang)
+        request = Request(get_examples(), labels=label_file, parent=parent, texts=texts, seed=seed)
+        prepared = prepare_finetuning(source, request.read(source), settings, self.pipe.own_encoder)
+        self.pipe.adopt(prepared.training.model, prepared.parents)
+        self.pipe.training = prepared.training
+        for note in prepared.notes:
+            logger.warning(note)
+
+    def backward(self, examples: Sequence[Example], dropout: float) -> float:
+        pipe = self.pipe
+        if pipe.training is None:
+            pipe.encoder  # noqa: B018 - raises if there are no weights
+            # Prototypes are not saved, so a loaded component goes on with the cross-entropy.
+            pipe.training = FineTraining(pipe.model, [], None, FineSettings(loss=None))
+        return pipe.training.backward([marked_target(e.reference) for e in examples], dropout)

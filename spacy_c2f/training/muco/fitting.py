@@ -35,7 +35,7 @@ _FEW_TOKENS = 10_000
 @dataclass(frozen=True)
 class MinerFit:
     finders: list[Finder]
-    """All that the miner has from now on."""
+    """The earlier finders that are still needed, then the new one."""
     encoder: Encoder
     summary: Summary
     tagged: Mapping[Record, Doc]

@@ -82,7 +82,7 @@ def mine_classes(
 
 
 def _centred(places: torch.Tensor) -> torch.Tensor:
-    """Training crowds the O tokens between the classes, where any two would pass for a pair."""
+    """Training pushes the O tokens together. Uncentred, any two would score as one class."""
     return normalize(places - places.mean(dim=0), dim=1)
 
 

@@ -19,7 +19,7 @@ from .tagged_text import TaggedText
 from .token_training import Course, Lesson, TokenTrainer
 
 Mark = tuple[range, int]
-"""Its rows, and the index of its label."""
+"""A marked span: its rows, and the index of its label."""
 MAPPING = Course(epochs=0, rate=2e-5, batch_tokens=512, min_steps=40)
 _FOLDS = 5
 
@@ -36,13 +36,13 @@ class NewLabelSettings:
     """Training takes the tokens nearest to a label, and a sample that stands for the others."""
     label_weight: float = 10.0
     mark_weight: float = 3.0
-    """Also of the word on each side of a mark, which shows where the entity ends."""
+    """For a marked span, and for the word on each side, which shows where the entity ends."""
     base_weight: float = 0.3
     reach: float = 2.0
 
 
 class NewLabelFit:
-    """`others` are the rows of marks with any other label, which do count against the new ones."""
+    """`others` are the rows of spans marked with any other label, which are negative examples."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class NewLabelFit:
 
     @property
     def _usual(self) -> torch.Tensor:
-        """Examples that are nothing but their marks leave no other token."""
+        """The unmarked tokens, or all tokens if the examples have no others."""
         return self._unmarked if self._unmarked.any() else self._text.features.visible
 
     def fit(self, fingerprint: str) -> Finder:

@@ -1,31 +1,30 @@
 """MUCO's recipe (3.4): mine, pre-train on the base classes, and fine-tune on the few-shot ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
+from spacy.language import Language
+from spacy.training import Example
 
+from ...data.annotations import read_annotations
+from ...data.docs import make_example
 from ...errors import C2FError
 from ...models.encoder import Encoder
 from ...models.finder import Finder
 from ...models.tags import TagSet, touching_odds
+from ...pipeline.miner import Miner
 from ...prototypes.cosine import BASE_CLASSES, PrototypeLoss
-from ..targets import UNKNOWN_TAG, Target, labels_of, tag_ids
+from ..privacy import note_strings
+from ..targets import UNKNOWN_TAG, Target, labels_of, read_target, tag_ids
 from .mining import OUTSIDE, UNKNOWN, Mining, class_names, joint_targets, mine_classes
 from .token_table import TokenTable
 from .token_training import Course, EncoderTrainer, Lesson, TokenTrainer
 
 
-@dataclass(frozen=True)
-class Recipe:
-    mining: Mining
-    mapping: Course
-    pretraining: Course
-    loss: PrototypeLoss
-
-
 class MinerTraining:
-    """The last stage, which spaCy's loop drives. `mined` has soft labels by a text's words."""
+    """The last stage, which spaCy's loop drives. `mined` maps a text's words to soft labels."""
 
     def __init__(
         self,
@@ -51,7 +50,7 @@ class MinerTraining:
         tags = _tags(targets, self.finder.tags)[rows]
         labels = torch.cat([self._soft_labels(target) for target in targets])[rows]
         wanted = joint_targets(tags.clamp(min=0), count, labels.nan_to_num() * (tags == 0)[:, None])
-        # In a text that was not mined, an O token is right in any mined class.
+        # In a text that was not mined, any mined class is a correct answer for an O token.
         unmined = labels.isnan().any(dim=1) & (tags == 0)
         with torch.no_grad():
             believed = network.probabilities(inputs[unmined]) + 1e-9
@@ -62,6 +61,13 @@ class MinerTraining:
     def _soft_labels(self, target: Target) -> torch.Tensor:
         unknown = torch.full((len(target.doc), len(self.finder.mined)), torch.nan)
         return self._mined.get(_words(target), unknown)
+
+
+class Recipe(NamedTuple):
+    mining: Mining
+    mapping: Course
+    pretraining: Course
+    loss: PrototypeLoss
 
 
 def prepare_miner(
@@ -125,3 +131,62 @@ def _tags(targets: Sequence[Target], known: Sequence[str]) -> torch.Tensor:
 
 def _words(target: Target) -> tuple[str, ...]:
     return tuple(token.text for token in target.doc)
+
+
+@dataclass
+class MinerTrainer:
+    """c2f_miner under `spacy train`."""
+
+    pipe: Miner
+    loss: PrototypeLoss
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        base: str | None = None,
+        method: str = Mining.method,
+        classes: int | None = Mining.classes,
+        pair_threshold: float | None = None,
+        mapping_epochs: float = 3.0,
+        base_epochs: float = 10.0,
+        base_rate: float = 2e-5,
+        batch_tokens: int = 2000,
+        min_steps: int = 40,
+        seed: int = 0,
+    ) -> None:
+        """Mine the examples and the `base` corpus together, and pre-train on that corpus."""
+        nlp = nlp or self.pipe.nlp
+        if not self.pipe.model.source:
+            raise C2FError(
+                f"The encoder of '{self.pipe.name}' has no name. Set it under "
+                f"[components.{self.pipe.name}.model] in the config."
+            )
+        if pair_threshold is None:
+            # A threshold leaves only tokens near entities as O, which would pull O towards them.
+            pair_threshold = Mining.pair_threshold if classes is None else 0.0
+        mapping, pretraining = (
+            Course(epochs, base_rate, batch_tokens, min_steps)
+            for epochs in (mapping_epochs, base_epochs)
+        )
+        recipe = Recipe(
+            Mining(method, classes, pair_threshold, seed), mapping, pretraining, self.loss
+        )
+        note_strings(nlp)
+        records = read_annotations(base, nlp).records if base else []
+        corpus = [read_target(make_example(nlp, record), seed) for record in records]
+        support = [read_target(example, seed) for example in get_examples()]
+        encoder = self.pipe.model.pretrained(self.pipe.model.source)
+        training = prepare_miner(encoder, corpus, support, recipe)
+        self.pipe.model = encoder
+        self.pipe.adopt([training.finder])
+        self.pipe.training = training
+
+    def backward(self, examples: Sequence[Example], dropout: float) -> float:
+        """A miner that `refine` or `mine` has fitted takes no steps."""
+        pipe, encoder = self.pipe, self.pipe.encoder
+        if not pipe.is_trained:
+            return 0.0
+        pipe.training = pipe.training or MinerTraining(pipe.finders[0], encoder, self.loss, {})
+        return pipe.training.backward([read_target(example, 0) for example in examples], dropout)

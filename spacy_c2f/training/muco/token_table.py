@@ -1,4 +1,4 @@
-"""The tokens of many texts in one row, as the miner learns from them."""
+"""The tokens of many texts as the rows of one table, which the miner trains on."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from ...prototypes.cosine import RARE_CLASSES, Projection, PrototypeNetwork
 from ...prototypes.whitening import fit_whitening
 
 _WHITENING_TOKENS, _WHITENING_RANK = 30_000, 192
-# Where tokens vary in few directions only, these are the signal, and whitening must leave some.
+# If tokens vary in only a few directions, those carry the signal, so whitening keeps a share.
 _LEAST_KEPT = 0.15
 _CHUNK = 8192
 
@@ -33,12 +33,12 @@ class TokenTable:
         return self.starts[-1]
 
     def rows(self, index: int, span: Span | range) -> range:
-        """Those of some tokens in the doc at `index`."""
+        """The rows of a span of the doc at `index`."""
         end = span.stop if isinstance(span, range) else span.end
         return range(self.starts[index] + span.start, self.starts[index] + end)
 
     def text_around(self, row: int) -> slice:
-        """The rows of the doc that holds this one."""
+        """The rows of the whole doc that this row belongs to."""
         index = bisect_right(self.starts, row) - 1
         return slice(self.starts[index], self.starts[index + 1])
 

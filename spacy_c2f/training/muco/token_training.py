@@ -9,13 +9,13 @@ import torch
 
 from ...models.encoder import Encoder
 from ...models.passages import Passage
+from ...models.windows import fill_batches
 from ...prototypes.cosine import PrototypeLoss, PrototypeNetwork, prototype_loss
-from ..loop import DROPOUT, endless, take_steps
-from ..optimizer import AdamW
+from ..loop import DROPOUT, AdamW, endless, take_steps
 from ..schedule import warmup_then_decay
 from .token_table import TokenTable
 
-# Rates are given for the encoder. What lies above it starts from nothing, and learns faster.
+# Rates are the encoder's. The network above it is untrained, so it gets a higher one.
 _NETWORK_RATE_FACTOR = 100
 
 
@@ -29,7 +29,7 @@ class Lesson(NamedTuple):
 
 
 class Course(NamedTuple):
-    """How long and how fast a stage trains. A small corpus gets `min_steps` all the same."""
+    """The length and learning rate of a stage. It takes at least `min_steps`."""
 
     epochs: float
     rate: float
@@ -82,7 +82,7 @@ class TokenTrainer:
 
     @torch.no_grad()
     def places(self, rows: torch.Tensor) -> torch.Tensor:
-        """Where the network now puts these tokens."""
+        """The network's output vectors for these tokens."""
         return self.network(self.inputs[rows])
 
     def _epoch(self, used: torch.Tensor, size: int) -> Iterator[torch.Tensor]:
@@ -95,7 +95,7 @@ class TokenTrainer:
 
 
 class EncoderTrainer(TokenTrainer):
-    """Trains the encoder too, so a batch is whole passages, and `inputs` follow each stage."""
+    """Trains the encoder too, on whole passages. `inputs` are encoded again after each stage."""
 
     def __init__(
         self, table: TokenTable, inputs: torch.Tensor, seed: int, loss: PrototypeLoss, own: Encoder
@@ -114,15 +114,8 @@ class EncoderTrainer(TokenTrainer):
 
         passages = self._table.passages
         order = torch.randperm(len(passages), generator=self._generator).tolist()
-        batch, tokens = [], 0
-        for index in (index for index in order if is_used(passages[index])):
-            batch.append(index)
-            tokens += len(passages[index].span)
-            if tokens >= size:
-                yield torch.tensor(batch)
-                batch, tokens = [], 0
-        if batch:
-            yield torch.tensor(batch)
+        indices = (index for index in order if is_used(passages[index]))
+        yield from map(torch.tensor, fill_batches(indices, lambda i: len(passages[i].span), size))
 
     def _read(self, batch: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         passages = [self._table.passages[index] for index in batch.tolist()]

@@ -1,17 +1,22 @@
-"""One fit of c2f_refine: from examples and labels to splits and their summary."""
+"""Fits c2f_refine: from examples and labels to splits and their summary."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
+from spacy.language import Language
+from spacy.training import Example
 
+from ...data.corpus import logger
 from ...data.hierarchy import LabelTree
 from ...data.scheme import LabelSpec
 from ...data.wording import count
-from ...errors import C2FError
+from ...errors import C2FError, with_keywords
 from ...models.encoder import Encoder
 from ...models.mentions import LAST
+from ...pipeline.component import attach
 from ...pipeline.refine import Refiner
 from ...progress import progress_bar
 from ...prototypes.evidence import Evidence
@@ -22,7 +27,8 @@ from ..background import Background
 from ..mention_reader import MentionReader
 from ..model_choice import encoder_to_fit
 from ..parents import KnownLabels, Lineage, find_lineages, is_covered, tree_of
-from ..request import FitInput
+from ..privacy import note_strings
+from ..request import FitInput, Request
 from ..summary import LabelSummary, Summary
 from ..support import Support
 from ..upstream import Upstream
@@ -198,3 +204,47 @@ def _summarise(
             right_when_left_out=main.right_when_left_out[label],
         )
     return Summary(labels, notes)
+
+
+@dataclass
+class SplitTrainer:
+    """c2f_refine with the fast method, under `spacy train`."""
+
+    pipe: Refiner
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        label_file: str | None = None,
+        parent: str | None = None,
+        texts: str | None = None,
+        shots: int | None = None,
+        exhaustive: bool = False,
+        use_names: bool = True,
+        name_model: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        """The whole fit, since the fast method takes no gradient steps."""
+        nlp = nlp or self.pipe.nlp
+        attach(nlp)
+        note_strings(nlp)
+        request = Request(
+            get_examples(),
+            labels=label_file,
+            parent=parent,
+            texts=texts,
+            shots=shots,
+            exhaustive=exhaustive,
+            use_names=use_names,
+            name_model=name_model,
+            seed=seed,
+        )
+        learned, summary = SplitsFit(self.pipe, request.read(nlp)).run()
+        self.pipe.adopt(*learned)
+        for note in summary.notes:
+            logger.warning(with_keywords(note))
+
+    def backward(self, examples: Sequence[Example], dropout: float) -> float:
+        return 0.0

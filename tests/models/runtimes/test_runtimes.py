@@ -130,3 +130,31 @@ def test_onnx_runtime_starts_with_its_telemetry_off():
     )
     variables = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
     assert subprocess.check_output([sys.executable, "-c", code], env=variables).strip() == b"1"
+
+
+def test_the_transformers_runtime_uses_no_private_operator(refined_folder, tmp_path, monkeypatch):
+    expected = toy.up_to_rounding(toy.answers(load(refined_folder), TEXTS))
+    for name in ("onednn", "PackedRuntime", "with_rounded_matrices"):
+        monkeypatch.setattr(choice, name, None)
+    load(refined_folder, runtime="transformers").to_disk(tmp_path)
+    assert toy.answers(spacy.load(tmp_path), TEXTS) == expected
+    setting = {"components.c2f_coarse.model.encoder.runtime": "transformers"}
+    older = spacy.load(toy.RELEASED / "fast-shared", config=setting)
+    assert "airline" in toy.labels(older, TEXTS)
+
+
+def test_a_checkpoint_takes_the_runtime_before_it_first_runs(checkpoint, monkeypatch):
+    monkeypatch.setattr(choice, "onednn", None)
+    assert toy.labels(load(checkpoint, runtime="transformers"), TEXTS)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"runtime": "torch"}, "auto, transformers"),
+        ({"runtime": "transformers", "precision": "int8"}, "has no int8"),
+    ],
+)
+def test_a_runtime_that_cannot_be_met_is_refused(refined_folder, settings, message):
+    with pytest.raises(C2FError, match=message):
+        load(refined_folder, **settings)

@@ -16,8 +16,7 @@ from spacy_c2f.prototypes.losses import mixture_prototype_loss, prototype_distan
 from spacy_c2f.training.c2fner import fine_stage
 from spacy_c2f.training.c2fner.fine_stage import FineSettings
 from spacy_c2f.training.c2fner.finetuning import prepare_finetuning
-from spacy_c2f.training.loop import DECAY, DROPOUT
-from spacy_c2f.training.optimizer import AdamW
+from spacy_c2f.training.loop import DECAY, DROPOUT, AdamW
 from spacy_c2f.training.request import Request
 from spacy_c2f.training.targets import run_tagger
 from tests import toy

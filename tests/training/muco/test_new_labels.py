@@ -227,3 +227,11 @@ def test_the_mine_command_lists_then_names(trained, tmp_path):
     assert "mined-1" not in {span.label_ for doc in docs for span in doc.spans["c2f_mined"]}
     with pytest.raises(C2FError, match="no mined classes to name"):
         run(trained / "model-best", "--name", "1=deed", "--output", tmp_path / "x")
+
+
+def test_texts_from_a_generator_fit_as_a_list_does(mixed_fit, coarse, bert):
+    texts = iter([*CORPUS, "Borix Bank lends Zorkmids."])
+    labels = new(*toy.THINGS.values())
+    summary = refine(coarse, iter(THINGS + ORGS), labels=labels, texts=texts, name_model=bert)
+    assert summary == mixed_fit[1]
+    assert toy.answers(coarse, TEXTS) == toy.up_to_rounding(mixed_fit[2])
