@@ -5,8 +5,8 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from spacy_c2f import C2FError
-from spacy_c2f.models import hub
 from spacy_c2f.models.mentions import context_of, encode_mentions, surroundings_of
+from spacy_c2f.models.runtimes.precision import compute_dtype
 from spacy_c2f.models.windows import batch_by_length, cut_windows
 from spacy_c2f.models.wordpieces import Wordpiecer
 from spacy_c2f.registry import build_transformer_encoder
@@ -121,7 +121,7 @@ def test_bfloat16_is_close_to_float32(bert):
 @pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
 def test_auto_precision_follows_the_hardware(monkeypatch, native, dtype):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
-    assert hub.compute_dtype("auto", torch.device("cpu")) == dtype
+    assert compute_dtype("auto", torch.device("cpu")) == dtype
 
 
 def test_fingerprint_follows_the_weights_alone(bert, other_bert, checkpoint):

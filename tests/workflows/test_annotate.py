@@ -168,7 +168,7 @@ def test_json_becomes_parquet_with_fields_that_appear_late(ruler, tmp_path):
             "o.jsonl",
             "line 1 has no field 'text'. Did you mean 'Text'",
         ),
-        ("a.jsonl", ['{"text": "a", "entities": []}'], "o.jsonl", "line 1.*--entities-field"),
+        ("a.jsonl", ['{"text": "a", "entities": []}'], "o.jsonl", "line 1.*`entities_field`"),
         ("a.jsonl", ['{"text": "a", "n": 1}', '{"text": "a", "n": "x"}'], "o.parquet", "line 2"),
         ("a.jsonl", ['{"text": "a", "n": {}}'], "o.parquet", "Write .jsonl"),
         ("a.json", ['[{"text": "a"}]'], "o.jsonl", "one JSON document"),
