@@ -72,7 +72,7 @@ workflows:
 
 commands:
   - name: train-coarse
-    help: Train c2f_coarse and its memory
+    help: Train c2f_coarse, the model that finds entities with coarse labels
     script:
       - python -m spacy_c2f convert "${vars.train}" corpus/train.spacy --lang ${vars.lang} ${vars.to_coarse}
       - python -m spacy_c2f convert "${vars.dev}" corpus/dev.spacy --lang ${vars.lang} ${vars.to_coarse}
@@ -85,7 +85,7 @@ commands:
     outputs: [training/coarse/model-best]
 
   - name: refine
-    help: Split the coarse labels, from a few examples of each fine one
+    help: Split the coarse labels into fine ones, learned from a few examples each
     script:
       - >-
         python -m spacy_c2f refine --model training/coarse/model-best --examples "${vars.examples}"
@@ -126,7 +126,7 @@ commands:
     outputs: [training/coarse-paper/model-last]
 
   - name: finetune
-    help: Train the paper's fine stage on all the examples, in which every entity must be marked
+    help: Fine-tune the coarse model on all the examples, as in C2FNER (every entity in them must be marked)
     script:
       - >-
         python -m spacy train configs/finetune.cfg --output training/finetuned
@@ -137,7 +137,7 @@ commands:
     outputs: [training/finetuned/model-last]
 
   - name: refine-new
-    help: Add labels that lie outside every coarse one, on the frozen encoder
+    help: Add kinds of entity that the coarse model never finds, without training its encoder
     script:
       - >-
         python -m spacy_c2f refine --model training/coarse/model-best
@@ -147,7 +147,7 @@ commands:
     no_skip: true
 
   - name: mine
-    help: List the undefined classes outside the coarse model's entities
+    help: Cluster the words that the coarse model leaves untagged, and list the clusters
     script:
       - >-
         python -m spacy_c2f mine training/coarse/model-best --texts "${vars.texts}"
@@ -182,7 +182,7 @@ commands:
     no_skip: true
 
   - name: c2fner-in-domain
-    help: Table 2, every method on 66 and 39 labels
+    help: Run Table 2 of the C2FNER paper, which compares the methods on 66 and 39 Few-NERD labels
     script:
       - >-
         python -m benchmarks c2fner in-domain "${vars.fewnerd}" --labels 66,39
@@ -192,7 +192,7 @@ commands:
     no_skip: true
 
   - name: c2fner-cross-domain
-    help: Table 3, from another corpus's coarse labels
+    help: Run Table 3 of the C2FNER paper, where the coarse model is trained on another corpus
     script:
       - >-
         python -m benchmarks c2fner cross-domain "${vars.fewnerd}"
@@ -203,7 +203,7 @@ commands:
     no_skip: true
 
   - name: c2fner-ablation
-    help: Table 4, without the margin loss and without the mixtures
+    help: Run Table 4 of the C2FNER paper, which leaves out the margin loss or the mixture loss
     script:
       - >-
         python -m benchmarks c2fner ablation "${vars.fewnerd}"
@@ -213,7 +213,7 @@ commands:
     no_skip: true
 
   - name: c2fner-long-tail
-    help: Table 5, the rare labels
+    help: Run Table 5 of the C2FNER paper, which scores rare labels
     script:
       - >-
         python -m benchmarks c2fner long-tail "${vars.fewnerd}"
@@ -223,7 +223,7 @@ commands:
     no_skip: true
 
   - name: c2fner-cluster-count
-    help: The effect of the cluster count on the fast method
+    help: Measure how the number of prototypes in the memory affects the fast method
     script:
       - >-
         python -m benchmarks c2fner cluster-count "${vars.fewnerd}"
@@ -233,7 +233,7 @@ commands:
     no_skip: true
 
   - name: muco-methods
-    help: MUCO, WS and WPN on one corpus
+    help: Compare MUCO with its paper's baselines, WS (k-means) and WPN (no mining), on one corpus
     script:
       - >-
         python -m benchmarks muco methods "${vars.corpora}" ${vars.muco_corpus}
@@ -242,7 +242,7 @@ commands:
     no_skip: true
 
   - name: muco-class-count
-    help: The effect of the number of mined classes
+    help: Measure how the number of mined classes affects F1
     script:
       - >-
         python -m benchmarks muco class-count "${vars.corpora}" ${vars.muco_corpus}
@@ -251,7 +251,7 @@ commands:
     no_skip: true
 
   - name: benchmark-new-labels
-    help: Three of Few-NERD's labels as new labels on dslim/bert-base-NER
+    help: Teach dslim/bert-base-NER three of Few-NERD's labels as new labels, and score them
     script:
       - python -m benchmarks new-labels "${vars.fewnerd}" --gpu-id ${vars.gpu_id} --page "${vars.muco_tables}"
     no_skip: true
