@@ -2,12 +2,34 @@ import pytest
 import spacy
 import torch
 from spacy.cli.train import train
+from spacy.lang.en import English
 
 from spacy_c2f import refine
 from tests import toy
 
 # The test models are too small to gain from threads.
 torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_loading():
+    """Nearly halves `spacy.load`, and gives the same pipeline.
+
+    spaCy builds a tokenizer with English's special cases, then replaces them with the saved ones.
+    """
+    load, special_cases = spacy.util.load_model_from_path, English.Defaults.tokenizer_exceptions
+
+    def load_quickly(path, **options):
+        if (path / "tokenizer").is_file() and "tokenizer" not in options.get("exclude", ()):
+            English.Defaults.tokenizer_exceptions = {}
+        try:
+            return load(path, **options)
+        finally:
+            English.Defaults.tokenizer_exceptions = special_cases
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(spacy.util, "load_model_from_path", load_quickly)
+        yield
 
 
 @pytest.fixture(scope="session")

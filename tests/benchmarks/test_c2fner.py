@@ -7,13 +7,14 @@ import torch
 from benchmarks.c2fner import cells
 from benchmarks.c2fner.baselines import nnshot_scores, protonet_scores, transition_scores, viterbi
 from benchmarks.c2fner.command import c2fner
-from benchmarks.harness import as_options
+from benchmarks.harness import as_options, run_module
 from benchmarks.tables import publish
 from spacy_c2f import C2FError
-from tests import toy
+from tests import forks, toy
 
 
 def test_a_table_is_measured_written_and_then_resumed(fewnerd, bert, tmp_path, monkeypatch):
+    monkeypatch.setattr(cells, "run_module", forks.run_module)
     coarse = toy.coarse_overrides(bert)
     del (
         coarse["components.c2f_coarse.name_model"],
@@ -49,6 +50,16 @@ def test_a_table_is_measured_written_and_then_resumed(fewnerd, bert, tmp_path, m
     assert page.read_text() == written
     with pytest.raises(TypeError, match="not callable"):
         c2fner("in-domain", fewnerd, **settings | {"fine_options": "--training.dropout 0.2"})
+
+
+def test_a_module_runs_in_a_process_that_is_measured(tmp_path):
+    source, output = tmp_path / "in.json", tmp_path / "out.json"
+    source.write_text("[ ]")
+    cost = run_module("json.tool", source, output, "--indent", 2)
+    assert output.read_text() == "[]\n"
+    assert cost["seconds"] > 0 and cost["gigabytes"] > 0.001
+    with pytest.raises(C2FError, match=r"json\.tool .*absent\.json failed"):
+        run_module("json.tool", tmp_path / "absent.json")
 
 
 def test_a_page_with_no_end_marker_is_left_alone(tmp_path):

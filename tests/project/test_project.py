@@ -16,7 +16,7 @@ from spacy.cli.package import package
 
 from benchmarks.unpack import unpack
 from spacy_c2f import C2FError
-from tests import toy
+from tests import forks, toy
 
 
 @pytest.fixture
@@ -35,6 +35,10 @@ def python(folder, *arguments, **env):
     return done.stdout
 
 
+def spacy_project(folder, *arguments, **env):
+    forks.run_module("spacy", "project", *arguments, cwd=folder, **env)
+
+
 def test_the_workflow_ends_in_a_package_that_loads_by_name_offline(project, bert):
     data = toy.write_jsonl(project / "my data.jsonl", toy.sentences(toy.KINDS, 40))
     parents = {kind: parent for kind, (parent, _, _) in toy.KINDS.items()}
@@ -47,7 +51,7 @@ def test_the_workflow_ends_in_a_package_that_loads_by_name_offline(project, bert
         "to_coarse": " --label-map parents.json",
         "train_options": "".join(f" --{key} {value}" for key, value in overrides.items()),
     }
-    python(project, "-m", "spacy", "project", "run", "all", ".", *as_variables(variables))
+    spacy_project(project, "run", "all", ".", *as_variables(variables))
     assert json.loads((project / "metrics" / "refined.json").read_text())["fine"]["micro_f1"] > 0.8
 
     (wheel,) = project.glob("packages/*/dist/*.whl")
@@ -84,7 +88,7 @@ def test_the_papers_two_stages_run_as_a_workflow_and_package(project, bert):
     (project / "parents.json").write_text(json.dumps(parents))
     variables = dict.fromkeys(["train", "dev", "examples", "test"], data.name) | paper_options(bert)
     variables |= {"encoder": bert, "to_coarse": " --label-map parents.json"}
-    python(project, "-m", "spacy", "project", "run", "finetuned", ".", *as_variables(variables))
+    spacy_project(project, "run", "finetuned", ".", *as_variables(variables))
     model = project / "training" / "finetuned" / "model-last"
     assert json.loads((model / "meta.json").read_text())["performance"]["c2f_micro_f"] > 0.8
     package(model, project / "packages", create_sdist=False)
@@ -100,6 +104,7 @@ def test_the_miner_trains_from_the_project_and_packages(project, bert):
     variables = {"train": data.name, "new_examples": things.name, "new_dev": things.name}
     variables |= {"encoder": bert, "to_coarse": " --coarse"}
     variables["miner_options"] = " --training.optimizer.learn_rate 0.0005"
+    # The one run with a new interpreter for each script line, as a user has.
     python(project, "-m", "spacy", "project", "run", "train-miner", ".", *as_variables(variables))
     model = project / "training" / "miner" / "model-last"
     assert json.loads((model / "meta.json").read_text())["performance"]["c2f_miner_macro_f"] > 0.8
@@ -116,9 +121,7 @@ def test_a_table_runs_as_a_workflow_with_its_variables(project, bert, fewnerd):
         project / "other corpus.jsonl", toy.sentences(toy.KINDS, 30, coarse=toy.KINDS)
     )
     variables["table_options"] = f" --name-model {bert}"
-    python(
-        project, "-m", "spacy", "project", "run", "c2fner-table-3", ".", *as_variables(variables)
-    )
+    spacy_project(project, "run", "c2fner-table-3", ".", *as_variables(variables))
     table = (project / "metrics" / "c2fner.md").read_text()
     assert "1 support set and 2 seeds" in table
     assert re.search(r"`finetune` \| [\d.]+ ± [\d.]+ / [\d.]+ ± [\d.]+ \| 32.1 / 33.7", table)
@@ -151,10 +154,10 @@ def test_assets_are_fetched_and_unpacked(project, downloads):
             f"{base}/c2fner.zip",
         ]
         try:
-            python(project, "-m", "spacy", "project", "assets", ".", *urls, NO_PROXY="127.0.0.1")
+            spacy_project(project, "assets", ".", *urls, NO_PROXY="127.0.0.1")
         finally:
             server.shutdown()
-    python(project, "-m", "spacy", "project", "run", "unpack-fewnerd")
+    spacy_project(project, "run", "unpack-fewnerd", ".")
     assert "test\tO" in (project / "assets" / "fewnerd" / "test.txt").read_text()
     assert len(list(project.glob("assets/fewnerd/support/*.jsonl"))) == 12
 

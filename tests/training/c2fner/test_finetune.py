@@ -1,8 +1,6 @@
 """The finetune method, through `refine` and through `spacy train`."""
 
 import pickle
-import subprocess
-import sys
 
 import pytest
 import spacy
@@ -19,7 +17,7 @@ from spacy_c2f.training.c2fner.finetuning import prepare_finetuning
 from spacy_c2f.training.loop import DECAY, DROPOUT, AdamW
 from spacy_c2f.training.request import Request
 from spacy_c2f.training.targets import run_tagger
-from tests import toy
+from tests import forks, toy
 
 CONFIG = toy.ROOT / "configs" / "finetune.cfg"
 PEOPLE = ["athlete", "singer"]
@@ -282,8 +280,7 @@ def test_the_example_loss_swaps_in_and_the_result_loads_without_it(overrides, tm
     options = [part for key, value in overrides.items() for part in (f"--{key}", str(value))]
     options += ["--code", toy.ROOT / "examples" / "nearest_prototype_loss.py"]
     options += ["--initialize.components.c2f_refine.loss", '{"@losses": "nearest_prototype.v1"}']
-    command = [sys.executable, "-m", "spacy", "train", CONFIG, "--output", tmp_path / "own"]
-    subprocess.run([*command, *options], check=True, capture_output=True)
+    forks.run_module("spacy", "train", CONFIG, "--output", tmp_path / "own", *options)
     train(CONFIG, tmp_path / "stock", overrides=overrides)
     own, stock = (spacy.load(tmp_path / name / "model-last") for name in ("own", "stock"))
     assert evaluate(own, HELDOUT).fine.macro_f1 > 0.9
