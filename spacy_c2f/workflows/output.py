@@ -1,34 +1,34 @@
 """Writing output so that a failed or killed command leaves the earlier output whole."""
 
 import ctypes
+import errno
+import glob
 import os
 import secrets
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 from spacy_c2f.errors import C2FError
+from spacy_c2f.workflows.foreign_files import carry_over
 
 _AT_FDCWD = -100
 _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
 def staged_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty file beside `path`, with the same suffix, that replaces it on success."""
     check_output_file(path)
-    with _writing(path):
-        target = _resolve(path)
-        staged = _new_sibling(target, "tmp")
+    with writing(path), _workspace(target := _resolve(path)) as staged:
         staged.touch(exist_ok=False)
-    try:
         yield staged
-        with _writing(path):
-            staged.replace(target)
-    finally:
-        staged.unlink(missing_ok=True)
+        staged.replace(target)
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
@@ -38,27 +38,26 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
 
 @contextmanager
 def staged_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield an empty folder beside `path` that replaces it on success."""
+    """Yield an empty folder for a pipeline, which on success replaces the pipeline at `path`.
+
+    Any other files at `path` stay.
+    """
     check_output_folder(path)
-    with _writing(path):
-        target = _resolve(path)
-        staged = _new_sibling(target, "tmp")
+    with writing(path), _workspace(target := _resolve(path)) as staged:
         staged.mkdir()
-    try:
         yield staged
         check_output_folder(path)  # files may have arrived in the meantime
-        with _writing(path):
-            if not target.exists():
-                staged.rename(target)
-            elif not _exchange(staged, target):
-                _replace_in_two_steps(staged, target)
-    finally:
-        shutil.rmtree(staged, ignore_errors=True)
+        if not target.exists():
+            staged.rename(target)
+            return
+        carry_over(target, staged)
+        if not _exchange(staged, target):
+            _replace_in_two_steps(staged, target)
 
 
 def check_output_folder(path: str | os.PathLike[str]) -> None:
     """Refuse a path that `staged_folder` could not, or should not, replace. Creates nothing."""
-    with _writing(path):
+    with writing(path):
         target = _resolve(path)
         if target.exists():
             if not target.is_dir():
@@ -79,7 +78,7 @@ def check_output_folder(path: str | os.PathLike[str]) -> None:
 
 def check_output_file(path: str | os.PathLike[str]) -> None:
     """Refuse a path that `staged_file` could not replace. Creates nothing."""
-    with _writing(path):
+    with writing(path):
         if Path(path).exists() and not Path(path).is_file():
             raise C2FError(f"The output {path} is a folder or a device. Name a file.")
         _check_home(path)
@@ -94,12 +93,14 @@ def _check_home(path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
-def _writing(path: str | os.PathLike[str]) -> Iterator[None]:
+def writing(path: str | os.PathLike[str], sequel: str = "") -> Iterator[None]:
+    """Report a failure of the disk as one to write `path`. `sequel` ends the message."""
     try:
         yield
     except OSError as error:
+        remedy = "Free some space, or name" if error.errno in _NO_SPACE else "Name"
         raise C2FError(
-            f"Cannot write {path}: {error.strerror or error}. Name another output."
+            f"Cannot write {path}: {error.strerror or error}. {remedy} another output.{sequel}"
         ) from None
 
 
@@ -108,10 +109,36 @@ def _resolve(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _new_sibling(target: Path, role: str) -> Path:
+@contextmanager
+def _workspace(target: Path) -> Iterator[Path]:
+    """A hidden path beside `target`, locked so that other runs can tell it from a leftover."""
     if not target.parent.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
-    return target.with_name(f".{target.stem[:40]}.{secrets.token_hex(4)}.{role}{target.suffix}")
+    stem = f".{target.stem[:40]}."
+    pattern = f"{glob.escape(stem)}{'[0-9a-f]' * 8}.tmp{glob.escape(target.suffix)}.lock"
+    for lock_file in list(target.parent.glob(pattern)):
+        # The lock of a live run is taken, which is an OSError too.
+        with suppress(OSError), _locked(leftover := lock_file.with_suffix(""), wait=False):
+            _restore_backup(leftover, target)
+    staged = target.with_name(f"{stem}{secrets.token_hex(4)}.tmp{target.suffix}")
+    with _locked(staged, wait=True):
+        yield staged
+
+
+@contextmanager
+def _locked(staged: Path, wait: bool) -> Iterator[None]:
+    """Hold the lock on a staged path, and remove both at the end."""
+    lock = FileLock(f"{staged}.lock")
+    lock.acquire(blocking=wait)
+    try:
+        yield
+    finally:
+        if staged.is_dir():
+            shutil.rmtree(staged, ignore_errors=True)
+        else:
+            staged.unlink(missing_ok=True)
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)
 
 
 def _exchange(first: Path, second: Path) -> bool:
@@ -126,12 +153,22 @@ def _exchange(first: Path, second: Path) -> bool:
 
 
 def _replace_in_two_steps(staged: Path, target: Path) -> None:
-    """A kill between the two renames leaves the earlier output whole, under the backup's name."""
-    backup = _new_sibling(target, "old")
-    target.rename(backup)
+    """A kill between the renames leaves the earlier output as a backup, for the next run."""
+    target.rename(_backup(staged))
     try:
         staged.rename(target)
-    except BaseException:
+    finally:
+        _restore_backup(staged, target)
+
+
+def _restore_backup(staged: Path, target: Path) -> None:
+    """Put the earlier output back if the new one never took its place, and else delete it."""
+    backup = _backup(staged)
+    if not staged.exists():
+        shutil.rmtree(backup, ignore_errors=True)
+    elif backup.exists() and not target.exists():
         backup.rename(target)
-        raise
-    shutil.rmtree(backup, ignore_errors=True)
+
+
+def _backup(staged: Path) -> Path:
+    return staged.with_name(f"{staged.name}.old")

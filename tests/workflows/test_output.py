@@ -1,5 +1,7 @@
+import errno
 import os
 import stat
+from unittest.mock import Mock
 
 import pytest
 
@@ -10,7 +12,9 @@ from spacy_c2f.workflows.output import check_output_folder, staged_file, staged_
 
 def save_pipeline(folder, mark):
     folder.mkdir(exist_ok=True)
-    for name in ("meta.json", "config.cfg", mark):
+    (folder / mark).mkdir()
+    (folder / "config.cfg").write_text(f'[nlp]\npipeline = ["{mark}"]')
+    for name in ("meta.json", f"{mark}/model"):
         (folder / name).write_text(mark)
 
 
@@ -44,8 +48,68 @@ def test_a_folder_is_replaced_whole_and_only_on_success(can_exchange, tmp_path, 
     assert tree(tmp_path) == before
     with staged_folder(path) as staged:
         save_pipeline(staged, "new")
-    assert tree(path) == dict.fromkeys(["meta.json", "config.cfg", "new"], "new")
+    assert sorted(tree(path)) == ["config.cfg", "meta.json", "new", "new/model"]
+    assert (path / "meta.json").read_text() == "new"
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("can_link", [True, False])
+def test_the_users_files_outlive_the_pipeline_beside_them(can_link, tmp_path, monkeypatch):
+    if not can_link:
+        monkeypatch.setattr(os, "link", Mock(side_effect=PermissionError))
+    path = tmp_path / "out"
+    save_pipeline(path, "old")
+    (path / "old" / "manifest.json").write_text('{"crc32": {"model": 1}}')
+    mine = ["suggestions.csv", ".git/HEAD", "data/more/a.txt", "old/NOTES", "vocab/words.txt"]
+    for name in mine:
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_text("mine")
+    (path / "link").symlink_to("absent")
+    with staged_folder(path) as staged:
+        save_pipeline(staged, "new")
+    files = {name: text for name, text in tree(path).items() if text and name != "config.cfg"}
+    assert files == dict.fromkeys(mine, "mine") | {"meta.json": "new", "new/model": "new"}
+    assert str((path / "link").readlink()) == "absent"
+
+
+def test_a_users_file_with_the_name_of_a_new_component_stops_the_save(tmp_path):
+    save_pipeline(path := tmp_path / "out", "old")
+    (path / "new").write_text("mine")
+    before = tree(tmp_path)
+    with pytest.raises(C2FError, match="new is no part"), staged_folder(path) as staged:
+        save_pipeline(staged, "new")
+    assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize("was_moved_aside", [False, True])
+def test_the_next_save_clears_up_after_a_killed_one(was_moved_aside, tmp_path):
+    save_pipeline(path := tmp_path / "out", "old")
+    (path / "notes.txt").write_text("mine")
+    with staged_folder(path) as staged:
+        leftovers = [entry.name for entry in tmp_path.iterdir() if entry != path]
+        save_pipeline(staged, "old")
+    for name in leftovers:
+        (tmp_path / name).mkdir() if name == staged.name else (tmp_path / name).touch()
+    if was_moved_aside:
+        path.rename(f"{staged}.old")
+    with staged_folder(path) as staged:
+        save_pipeline(staged, "new")
+    assert (len(leftovers), list(tmp_path.iterdir())) == (2, [path])
+    assert (path / "notes.txt").read_text() == "mine"
+
+
+def test_a_save_leaves_alone_one_that_is_still_running(tmp_path):
+    with staged_file(path := tmp_path / "a.txt") as slow:
+        slow.write_text("slow")
+        output.write_text(path, "quick")
+    assert tree(tmp_path) == {"a.txt": "slow"}
+
+
+def test_a_full_disk_is_reported_with_the_outputs_name(tmp_path):
+    message = r"Cannot write .*out: No space\. Free some space"
+    with pytest.raises(C2FError, match=message), staged_folder(tmp_path / "out"):
+        raise OSError(errno.ENOSPC, "No space")
+    assert tree(tmp_path) == {}
 
 
 def test_parents_are_made_and_permissions_follow_the_umask(tmp_path):
