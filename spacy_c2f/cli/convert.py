@@ -10,12 +10,15 @@ from spacy_c2f.cli.reading import (
     FormatOption,
     SkipBadOption,
     TagNamesOption,
+    WholeWordsOption,
     parse_tag_names,
 )
 
 
 def convert_command(
-    input: Annotated[Path, typer.Argument(help="An annotation file, or a folder of .spacy files.")],
+    input: Annotated[
+        Path, typer.Argument(help="An annotation file, or a folder of .spacy or brat files.")
+    ],
     output: Annotated[Path, typer.Argument(help="The .spacy or .jsonl file to write.")],
     lang: Annotated[str, typer.Option(help="The language, for texts with no tokens.")] = "en",
     dev_output: Annotated[
@@ -35,6 +38,7 @@ def convert_command(
     encoding: EncodingOption = "utf-8",
     tag_names: TagNamesOption = None,
     skip_bad: SkipBadOption = False,
+    whole_words: WholeWordsOption = False,
 ) -> None:
     """Convert any supported annotation file to .spacy or .jsonl."""
     from spacy_c2f.data.annotations import ReadOptions
@@ -49,6 +53,6 @@ def convert_command(
         seed=seed,
         coarse=coarse,
         label_map=label_map,
-        options=ReadOptions(format, encoding, parse_tag_names(tag_names), skip_bad),
+        options=ReadOptions(format, encoding, parse_tag_names(tag_names), skip_bad, whole_words),
     )
     typer.echo(conversion)

@@ -7,15 +7,12 @@ from typing import Annotated
 import typer
 
 from spacy_c2f.data.files import read_lines
+from spacy_c2f.data.formats.detection import FORMATS
 from spacy_c2f.errors import C2FError
 
 FormatOption = Annotated[
     str | None,
-    typer.Option(
-        "--format",
-        help="The format, if it is not recognised: spacy, columns, inline, sheet, json, tokens, "
-        "spans, prodigy, doccano, label-studio or pairs.",
-    ),
+    typer.Option("--format", help=f"The format, if it is not recognised: {', '.join(FORMATS)}."),
 ]
 EncodingOption = Annotated[
     str, typer.Option("--encoding", help="The encoding of text files, such as cp1252 or utf-16.")
@@ -30,6 +27,12 @@ TagNamesOption = Annotated[
 TextsOption = Annotated[list[Path], typer.Option("--texts", help="Unlabelled text. Repeatable.")]
 SkipBadOption = Annotated[
     bool, typer.Option("--skip-bad", help="Skip faulty records and list them, instead of stopping.")
+]
+WholeWordsOption = Annotated[
+    bool,
+    typer.Option(
+        "--whole-words", help="Move spans that cut a word or take in a comma, and list each."
+    ),
 ]
 
 
@@ -56,11 +59,9 @@ def parse_tag_names(value: str | None) -> list[str] | None:
 
 
 def check_inputs(inputs: list[Path], output: Path | None) -> None:
-    """Before the model loads, so that a slip of the finger costs no wait."""
+    """Call this before the model loads, so that a mistyped path is reported at once."""
     for path in inputs:
         if output and path.resolve() == output.resolve():
             raise C2FError(f"The output would replace the data in {path}. Name another file.")
         if not path.exists():
             raise C2FError(f"{path} does not exist. Check the path.")
-        if output and path.resolve().is_relative_to(output.resolve()):
-            raise C2FError(f"{path} lies in {output}, which will be replaced. Move it out first.")

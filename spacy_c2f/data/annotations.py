@@ -12,12 +12,12 @@ from spacy.training import Example
 
 from spacy_c2f.data.formats.detection import read_file
 from spacy_c2f.data.formats.docbin import add_doc
-from spacy_c2f.data.formats.exports import add_pair, is_pair
+from spacy_c2f.data.formats.marked_text import SHAPE, add_marked_text, is_pair, pair_to_object
 from spacy_c2f.data.labels import check_spellings
 from spacy_c2f.data.merging import merge_repeats
 from spacy_c2f.data.reading import Reading, ReadOptions
 from spacy_c2f.data.records import Record
-from spacy_c2f.data.wording import quote
+from spacy_c2f.data.wording import count, quote
 from spacy_c2f.errors import C2FError
 
 __all__ = ["Annotations", "ReadOptions", "Source", "read_annotations"]
@@ -43,7 +43,7 @@ def read_annotations(
 ) -> Annotations:
     """Read, check and merge annotated examples.
 
-    A file with no examples is an error, while an empty iterable gives no records. The tokenizer
+    A file with no entity is an error, while an empty iterable gives no records. The tokenizer
     of `nlp` decides on offsets that seem to cut a word.
     """
     if isinstance(source, str | os.PathLike | Example | Doc | Record) or is_pair(source):
@@ -69,13 +69,27 @@ def read_annotations(
 
 def _add_file(path: Path, reading: Reading) -> None:
     first_record, first_note = len(reading.records), len(reading.notes)
+    reading.needs_entity = True
     read_file(path, reading)
     reading.close_source(str(path))
     records = reading.records[first_record:]
     if not records:
         raise _no_examples(str(path), reading.notes[first_note:])
-    if not any(record.entities for record in records):
-        reading.notes.append(f"{path}: no entity is marked in any record.")
+    labels = {entity.label for record in records for entity in record.entities}
+    if not labels and reading.needs_entity:
+        message = (
+            f"{path}: no entity is marked in {count(len(records), 'text')}, starting with "
+            f"{quote(records[0].text)}. If that is right, move them to a file that has entities. "
+            f"If not, their marks are in a form that is not read. {SHAPE}"
+        )
+        raise C2FError("\n".join([message, *reading.notes[first_note:][:10]]))
+    if tags := sorted(
+        {t for t in labels if t == "O" or (t[:2] == "I-" and f"B-{t[2:]}" in labels)}
+    ):
+        raise C2FError(
+            f"{path} has spans with labels such as {quote(tags[0])}, which is a token's tag. Mark "
+            "each entity once, with its label alone, and leave the other words unmarked."
+        )
 
 
 def _add_object(item: object, place: str, reading: Reading) -> None:
@@ -86,7 +100,7 @@ def _add_object(item: object, place: str, reading: Reading) -> None:
         elif isinstance(item, Example | Doc):
             add_doc(item.reference if isinstance(item, Example) else item, place, reading)
         elif is_pair(item):
-            add_pair(item, place, reading)
+            add_marked_text(pair_to_object(item), place, reading)
         else:
             raise C2FError(f"{place}: cannot read {quote(item)}. {_ACCEPTED}")
 

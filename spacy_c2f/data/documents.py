@@ -6,10 +6,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from spacy_c2f.data.files import is_undecoded, read_lines
+from spacy_c2f.data.files import find_fault, read_lines
 from spacy_c2f.data.formats import detection
 from spacy_c2f.data.formats.json_values import parse_json
-from spacy_c2f.data.spans import BadRecord, check_text
+from spacy_c2f.data.spans import BadRecord, check_symbols, check_text
 from spacy_c2f.data.wording import quote, suggest
 from spacy_c2f.errors import C2FError
 
@@ -18,7 +18,7 @@ _TO_LINES = "Save it as JSON Lines, Parquet, or plain text with one text a line.
 
 @dataclass(frozen=True)
 class Document:
-    """It has a `text`, or else a `fault` that says why not."""
+    """One record of the corpus, with its `text` or a `fault` that says why it has none."""
 
     place: str
     text: str | None
@@ -57,19 +57,21 @@ class Documents:
         tabular = path.suffix.lower() in (".csv", ".tsv") or detection.is_workbook(path)
         if tabular or detection.is_docbin(path):
             raise C2FError(f"{path}: {path.suffix} files are not tagged. {_TO_LINES}")
-        lines = read_lines(path, self.encoding, keep_undecoded=True)
+        lines = read_lines(path, self.encoding, keep_bad=True)
         head = list(islice(lines, detection.HEAD_LINES))
-        is_json, opening = detection.is_json(path, head), "".join(head).lstrip()
-        if is_json and opening.startswith(("[", "{\n")):
+        is_json, filled = detection.is_json(path, head), [line for line in head if line.strip()]
+        has_records = any(line[0] == "{" and line.rstrip()[-1] == "}" for line in filled[1:2])
+        if is_json and "".join(filled).lstrip().startswith(("[", "{\n")) and not has_records:
             raise C2FError(f"{path} is one JSON document, not a record a line. {_TO_LINES}")
         for number, line in enumerate(chain(head, lines), 1):
             if line.strip() or not is_json:
-                yield self._from_line(f"line {number}", line.removesuffix("\n"), is_json)
+                yield self._from_line(f"line {number}", line, is_json)
 
     def _from_line(self, place: str, line: str, is_json: bool) -> Document:
+        no_text, line = find_fault(self.path, line, self.encoding), line.removesuffix("\n")
+        if no_text:
+            return Document(place, None, no_text, None, line)
         try:
-            if is_undecoded(line):
-                raise BadRecord(f"is not {self.encoding} text. Name its encoding with --encoding.")
             fields = parse_json(line) if is_json else {self.text_field: line}
             if not isinstance(fields, dict):
                 raise BadRecord(f'is no JSON object. Write {{"{self.text_field}": "..."}}.')
@@ -89,6 +91,7 @@ class Documents:
                 shown = "null" if text is None else quote(text)
                 raise BadRecord(f"has {shown} as its {quote(name)}. Give a string.")
             check_text(text)
+            check_symbols(text)
         except BadRecord as fault:
             return Document(place, None, str(fault), fields, line)
         return Document(place, text, None, fields, line)

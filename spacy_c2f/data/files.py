@@ -8,47 +8,63 @@ from spacy_c2f.data import limits
 from spacy_c2f.errors import C2FError
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
-_ENCODING_REMEDY = (
-    "Save it as UTF-8, or name its encoding: --encoding cp1252 for Western European Windows text, "
-    "--encoding utf-16 for what Windows calls Unicode (utf-16-le if it has no byte order mark)."
+_REMEDY = (
+    "Save the file as UTF-8, or name its encoding: --encoding cp1252 for Western European Windows "
+    "text, --encoding utf-16 for what Windows calls Unicode (utf-16-le if it has no byte order "
+    "mark)."
 )
 
 
-def read_lines(path: Path, encoding: str, keep_undecoded: bool = False) -> Iterator[str]:
+def read_lines(path: Path, encoding: str, keep_bad: bool = False) -> Iterator[str]:
     """Stream the lines, each with "\\n" for its line ending and without a byte order mark.
 
-    With `keep_undecoded`, a bad byte spoils only its line, which `is_undecoded` then tells.
+    With `keep_bad`, a bad line is no error, and the caller must ask `find_fault` about each.
     """
-    errors = "surrogateescape" if keep_undecoded else "strict"
-    # Tools export a JSON array as a single line.
-    is_array = path.suffix.lower() == ".json"
-    longest = limits.MAX_DOCUMENT_SIZE if is_array else limits.MAX_LINE_CHARACTERS
+    errors = "surrogateescape" if keep_bad else "strict"
+    longest = _longest_line(path)
     try:
         with path.open(encoding=encoding, errors=errors) as file:
-            for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
-                if "\0" in line:
-                    raise C2FError(
-                        f"{path}, line {number} holds NUL characters, so the file is not "
-                        f"{encoding} text. {_ENCODING_REMEDY}"
-                    )
-                if len(line) > longest:
-                    raise C2FError(
-                        f"{path}, line {number} is over the limit of {longest:,} characters. "
-                        "Put each record on a line of its own."
-                    )
-                yield line.lstrip("\ufeff")
+            pieces = iter(lambda: file.readline(longest + 1), "")
+            for number, line in enumerate(pieces, 1):
+                if not keep_bad and ("\0" in line or len(line) > longest):
+                    raise C2FError(f"{path}, line {number} {find_fault(path, line, encoding)}")
+                if len(line) > longest and not line.endswith("\n"):
+                    next((piece for piece in pieces if piece.endswith("\n")), None)
+                yield line if len(line) > longest else line.lstrip("\ufeff")
     except LookupError:
         raise C2FError(
             f"Unknown encoding {encoding!r}. Give --encoding a name such as utf-8 or cp1252."
         ) from None
     except UnicodeError as error:
-        raise C2FError(f"{path} is not {encoding} text ({error}). {_ENCODING_REMEDY}") from None
+        raise C2FError(f"{path} is not {encoding} text ({error}). {_REMEDY}") from None
     except OSError as error:
         raise unreadable(path, error) from None
 
 
-def is_undecoded(line: str) -> bool:
-    return not line.isascii() and bool(_ESCAPED_BYTE.search(line))
+def find_fault(path: Path, line: str, encoding: str) -> str | None:
+    """Why this line of a file is not text, if it is not."""
+    if len(line) > (longest := _longest_line(path)):
+        return f"is over the limit of {longest:,} characters. Put each record on a line of its own."
+    if "\0" in line:
+        return f"has a NUL character. Remove it, unless the file is not {encoding}. {_REMEDY}"
+    if not line.isascii() and _ESCAPED_BYTE.search(line):
+        return f"is not {encoding} text. {_REMEDY}"
+    return None
+
+
+def _longest_line(path: Path) -> int:
+    # Tools export a JSON array as a single line.
+    is_array = path.suffix.lower() == ".json"
+    return limits.MAX_DOCUMENT_SIZE if is_array else limits.MAX_LINE_CHARACTERS
+
+
+def files_below(folder: Path, suffix: str) -> list[Path]:
+    """The files with this suffix, in order, without hidden ones."""
+    return [
+        file
+        for file in sorted(folder.rglob(f"*{suffix}"))
+        if file.is_file() and not any(p.startswith(".") for p in file.relative_to(folder).parts)
+    ]
 
 
 def unreadable(path: Path, error: OSError) -> C2FError:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.records import Record
-from spacy_c2f.data.spans import describe, find_overlap
+from spacy_c2f.data.spans import describe, iter_overlaps
 from spacy_c2f.data.wording import count
 from spacy_c2f.data.words import token_edges
 
@@ -25,15 +25,18 @@ def merge_repeats(reading: Reading) -> list[Record]:
     absorbed = 0
     disputed = []
     for text, group in groups.items():
-        overlap = find_overlap({entity for record in group for entity in record.entities})
-        if overlap is None:
+        entities = {entity for record in group for entity in record.entities}
+        overlaps = list(iter_overlaps(entities))
+        if not overlaps:
             versions = [_unite(group)]
         elif text in reading.marked_texts:
+            overlap = overlaps[0]
             first, second = (next(r.source for r in group if e in r.entities) for e in overlap)
             reading.refuse(
                 f"{first} and {second}",
                 f"the same text is marked {describe(text, overlap[0])} in one and "
                 f"{describe(text, overlap[1])} in the other. Keep one of the two.",
+                len(entities.difference(*overlaps)),
             )
             continue
         else:

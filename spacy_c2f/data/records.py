@@ -1,6 +1,7 @@
 """The one shape that every annotation format is read into."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -33,6 +34,16 @@ class Record:
     source: str = field(default="", compare=False)
     drawn: tuple[Entity, ...] = ()
     sampled: tuple[Entity, ...] = ()
+
+
+class Sentence(NamedTuple):
+    """Words and one or more layers of tags, as a file gives them."""
+
+    words: Sequence[str]
+    layers: Sequence[Sequence[str]]
+    place: str
+    text: str | None = None
+    fault: str | None = None
 
 
 def seeded_rank(seed: int, key: str) -> int:

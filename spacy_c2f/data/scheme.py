@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from spacy_c2f.data import limits
 from spacy_c2f.data.files import read_lines
 from spacy_c2f.data.labels import check_spellings, clean_label
 from spacy_c2f.data.wording import quote, suggest
+from spacy_c2f.data.yaml_files import parse_yaml
 from spacy_c2f.errors import C2FError
 
 
@@ -41,7 +39,8 @@ def read_scheme(
     if isinstance(source, LabelScheme):
         return source
     if isinstance(source, str | os.PathLike):
-        name, content = str(source), _load(Path(source), encoding)
+        path = Path(source)
+        name, content = str(source), parse_yaml(path, "".join(read_lines(path, encoding)))
     else:
         name, content = "The label scheme", source
     if content is None:
@@ -61,47 +60,6 @@ def read_scheme(
     check_spellings((label, name) for label in labels)
     _check_total_shares(labels, name)
     return LabelScheme(labels, _exhaustive(content.get("exhaustive"), f"{name}, exhaustive"))
-
-
-class _TextLoader(yaml.BaseLoader):
-    """Leaves scalars as text, so that the labels NO and 2024 do not become False and a number."""
-
-    depth = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        self.depth += 1
-        if self.depth > limits.MAX_NESTING:
-            raise yaml.YAMLError(f"it is nested over the limit of {limits.MAX_NESTING} levels")
-        node = super().compose_node(parent, index)
-        self.depth -= 1
-        return node
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
-        mapping: dict[Any, Any] = {}
-        for key_node, value_node in node.value:
-            key = self.construct_scalar(key_node)
-            if key in mapping:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{quote(key)} is given twice", problem_mark=key_node.start_mark
-                )
-            value = self.construct_object(value_node, deep=True)
-            is_null = value in ("", "~", "null") and not value_node.style
-            mapping[key] = None if is_null else value
-        if isinstance(mapping.get("<<"), dict):
-            return mapping.pop("<<") | mapping
-        return mapping
-
-
-def _load(path: Path, encoding: str) -> Any:
-    try:
-        return yaml.load("".join(read_lines(path, encoding)), Loader=_TextLoader) or None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{path}, line {mark.line + 1}" if mark else str(path)
-        raise C2FError(
-            f"{place} is not valid YAML: {getattr(error, 'problem', None) or error}. Give each "
-            "key once, indent with spaces, and put quotes around text that holds a colon."
-        ) from None
 
 
 def _iter_labels(labels: object, name: str) -> Iterator[tuple[object, object]]:
@@ -147,7 +105,7 @@ def _check_keys(mapping: Mapping[Any, Any], known: tuple[str, ...], place: str, 
 
 
 def _name(value: object, place: str) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
+    if isinstance(value, bool) or not isinstance(value, str | int) or not clean_label(str(value)):
         raise C2FError(f"{place}: {quote(value)} is not a label. Write its name as text.")
     return clean_label(str(value))
 

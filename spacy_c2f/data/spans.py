@@ -1,38 +1,26 @@
-"""Checks that a record's entities are whole, separate stretches of its text."""
+"""Checks that a text can be used, and that its entities are separate stretches of it."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import replace
-from itertools import pairwise
-
-from spacy.language import Language
+from collections.abc import Iterable, Iterator
 
 from spacy_c2f.data import limits
-from spacy_c2f.data.docs import locate_tokens
 from spacy_c2f.data.labels import clean_label
 from spacy_c2f.data.records import Entity, Record
 from spacy_c2f.data.wording import count, quote
-from spacy_c2f.data.words import is_inside_word, token_edges
 from spacy_c2f.errors import C2FError
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NO_LABEL = re.compile("[\x00-\x1f\ud800-\udfff]")
+# Any character but a letter or digit, except for the punctuation of prose that has no spaces.
+_SYMBOL = re.compile(r"[!-/:-@\[-`{-~]|(?<!\w)\W")
 
 
 class BadRecord(C2FError):
     """A fault that spoils one record only. Whoever catches it adds the record's place."""
 
-
-def check_record(record: Record, nlp: Language) -> Record:
-    """Return the record with its entities trimmed of spaces, in order and without repeats."""
-    text = record.text
-    check_text(text)
-    _check_tokens(record)
-    entities = tuple(sorted({_trim(text, Entity(*entity)) for entity in record.entities}))
-    _check_word_edges(record, entities, nlp)
-    if overlap := find_overlap(entities):
-        first, second = (describe(text, entity) for entity in overlap)
-        raise BadRecord(f"{first} overlaps {second}. A token can have one entity, so keep one.")
-    return replace(record, entities=entities)
+    def __init__(self, fault: str, good_marks: int | None = None) -> None:
+        super().__init__(fault)
+        self.good_marks = good_marks
 
 
 def check_text(text: str) -> None:
@@ -48,17 +36,18 @@ def check_text(text: str) -> None:
         )
 
 
-def find_overlap(entities: Iterable[Entity]) -> tuple[Entity, Entity] | None:
-    pairs = pairwise(sorted(entities))
-    return next(((first, second) for first, second in pairs if second.start < first.end), None)
+def check_symbols(text: str) -> None:
+    """Refuse a text that would stall spaCy's tokenizer, which rereads a word for each symbol."""
+    limit = limits.MAX_SYMBOLS
+    for word in text.split() if len(text) > limit else ():
+        if len(word) > limit and (symbols := len(_SYMBOL.findall(word))) > limit:
+            raise BadRecord(
+                f"the text has {symbols:,} symbols with no space among them, from "
+                f"{quote(word[:20])} on, over the limit of {limit:,}. Remove them."
+            )
 
 
-def describe(text: str, entity: Entity) -> str:
-    start, end, label = entity
-    return f"{quote(text[start:end])} ({start}, {end}, {label})"
-
-
-def _check_tokens(record: Record) -> None:
+def check_tokens(record: Record) -> None:
     previous_end = 0
     for start, end in record.tokens or ():
         if not previous_end <= start < end <= len(record.text):
@@ -69,12 +58,14 @@ def _check_tokens(record: Record) -> None:
         previous_end = end
 
 
-def _trim(text: str, entity: Entity) -> Entity:
+def trim(text: str, entity: Entity) -> Entity:
+    """The entity without spaces at its ends, and with a clean label."""
     start, end, label = entity
     if end > len(text):
         raise BadRecord(
             f"the span ({start}, {end}) ends at {end} in a text of "
-            f"{count(len(text), 'character')}. Correct its offsets, which count characters from 0."
+            f"{count(len(text), 'character')}. Correct its offsets, which count characters from 0"
+            + (", or pass --whole-words." if end == len(text) + 1 else ".")
         )
     mention = text[start:end]
     if start < 0 or end < 0 or not mention.strip():
@@ -82,39 +73,31 @@ def _trim(text: str, entity: Entity) -> Entity:
             f"the span ({start}, {end}) covers no text. Give the offset of its first character, "
             "counting from 0, then the offset just past its last."
         )
-    if not label.strip() or _SURROGATE.search(label):
+    if not clean_label(label) or _NO_LABEL.search(label.strip()):
         raise BadRecord(f"{quote(mention)} ({start}, {end}) has no usable label. Give it one.")
     start += len(mention) - len(mention.lstrip())
     return Entity(start, start + len(mention.strip()), clean_label(label))
 
 
-def _check_word_edges(record: Record, entities: Iterable[Entity], nlp: Language) -> None:
-    text = record.text
-    suspects = [e for e in entities if is_inside_word(text, e.start) or is_inside_word(text, e.end)]
-    if not suspects:
-        return
-    # A tokenizer knows edges that the characters do not show, as in "10km".
-    edges = token_edges(record.tokens or locate_tokens(nlp.tokenizer(text), text))
+def iter_overlaps(entities: Iterable[Entity]) -> Iterator[tuple[Entity, Entity]]:
+    """Pairs that overlap. Every entity that overlaps another is in at least one."""
+    furthest = None
+    for entity in sorted(entities):
+        if furthest and entity.start < furthest.end:
+            yield furthest, entity
+        if not furthest or entity.end > furthest.end:
+            furthest = entity
 
-    def edge(offset: int, step: int) -> int:
-        while offset not in edges and is_inside_word(text, offset):
-            offset += step
-        return offset
 
-    def nearest(offset: int, outwards: int) -> int:
-        choices = edge(offset, outwards), edge(offset, -outwards)
-        return min(choices, key=lambda choice: abs(choice - offset))
+def outermost(entities: Iterable[Entity]) -> list[Entity]:
+    """The entities that lie inside no longer one, in order."""
+    kept: list[Entity] = []
+    for entity in sorted(entities, key=lambda entity: (entity.start, -entity.end)):
+        if not kept or entity.end > kept[-1].end or entity[:2] == kept[-1][:2]:
+            kept.append(entity)
+    return kept
 
-    for entity in suspects:
-        widest = edge(entity.start, -1), edge(entity.end, 1)
-        if widest == entity[:2]:
-            continue
-        start, end = nearest(entity.start, -1), nearest(entity.end, 1)
-        if not text[start:end].strip():
-            start, end = widest
-        start, end, _ = _trim(text, Entity(start, end, entity.label))
-        raise BadRecord(
-            f"the span ({entity.start}, {entity.end}) covers "
-            f"{quote(text[entity.start : entity.end])}, which cuts a word. The nearest whole span "
-            f"is {quote(text[start:end])} ({start}, {end}). Correct the offsets."
-        )
+
+def describe(text: str, entity: Entity) -> str:
+    start, end, label = entity
+    return f"{quote(text[start:end])} ({start}, {end}, {label})"

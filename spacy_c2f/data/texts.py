@@ -12,12 +12,12 @@ from spacy.tokens import Doc
 
 from spacy_c2f.data.docs import doc_to_record
 from spacy_c2f.data.files import read_lines
-from spacy_c2f.data.formats import columns, detection
+from spacy_c2f.data.formats import columns, conllu, detection
 from spacy_c2f.data.formats.docbin import iter_docs
-from spacy_c2f.data.formats.exports import token_offsets
 from spacy_c2f.data.formats.json_values import iter_values
+from spacy_c2f.data.formats.marks import token_offsets
 from spacy_c2f.data.records import Record, seeded_rank
-from spacy_c2f.data.spans import BadRecord, check_text
+from spacy_c2f.data.spans import BadRecord, check_symbols, check_text
 from spacy_c2f.data.wording import locate, quote
 from spacy_c2f.data.words import join_words
 from spacy_c2f.errors import C2FError
@@ -50,6 +50,8 @@ def sample_texts(
         if len(kept) == limit and rank > -highest[0]:
             continue
         record = _to_record(found, place)
+        if record.tokens is None and _stalls_tokenizer(record.text):
+            continue
         if rank in kept:
             kept[rank] = max(kept[rank], record, key=lambda r: (r.tokens or (), r.text))
             continue
@@ -86,6 +88,14 @@ def _to_record(found: _Found, place: str) -> Record:
     )
 
 
+def _stalls_tokenizer(text: str) -> bool:
+    try:
+        check_symbols(text)
+    except BadRecord:
+        return True
+    return False
+
+
 def _checked(record: Record) -> Record:
     try:
         check_text(record.text)
@@ -115,7 +125,6 @@ def _iter_file(path: Path, encoding: str) -> Iterator[tuple[str, _Found]]:
     detection.refuse_other_programs(path)
     lines = read_lines(path, encoding)
     head = [] if detection.is_workbook(path) else list(islice(lines, detection.HEAD_LINES))
-    numbered = enumerate(chain(head, lines), 1)
     name = str(path)
     if detection.is_json(path, head):
         for place, value in iter_values(path, chain(head, lines), strict=False):
@@ -123,17 +132,19 @@ def _iter_file(path: Path, encoding: str) -> Iterator[tuple[str, _Found]]:
                 yield place, _json_text(value)
             except BadRecord as fault:
                 raise C2FError(locate(place, fault)) from None
-    elif detection.is_columns(path, head):
-        layout = columns.find_layout(head)
-        for rows in columns.iter_sentences(numbered, layout):
-            yield f"{name}, line {rows[0].line}", [layout.word(row) for row in rows]
+    elif conllu.is_conllu(path, head):
+        for rows, _ in conllu.iter_sentences(chain(head, lines)):
+            yield f"{name}, line {rows[0].number}", conllu.forms(rows)
+    elif columns.is_columns(path, head):
+        for number, words in columns.iter_words(head, chain(head, lines)):
+            yield f"{name}, line {number}", words
     elif detection.is_workbook(path) or path.suffix.lower() in (".csv", ".tsv"):
         raise C2FError(
             f"{path} is a spreadsheet, which is not read as unlabelled text. Save its column of "
             "texts as a .txt file, one text a line."
         )
     else:
-        for number, line in numbered:
+        for number, line in enumerate(chain(head, lines), 1):
             yield f"{name}, line {number}", line.strip()
 
 

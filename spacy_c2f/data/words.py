@@ -43,13 +43,28 @@ def join_words(words: Sequence[str]) -> tuple[str, TokenOffsets]:
     offsets = []
     end = 0
     for word in words:
-        if pieces and not (_UNSPACED.match(word) and _UNSPACED.match(pieces[-1][-1])):
+        if word and pieces and not (_UNSPACED.match(word) and _UNSPACED.match(pieces[-1][-1])):
             pieces.append(" ")
             end += 1
-        pieces.append(word)
+        if word:
+            pieces.append(word)
         offsets.append((end, end + len(word)))
         end += len(word)
     return "".join(pieces), tuple(offsets)
+
+
+def lay_out(words: Sequence[str], text: str | None) -> tuple[str, TokenOffsets]:
+    """The text and its words' offsets, or the words joined if they do not spell that text."""
+    if text is None or "".join(text.split()) != "".join("".join(words).split()):
+        return join_words(words)
+    offsets, end = [], 0
+    for word in map(str.strip, words):
+        start = text.find(word, end)
+        if start < 0:
+            return join_words(words)
+        end = start + len(word)
+        offsets.append((start, end))
+    return text, tuple(offsets)
 
 
 def token_edges(tokens: Iterable[tuple[int, int]]) -> set[int]:

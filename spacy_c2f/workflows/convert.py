@@ -15,7 +15,7 @@ from spacy_c2f.data.annotations import ReadOptions, Source, read_annotations
 from spacy_c2f.data.docs import make_example
 from spacy_c2f.data.files import read_lines
 from spacy_c2f.data.formats.json_values import parse_json
-from spacy_c2f.data.labels import check_spellings, clean_label
+from spacy_c2f.data.labels import check_spellings, clean_label, spelling_key
 from spacy_c2f.data.records import Record, seeded_rank
 from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import count, locate, quote
@@ -86,6 +86,10 @@ def convert(
     records, notes = annotations.records, list(annotations.notes)
     if coarse:
         renames = {label: label.partition("-")[0].strip() or label for label in _labels(records)}
+    elif renames is not None:
+        by_key = {spelling_key(old): new for old, new in renames.items()}
+        matched = (label for label in _labels(records) if spelling_key(label) in by_key)
+        renames = {label: by_key[spelling_key(label)] for label in matched} | renames
     if renames is not None:
         if unmapped := sorted(_labels(records) - renames.keys()):
             notes.append(f"Kept the labels that the map does not list: {', '.join(unmapped)}.")
@@ -110,6 +114,8 @@ def _check_paths(input: Source, outputs: Sequence[Path]) -> None:
             raise C2FError(f"Cannot tell what to write to {path}. End it in .spacy or .jsonl.")
         if os.path.realpath(path) in taken:
             raise C2FError(f"{path} is named twice. Give the input and each output its own file.")
+        if path.exists() and not taken.isdisjoint(map(str, path.resolve().parents)):
+            raise C2FError(f"{path} is in the input folder. Name an output outside it.")
         taken.add(os.path.realpath(path))
 
 

@@ -93,10 +93,15 @@ def test_the_text_survives_a_tokenizer_that_changes_spaces():
     assert make_doc(nlp, Record("a  b\nc")).text == "a  b\nc"
 
 
-@pytest.mark.parametrize("other", ["Sports team", "sportsteam", "sports  team"])
-def test_labels_that_differ_only_in_case_or_spacing_are_refused(other, refusal):
+@pytest.mark.parametrize("other", ["Sports team", "sportsteam", "sports_team", "sports–team"])
+def test_two_spellings_of_a_label_are_refused(other, refusal):
     message = refusal([pair("a", (0, 1, "sports team")), pair("b", (0, 1, other))], skip_bad=True)
-    assert f"example 2: the label {other!r} differs only in case or spacing" in message
+    assert f"example 2: the label {other!r} differs only in case, spacing, hyphens" in message
+
+
+def test_invisible_characters_make_no_other_label(marks):
+    read = marks([pair("a", (0, 1, "bank")), pair("b", (0, 1, "\u200bba\xadnk\xa0"))])
+    assert [entities[0][1] for _, entities in read] == ["bank", "bank"]
 
 
 def test_merging_does_not_depend_on_order(english):

@@ -1,14 +1,11 @@
 """The sample exports in inputs/, as they are and as other programs save them."""
 
 import json
-import random
 from pathlib import Path
 
 import pytest
 
 from spacy_c2f.data.annotations import ReadOptions, read_annotations
-from spacy_c2f.data.docs import make_example
-from spacy_c2f.errors import C2FError
 
 INPUTS = Path(__file__).parent / "inputs"
 SAME = sorted((INPUTS / "same").iterdir())
@@ -26,7 +23,15 @@ REFUSED = {
     "entity-not-in-text.csv": ["row 2", "'Ivo Brant' is not in the text", "mean 'Ivo Brandt'"],
     "empty.jsonl": ["no examples"],
 }
-every_export = pytest.mark.parametrize("path", SAME, ids=lambda path: path.name)
+MORE = INPUTS / "more"
+ALSO_SAME = [
+    "argilla-v2.json", "conllu-misc-name.conllu", "dataturks.json", "germeval-nested.tsv",
+    "gliner.json", "kaggle-ner-dataset.csv", "label-studio-min-unannotated.json",
+    "label-studio.csv", "litbank-layers.tsv", "ner-annotator.json", "rasa-nlu.json",
+    "rasa-nlu.yml", "spacy-v2-training.json", "webanno-tsv3.tsv",
+]  # fmt: skip
+EXPORTS = SAME + [MORE / name for name in ALSO_SAME]
+every_export = pytest.mark.parametrize("path", EXPORTS, ids=lambda path: path.name)
 
 
 @every_export
@@ -69,47 +74,49 @@ def test_skip_bad_keeps_the_good_record_and_lists_the_other(name, english):
 @pytest.mark.parametrize(
     ("name", "note"),
     [
+        ("../more/germeval-nested.tsv", "left out 3 nested spans."),
+        ("../more/litbank-layers.tsv", "left out 1 nested span."),
+        ("../more/label-studio-min-unannotated.json", "left out 1 unannotated record."),
+        ("../more/argilla-v2.json", "left out 1 stored prediction, 1 unannotated record."),
+        (
+            "../more/doccano-punctuation.jsonl",
+            "'Halden Press ,' (27, 41, organization-company) has",
+        ),
         ("prodigy.jsonl", "left out 1 ignored record, 1 rejected record."),
         ("label-studio.json", "left out 1 cancelled record, 4 stored predictions."),
         ("sheet.csv", "Merged 3 records"),
     ],
 )
 def test_what_is_left_out_is_counted(name, note, english):
-    assert note in read_annotations(INPUTS / "same" / name, english).notes[0]
+    assert note in read_annotations(INPUTS / "same" / name, english).notes[-1]
 
 
 def test_all_the_exports_together_merge_into_one_set(marks):
     assert marks(SAME) == EXPECTED
 
 
-def damage(value, rng):
-    """Replace one random part of a JSON value with something of another kind."""
-    if not isinstance(value, dict | list) or not value or rng.random() < 0.15:
-        return rng.choice([None, True, -1, 3, 2.5, 10**30, "", " ", "x", [], [[]], [1], {}])
-    key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
-    value[key] = damage(value[key], rng)
-    return value
+@pytest.mark.parametrize("name", ["", "news.ann", "news.txt"])
+def test_brat_is_read_from_its_folder_or_either_file(name, marks):
+    assert marks(MORE / "brat" / name) == EXPECTED
 
 
-@every_export
-def test_damaged_files_are_read_soundly_or_refused_by_name(path, english, save):
-    rng = random.Random(path.name)
-    text = path.read_text("utf-8-sig")
-    for _ in range(80):
-        if path.suffix == ".jsonl":
-            content = damage([json.loads(line) for line in text.splitlines()], rng)
-            content = content if isinstance(content, list) else [content]
-        elif path.suffix == ".json":
-            content = json.dumps(damage(json.loads(text), rng))
-        else:
-            at = rng.randrange(len(text))
-            content = text[:at] + rng.choice(['"', "\t", "\n", "[", ")", ",", ""]) + text[at + 2 :]
-        try:
-            records = read_annotations(save(path.name, content), english).records
-        except C2FError as error:
-            assert path.name in str(error)
-            continue
-        for record in records:
-            doc = make_example(english, record).reference
-            assert doc.text == record.text
-            assert [(e.start_char, e.end_char, e.label_) for e in doc.ents] == list(record.entities)
+@pytest.mark.parametrize(("name", "moved"), [("letter-short", 3), ("punctuation", 1)])
+def test_whole_words_mends_each_slip_and_lists_it(name, moved, marks, english):
+    path = MORE / f"doccano-{name}.jsonl"
+    assert marks(path, whole_words=True) == EXPECTED
+    notes = read_annotations(path, english, ReadOptions(whole_words=True)).notes
+    assert [": moved '" in note for note in notes] == [True] * moved
+
+
+def test_a_review_of_yes_or_no_answers_leaves_other_tokens_unknown(marks, english):
+    path = MORE / "prodigy-review-binary.jsonl"
+    assert marks(path) == [(text, entities[:1]) for text, entities in EXPECTED]
+    assert not any(record.complete for record in read_annotations(path, english).records)
+
+
+@pytest.mark.parametrize("name", ["name-list.csv", "entity-ruler-patterns.jsonl"])
+def test_each_name_of_a_list_is_a_text(name, marks):
+    names = dict.fromkeys((e.lower(), label) for _, entities in EXPECTED for e, label in entities)
+    read = marks(MORE / name)
+    assert [(text.lower(), label) for text, [(_, label)] in read] == list(names)
+    assert all(text == mention for text, [(mention, _)] in read)

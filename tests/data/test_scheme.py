@@ -50,7 +50,7 @@ def test_short_forms(text, labels, save):
     [
         ("labels:\n  a:\n  a:", "line 3.*'a' is given twice"),
         ("labels: [a, a]", "'a' is listed twice"),
-        ("labels: [bank, Bank]", "only in case or spacing"),
+        ("labels: [bank, Bank]", "only in case, spacing"),
         ("labels:\n  a: {parent: X}", "label 'a': unknown key 'parent'.*mean 'parents'"),
         ("labels:\n  a: {description: big, old}", "quotes around a description"),
         ("airline: {parents: X}", "under 'labels:'"),

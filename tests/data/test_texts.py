@@ -9,6 +9,7 @@ from spacy_c2f.data.texts import sample_texts
 from spacy_c2f.errors import C2FError
 
 TEXTS = [f"Text number {number}" for number in range(200)]
+UD = "\t_" * 8 + "\n"
 
 
 def test_the_sample_depends_on_the_seed_and_not_on_order_or_repeats():
@@ -44,6 +45,9 @@ def test_memory_is_bounded_by_the_limit(save):
         ("a.txt", "Ivo\tperson\nleft\tO\n\nIt\tO\nrained\tO\n", True),
         ("a.txt", "Ivo\t1\nleft\t0\n\nIt\t0\nrained\t0\n", True),
         ("a.txt", "-DOCSTART- X O\n\nIvo N B-PER\nleft V O\n\nIt P O\nrained V O\n", True),
+        ("a.txt", "O\tIvo\nO\tleft\n\nO\tIt\nO\trained\n", True),
+        ("a.txt", f"1\tIvo{UD}2\tleft{UD}\n1\tIt{UD}2\trained{UD}", True),
+        ("a.txt", f"Ivo left\n{'=' * 1001}\nIt rained", False),
         ("a.conll", "Ivo\nleft\n\nIt\nrained\n", True),
     ],
 )

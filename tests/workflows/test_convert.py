@@ -67,7 +67,7 @@ def test_labels_can_be_cut_or_mapped(tmp_path):
     out, label_map = tmp_path / "out.jsonl", tmp_path / "map.json"
     convert(SHEET, out, coarse=True)
     assert labels(out) == {"person", "organization"}
-    label_map.write_text('{"person": "PER"}')
+    label_map.write_text('{"Person": "PER"}')
     result = convert(out, tmp_path / "mapped.jsonl", label_map=label_map)
     assert labels(tmp_path / "mapped.jsonl") == {"PER", "organization"}
     assert result.notes == ["Kept the labels that the map does not list: organization."]
@@ -99,6 +99,12 @@ def test_a_refusal_leaves_earlier_output_alone(arguments, message, tmp_path, mon
     ]
 
 
+def test_an_output_never_replaces_a_file_of_the_input_folder(tmp_path):
+    convert(SHEET, tmp_path / "part.spacy")
+    with pytest.raises(C2FError, match="in the input folder"):
+        convert(tmp_path, tmp_path / "part.spacy")
+
+
 def test_the_command_passes_its_options_and_prints_what_it_did(tmp_path):
     source, out = tmp_path / "in.data", tmp_path / "out.spacy"
     source.write_bytes("Zoë 1\nleft 0\n\nbad 9\n".encode("cp1252"))
@@ -107,6 +113,6 @@ def test_the_command_passes_its_options_and_prints_what_it_did(tmp_path):
     options = "--format columns --encoding cp1252 --tag-names O,B-person-other --skip-bad --coarse"
     result = CliRunner().invoke(app, [str(source), str(out), *options.split()])
     assert result.exit_code == 0
-    assert "the tag 9 has no name" in result.output
+    assert "'bad' is tagged '9'" in result.output
     assert "1 record, 1 entity, 1 label." in result.output
     assert labels(out) == {"person"}

@@ -1,183 +1,156 @@
-"""CoNLL-style columns: a token a line, its tag last, and a blank line after each sentence."""
+"""CoNLL-style columns: a token a line, with tabs or spaces between the columns."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
-from spacy_c2f.data.formats.tags import NUMBER, PREFIXED, Sentence, add_sentences
+from spacy_c2f.data.formats.tags import NUMBER, is_sure_tag
+from spacy_c2f.data.formats.token_table import (
+    Row,
+    add_token_rows,
+    commonest_width,
+    find_layers,
+    find_words,
+    is_header,
+)
 from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.wording import count, quote
-from spacy_c2f.errors import C2FError
 
-_HEADER_WORDS = {"token", "tokens", "word", "words", "form", "text"}
-_HEADER_TAGS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity", "iob"}
+_SUFFIXES = (".conll", ".conll03", ".iob", ".iob2", ".bio", ".bmes")
 _SPACES = re.compile(" +")
 _QUOTED = re.compile(r'"(?:""|[^"])+"')
-
-
-class Row(NamedTuple):
-    line: int
-    fields: list[str]
+_SAMPLE_LINES = 2000
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The number of columns, the one with the words, and the tags that the file is seen to use."""
+    """How a file's lines are split, as its first lines show."""
 
     width: int
-    word_column: int
-    tags: frozenset[str]
+    header: list[str]
+    last_cells: frozenset[str]
     has_tabs: bool
+    has_empty_cells: bool
 
-    def is_tag(self, field: str) -> bool:
-        return field in self.tags or _is_sure_tag(field)
-
-    def word(self, row: Row) -> str:
-        return row.fields[self.word_column if len(row.fields) == self.width else 0]
+    def has_tag(self, cells: Sequence[str]) -> bool:
+        return cells[-1] in self.last_cells or any(map(is_sure_tag, cells))
 
 
-def read_columns(path: Path, lines: Sequence[str], reading: Reading) -> None:
-    layout = find_layout(lines)
-    if not reading.options.tag_names:
-        _check_tags_come_last(path, lines, layout)
-    sentences = []
-    for rows in iter_sentences(enumerate(lines, 1), layout):
-        odd = next((row for row in rows if len(row.fields) != layout.width), None)
-        if odd:
-            reading.refuse(
-                f"{path}, line {odd.line}",
-                f"{quote(lines[odd.line - 1].strip())} has {count(len(odd.fields), 'column')}, "
-                f"not {layout.width}. Give each line a token first and a tag last, or make it a "
-                "comment by starting it with '# '.",
-            )
-            continue
-        words, tags = [layout.word(row) for row in rows], [row.fields[-1] for row in rows]
-        sentences.append(Sentence(words, tags, f"{path}, sentence at line {rows[0].line}"))
-    add_sentences(sentences, reading)
+def is_columns(path: Path, head: Sequence[str]) -> bool:
+    """Whether the lines are surely columns and not prose: even in width, with a column of tags."""
+    if path.suffix.lower() in _SUFFIXES:
+        return True
+    rows = _token_rows(head)
+    width = commonest_width(rows)
+    has_tabs, has_breaks = any("\t" in line for line in head), _has_sentence_breaks(head)
+    if width < 2 or not (has_tabs or has_breaks or width == 2):
+        return False
+    even = [cells for cells in rows if len(cells) == width and " " not in cells[0]]
+    tagged = max((sum(map(is_sure_tag, column)) for column in zip(*even, strict=True)), default=0)
+    if has_tabs and has_breaks:
+        tagged += sum(bool(NUMBER.fullmatch(cells[-1])) for cells in even)
+    return len(even) > 0.6 * len(rows) and tagged > max(1, 0.2 * len(rows))
 
 
-def _check_tags_come_last(path: Path, lines: Sequence[str], layout: Layout) -> None:
-    # Any word passes for an IO label, so a column of words or remarks would be read as entities.
-    rows = [fields for fields in _token_rows(lines[:2000]) if len(fields) == layout.width]
-    shares = [sum(map(_is_sure_tag, column)) / len(rows) for column in zip(*rows, strict=True)]
-    if len(rows) > 2 and shares[-1] < 0.05 and max(shares) > 0.3:
-        raise C2FError(
-            f"{path}: the tags seem to be in column {shares.index(max(shares)) + 1} of "
-            f"{layout.width}, and the last column holds {quote(rows[-1][-1])}. Put the token first "
-            "and the tag last, or name integer tags with --tag-names."
-        )
+def could_be_columns(head: Sequence[str]) -> bool:
+    """Like `is_columns`, on thinner evidence, for a file that is known to hold annotations."""
+    layout = _find_layout(head)
+    rows = [row.cells for block in _iter_blocks(head, layout) for row in block]
+    even = [cells for cells in rows if len(cells) == layout.width]
+    if len(even) <= 0.9 * len(rows):
+        return False
+    columns = list(zip(*even, strict=True))
+    words = find_words(columns, layout.header)
+    is_tokens = 2 * sum(" " in word for word in columns[words]) < len(even)
+    is_parted = layout.has_tabs and _has_sentence_breaks(head)
+    return is_tokens and (is_parted or bool(find_layers(columns, words)))
 
 
-def find_layout(lines: Sequence[str]) -> Layout:
-    tabbed = [line for line in lines if "\t" in line.strip() and not line.startswith("#")]
-    has_tabs = 2 * len(tabbed) > sum(not line.isspace() for line in lines)
-    rows = [fields for fields in _token_rows(tabbed if has_tabs else lines) if len(fields) > 1]
-    width = _commonest_width(rows)
-    rows = [fields for fields in rows if len(fields) == width and not _is_header(fields)]
-    numbered = width > 2 and len(rows) > 1 and rows[0][0] in ("0", "1")
-    numbered = numbered and all(fields[0].isdigit() for fields in rows)
-    return Layout(width, int(numbered), frozenset(fields[-1] for fields in rows), has_tabs)
+def read_columns(path: Path, lines: Iterable[str], reading: Reading) -> None:
+    lines = list(lines)
+    layout = _find_layout(lines[:_SAMPLE_LINES])
+    blocks = list(_iter_blocks(lines, layout))
+    add_token_rows(f"{path}, line", layout.header, blocks, layout.width, reading)
 
 
-def iter_sentences(lines: Iterable[tuple[int, str]], layout: Layout) -> Iterator[list[Row]]:
-    """Group numbered lines into sentences, leaving out comments, headers and document marks."""
+def iter_words(head: Sequence[str], lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Stream each sentence's line number and words, without its tags."""
+    layout = _find_layout(head)
+    rows = (row.cells for block in _iter_blocks(head, layout) for row in block)
+    columns = list(zip(*(cells for cells in rows if len(cells) == layout.width), strict=True))
+    at = find_words(columns, layout.header)
+    for block in _iter_blocks(lines, layout):
+        yield block[0].number, [c[at if len(c) == layout.width else 0] for _, c in block]
+
+
+def _find_layout(lines: Sequence[str]) -> Layout:
+    body = [line for line in lines if line.strip() and not line.startswith("#")]
+    tabbed = [line for line in body if "\t" in line.strip()]
+    has_tabs = 2 * len(tabbed) > len(body)
+    # Two tabs in a row are either an empty cell or a way to line the columns up.
+    choices = [(_token_rows(tabbed if has_tabs else body, keep), keep) for keep in (False, True)]
+    rows, has_empty_cells = min(choices, key=lambda choice: len(set(map(len, choice[0]))))
+    width = commonest_width(cells for cells in rows if len(cells) > 1)
+    rows = [cells for cells in rows if len(cells) == width]
+    header = rows.pop(0) if rows and is_header(rows[0]) else []
+    return Layout(width, header, frozenset(cells[-1] for cells in rows), has_tabs, has_empty_cells)
+
+
+def _iter_blocks(lines: Iterable[str], layout: Layout) -> Iterator[list[Row]]:
+    """The rows between blank lines, without comments, headers and document marks."""
     rows: list[Row] = []
-    for number, line in lines:
-        fields = _split(line)
-        if not fields or fields[0] == "-DOCSTART-":
+    for number, line in enumerate(lines, 1):
+        cells = _split(line, layout.has_empty_cells)
+        if not cells or "-DOCSTART-" in cells or cells == layout.header:
             if rows:
                 yield rows
             rows = []
-        elif not (_is_comment(fields, layout, bool(rows)) or (not rows and _is_header(fields))):
-            # Among lines with tabs, two words with a space between them are more likely a title.
-            lacks_tab = layout.has_tabs and "\t" not in line.strip()
-            is_stray = lacks_tab and not layout.is_tag(fields[-1])
-            rows.append(Row(number, [line.strip()] if is_stray else fields))
+            continue
+        # Among lines with tabs, words with spaces between them are a title or a comment.
+        if layout.has_tabs and "\t" not in line.strip():
+            is_row = len(cells) == layout.width and layout.has_tag(cells)
+            cells = cells if is_row else [line.strip()]
+        if not _is_comment(cells, layout, bool(rows)):
+            rows.append(Row(number, cells))
     if rows:
         yield rows
 
 
-def has_tag_column(lines: Sequence[str]) -> bool:
-    """Whether the lines are surely columns and not prose: even in width, and ending in tags."""
-    rows = _token_rows(lines)
-    width = _commonest_width(rows)
-    has_tabs, has_breaks = _has_tabs(lines), _has_sentence_breaks(lines)
-    if width < 2 or not (has_tabs or has_breaks or width == 2):
+def _is_comment(cells: list[str], layout: Layout, in_sentence: bool) -> bool:
+    """Tell "# id 7" from the tokens "#" and "#hashtag"."""
+    first = cells[0]
+    if not first.startswith("#"):
         return False
-    tags = [fields[-1] for fields in rows if len(fields) == width and " " not in fields[0]]
-    tagged = sum(map(_is_sure_tag, tags))
-    if has_tabs and has_breaks:
-        tagged += sum(bool(NUMBER.fullmatch(tag)) for tag in tags)
-    return len(tags) > 0.6 * len(rows) and tagged > max(1, 0.2 * len(rows))
-
-
-def has_column_shape(lines: Sequence[str]) -> bool:
-    """Whether lines known to hold annotations could be columns, on thinner evidence."""
-    rows = _token_rows(lines)
-    width = _commonest_width(rows)
-    if width < 2 or any(len(fields) != width or " " in fields[0] for fields in rows):
-        return False
-    has_tags = any(fields[-1] == "0" or _is_sure_tag(fields[-1]) for fields in rows)
-    return has_tags or (_has_tabs(lines) and _has_sentence_breaks(lines))
-
-
-def _has_tabs(lines: Iterable[str]) -> bool:
-    return any("\t" in line for line in lines)
+    if len(cells) != layout.width or " " in first:
+        return not in_sentence or " ".join(cells).startswith("# ")
+    return not layout.has_tag(cells) and not in_sentence and not first.strip("#")
 
 
 def _has_sentence_breaks(lines: Sequence[str]) -> bool:
     return any(line.isspace() and not after.isspace() for line, after in pairwise(lines[1:]))
 
 
-def _split(line: str) -> list[str]:
+def _split(line: str, keep_empty: bool = False) -> list[str]:
     # Only tabs and plain spaces part columns: a no-break space can be a token.
     line = line.rstrip()
     if "\t" not in line:
-        return [field for field in _SPACES.split(line) if field]
-    fields = [field.strip(" ") for field in line.split("\t") if field.strip(" ")]
+        return [cell for cell in _SPACES.split(line) if cell]
+    cells = [cell.strip(" ") for cell in line.split("\t") if keep_empty or cell.strip(" ")]
     if '"' not in line:
-        return fields
+        return cells
     # A spreadsheet quotes either every cell, or the cells that hold a quote.
-    quotes_all = _QUOTED.fullmatch(fields[-1])
+    quotes_all = all(cell == '""' or _QUOTED.fullmatch(cell) for cell in cells)
+    while quotes_all and cells and cells[-1] == '""':
+        cells.pop()
     return [
-        field[1:-1].replace('""', '"')
-        if _QUOTED.fullmatch(field) and (quotes_all or '""' in field)
-        else field
-        for field in fields
+        cell[1:-1].replace('""', '"')
+        if _QUOTED.fullmatch(cell) and (quotes_all or '""' in cell)
+        else cell
+        for cell in cells
     ]
 
 
-def _token_rows(lines: Iterable[str]) -> list[list[str]]:
-    rows = (_split(line) for line in lines)
-    return [row for row in rows if row and row[0] != "-DOCSTART-" and row[0][0] != "#"]
-
-
-def _commonest_width(rows: Iterable[list[str]]) -> int:
-    widths = Counter(map(len, rows))
-    return max(widths, key=lambda width: (widths[width], width), default=2)
-
-
-def _is_sure_tag(field: str) -> bool:
-    return field == "O" or (field[0].isupper() and bool(PREFIXED.match(field)))
-
-
-def _is_header(fields: list[str]) -> bool:
-    return fields[-1].lower() in _HEADER_TAGS and any(
-        field.lower() in _HEADER_WORDS for field in fields[:-1]
-    )
-
-
-def _is_comment(fields: list[str], layout: Layout, in_sentence: bool) -> bool:
-    """Tell "# id 7" from the tokens "#" and "#hashtag"."""
-    first, tag = fields[0], fields[-1]
-    if not first.startswith("#"):
-        return False
-    if len(fields) != layout.width or " " in first:
-        return not in_sentence or (len(fields) > 1 and first.split()[0] == "#")
-    if layout.is_tag(tag):
-        return False
-    return not in_sentence and not first.strip("#")
+def _token_rows(lines: Iterable[str], keep_empty: bool = False) -> list[list[str]]:
+    rows = (_split(line, keep_empty) for line in lines)
+    return [row for row in rows if row and row[0] != "-DOCSTART-" and row[0][:1] != "#"]

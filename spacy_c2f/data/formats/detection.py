@@ -1,21 +1,33 @@
 """Recognising a file's format, and handing the file to its reader."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
-from spacy_c2f.data.files import read_lines
-from spacy_c2f.data.formats import columns, docbin, inline, json_records, sheet
+from spacy_c2f.data.files import files_below, read_lines
+from spacy_c2f.data.formats import (
+    brat,
+    columns,
+    conllu,
+    docbin,
+    inline,
+    joined_tags,
+    json_records,
+    rasa,
+    sheets,
+    tags,
+    webanno,
+)
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.wording import quote, suggest
 from spacy_c2f.errors import C2FError
 
-FORMATS = ("spacy", "columns", "inline", "sheet", "json", *json_records.READERS)
 HEAD_LINES = 200
 
+_FENCE = re.compile(r"\s*```\w*\s*")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_COLUMN_SUFFIXES = (".conll", ".iob", ".iob2", ".bio")
 _JSON_START = re.compile(r'\s*(\[\s*){0,2}(\{\s*"[^"\n]*"\s*:|"(\\.|[^"\\\n])*"\s*,\s*\{)')
 _OTHER_PROGRAMS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Save it as .xlsx or CSV."),
@@ -25,48 +37,70 @@ _OTHER_PROGRAMS = {
 }
 
 
+def is_json(path: Path, head: Sequence[str]) -> bool:
+    return path.suffix.lower() in _JSON_SUFFIXES or bool(_JSON_START.match("".join(head)))
+
+
+class TextFormat(NamedTuple):
+    matches: Callable[[Path, Sequence[str]], bool]
+    """Takes the file and its first lines."""
+    read: Callable[[Path, Iterable[str], Reading], None]
+
+
+# A file is read by the first format that matches it.
+_TEXT_FORMATS = {
+    "json": TextFormat(is_json, json_records.read_json),
+    "brat": TextFormat(brat.is_brat, brat.read_brat),
+    "webanno": TextFormat(webanno.is_webanno, webanno.read_webanno),
+    "conllu": TextFormat(conllu.is_conllu, conllu.read_conllu),
+    "rasa": TextFormat(rasa.is_rasa, rasa.read_rasa),
+    "joined-tags": TextFormat(joined_tags.has_joined_tags, joined_tags.read_joined_tags),
+    "sheet": TextFormat(sheets.has_header, sheets.read_delimited),
+    "columns": TextFormat(columns.is_columns, columns.read_columns),
+    "inline": TextFormat(inline.is_inline, inline.read_inline),
+}
+FORMATS = ("spacy", *_TEXT_FORMATS, *json_records.RECORD_FORMATS)
+
+
 def read_file(path: Path, reading: Reading) -> None:
-    """Read one file, or a folder of .spacy files."""
+    """Read one file, or a folder of .spacy or brat files."""
     name = reading.options.format
     if name is not None and name not in FORMATS:
         raise C2FError(
             f"Unknown --format {quote(name)}. The formats are {', '.join(FORMATS)}."
             + suggest(name, FORMATS)
         )
-    if name == "spacy" or (name is None and is_docbin(path)):
+    is_brat = path.is_dir() and (name == "brat" or not (name or files_below(path, ".spacy")))
+    if is_brat and (files := files_below(path, ".ann")):
+        for file in files:
+            brat.read_brat(file, (), reading)
+    elif name == "spacy" or (name is None and is_docbin(path)):
         docbin.read_docbins(path, reading)
     elif name in (None, "sheet") and is_workbook(path):
-        sheet.read_workbook(path, reading)
+        sheets.read_workbook(path, reading)
     else:
         refuse_other_programs(path)
-        _read_text_file(path, name, reading)
+        rest = _without_fences(read_lines(path, reading.options.encoding))
+        head = list(islice(rest, HEAD_LINES))
+        format = _TEXT_FORMATS.get(name or _recognise(path, head), _TEXT_FORMATS["json"])
+        format.read(path, chain(head, rest), reading)
+    tags.add_sentences(reading)
 
 
-def _read_text_file(path: Path, name: str | None, reading: Reading) -> None:
-    rest = read_lines(path, reading.options.encoding)
-    head = list(islice(rest, HEAD_LINES))
-    lines = chain(head, rest)
-    name = name or _recognise(path, head)
-    if name == "columns":
-        columns.read_columns(path, list(lines), reading)
-    elif name == "inline":
-        inline.read_inline(path, lines, reading)
-    elif name == "sheet":
-        sheet.read_delimited(path, list(lines), reading)
-    else:
-        json_records.read_json(path, lines, name, reading)
+def _without_fences(lines: Iterable[str]) -> Iterator[str]:
+    """Blank the Markdown fences around a file's content, which is often pasted with them."""
+    is_fenced = None
+    for line in lines:
+        if is_fenced is None and line.strip():
+            is_fenced = bool(_FENCE.fullmatch(line))
+        yield "\n" if is_fenced and _FENCE.fullmatch(line) else line
 
 
 def _recognise(path: Path, head: Sequence[str]) -> str:
-    if is_json(path, head):
-        return "json"
-    if sheet.find_delimiter(head):
-        return "sheet"
-    if is_columns(path, head):
-        return "columns"
-    if path.suffix.lower() == ".md" or inline.has_marks(head) or not "".join(head).strip():
-        return "inline"
-    if columns.has_column_shape(head):
+    for name, format in _TEXT_FORMATS.items():
+        if format.matches(path, head):
+            return name
+    if columns.could_be_columns(head):
         return "columns"
     if path.suffix.lower() in (".csv", ".tsv"):
         return "sheet"
@@ -84,14 +118,6 @@ def is_docbin(path: Path) -> bool:
 
 def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm")
-
-
-def is_json(path: Path, head: Sequence[str]) -> bool:
-    return path.suffix.lower() in _JSON_SUFFIXES or bool(_JSON_START.match("".join(head)))
-
-
-def is_columns(path: Path, head: Sequence[str]) -> bool:
-    return path.suffix.lower() in _COLUMN_SUFFIXES or columns.has_tag_column(head)
 
 
 def refuse_other_programs(path: Path) -> None:

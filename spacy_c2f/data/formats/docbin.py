@@ -8,7 +8,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from spacy_c2f.data.docs import doc_to_record
-from spacy_c2f.data.files import unreadable
+from spacy_c2f.data.files import files_below, unreadable
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import quote
@@ -33,13 +33,7 @@ def add_doc(doc: Doc, place: str, reading: Reading) -> None:
 
 def iter_docs(path: Path) -> Iterator[tuple[str, Doc]]:
     """Each Doc, with its place, of a file or of all the .spacy files below a folder."""
-    files = [path]
-    if path.is_dir():
-        files = [
-            file
-            for file in sorted(path.rglob("*.spacy"))
-            if file.is_file() and not any(p.startswith(".") for p in file.relative_to(path).parts)
-        ]
+    files = files_below(path, ".spacy") if path.is_dir() else [path]
     if not files:
         raise C2FError(f"{path} is a folder with no .spacy files. Name the file to read.")
     for file in files:

@@ -1,94 +1,80 @@
 """JSON annotation files: telling one tool's records from another's."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from spacy_c2f.data.formats import exports
+from spacy_c2f.data.formats import (
+    argilla,
+    dataturks,
+    gliner,
+    label_studio,
+    marked_text,
+    ner_annotator,
+    patterns,
+    prodigy,
+    spacy_v2,
+    token_lists,
+)
 from spacy_c2f.data.formats.json_values import iter_values
-from spacy_c2f.data.formats.label_studio import add_task, is_task
-from spacy_c2f.data.formats.tags import Sentence, add_sentences
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import quote
 
-_ADDERS: dict[str, Callable[[Any, str, Reading], None]] = {
-    "spans": exports.add_marked_text,
-    "prodigy": exports.add_prodigy_task,
-    "doccano": partial(exports.add_marked_text, utf16=True),
-    "label-studio": add_task,
-    "pairs": exports.add_pair,
+
+class RecordFormat(NamedTuple):
+    matches: Callable[[Mapping[str, Any]], bool]
+    add: Callable[[Mapping[str, Any], str, Reading], None]
+
+
+# A record is read by the first format that matches it.
+RECORD_FORMATS = {
+    "label-studio": RecordFormat(label_studio.is_task, label_studio.add_task),
+    "prodigy": RecordFormat(prodigy.is_task, prodigy.add_task),
+    "argilla": RecordFormat(argilla.is_record, argilla.add_record),
+    "gliner": RecordFormat(gliner.is_example, gliner.add_example),
+    "dataturks": RecordFormat(dataturks.is_document, dataturks.add_document),
+    "ner-annotator": RecordFormat(ner_annotator.is_export, ner_annotator.add_export),
+    "spacy-v2": RecordFormat(spacy_v2.is_document, spacy_v2.add_document),
+    "patterns": RecordFormat(patterns.is_pattern, patterns.add_pattern),
+    "tokens": RecordFormat(token_lists.has_token_lists, token_lists.add_token_lists),
+    "doccano": RecordFormat(
+        marked_text.is_doccano, partial(marked_text.add_marked_text, utf16=True)
+    ),
+    "spans": RecordFormat(lambda value: True, marked_text.add_marked_text),
+    "pairs": RecordFormat(lambda value: True, marked_text.add_marked_text),
 }
-READERS = ("tokens", *_ADDERS)
-
-_WORD_KEYS = ("tokens", "words", "text", "sentence")
-# Few-NERD has both of the first two.
-_TAG_KEYS = ("fine_ner_tags", "ner_tags", "tags", "labels", "label", "ner")
+# Keys under which one object may hold all the records. The last two are Rasa's.
+_WRAPPERS = ("data", "examples", "records", "items", "rasa_nlu_data", "common_examples")
 
 
-def read_json(path: Path, lines: Iterable[str], name: str, reading: Reading) -> None:
-    """Read records in the named format, or each in the format of its shape if that is "json"."""
-    sentences = []
+def read_json(path: Path, lines: Iterable[str], reading: Reading) -> None:
     for place, value in iter_values(path, lines):
-        with reading.at(place):
-            if isinstance(value, BadRecord):
-                raise value
-            kind = _recognise(value) if name == "json" else name
-            if kind != "pairs" and not isinstance(value, Mapping):
-                raise BadRecord(
-                    f'{quote(value)} is not a record. Write an object with "text" and "spans".'
-                )
-            if kind == "tokens":
-                sentences.append(_to_sentence(value, place))
-            else:
-                _ADDERS[kind](value, place, reading)
-    add_sentences(sentences, reading)
+        for own_place, record in _unwrap(place, value):
+            with reading.at(own_place):
+                add_value(record, own_place, reading)
 
 
-def _recognise(value: object) -> str:
+def add_value(value: object, place: str, reading: Reading) -> None:
+    """Read a record in the format that --format names, or else in the one that its keys show."""
+    if isinstance(value, BadRecord):
+        raise value
+    if marked_text.is_pair(value):
+        value = marked_text.pair_to_object(value)
     if not isinstance(value, Mapping):
-        return "pairs" if exports.is_pair(value) else "spans"
-    if is_task(value):
-        return "label-studio"
-    if "answer" in value and (value["answer"] in exports.ANSWERS or "_task_hash" in value):
-        return "prodigy"
-    has_tags = _find_list(value, _TAG_KEYS) and not value.get("spans") and not value.get("entities")
-    if _find_list(value, _WORD_KEYS) is not None and (
-        has_tags or not isinstance(value.get("text"), str)
-    ):
-        return "tokens"
-    return "doccano" if exports.is_doccano(value) else "spans"
+        raise BadRecord(f"{quote(value)} is not a record. {marked_text.SHAPE}")
+    matching = (format for format in RECORD_FORMATS.values() if format.matches(value))
+    (RECORD_FORMATS.get(reading.options.format or "") or next(matching)).add(value, place, reading)
 
 
-def _find_list(value: Mapping[str, Any], keys: Iterable[str]) -> list[Any] | None:
-    """The first list of plain values under one of the keys."""
-    for key in keys:
-        items = value.get(key)
-        if isinstance(items, list) and not any(isinstance(i, list | dict) for i in items):
-            return items
-    return None
-
-
-def _to_sentence(value: Mapping[str, Any], place: str) -> Sentence:
-    words, tags = _find_list(value, _WORD_KEYS), _find_list(value, _TAG_KEYS)
-    if words is None or tags is None:
-        raise BadRecord(
-            f"has the keys {quote(list(value))}, but no list of "
-            f'{"tokens" if words is None else "tags"}. Give it a "tokens" and a "tags" list.'
-        )
-    for number, word in enumerate(words, 1):
-        if not isinstance(word, str):
-            raise BadRecord(f"token {number} is {quote(word)}, not text. Put it in quotes.")
-    words = [word.strip() or word for word in words]
-    return Sentence(words, [_to_tag(tag) for tag in tags], place)
-
-
-def _to_tag(tag: object) -> str:
-    if tag is None:
-        return "-"
-    if isinstance(tag, str):
-        return tag.strip()
-    if (number := exports.whole_number(tag)) is None:
-        raise BadRecord(f"{quote(tag)} is not a tag. Write a name, such as O or B-person.")
-    return str(number)
+def _unwrap(place: str, value: Any) -> Iterator[tuple[str, object]]:
+    for key in _WRAPPERS if isinstance(value, Mapping) and "text" not in value else ():
+        inner = value.get(key)
+        if key == "rasa_nlu_data" and isinstance(inner, Mapping):
+            yield from _unwrap(place, inner)
+            return
+        if isinstance(inner, list) and inner and isinstance(inner[0], list | Mapping):
+            yield from ((f"{place}, item {n}", item) for n, item in enumerate(inner, 1))
+            return
+    yield place, value

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy_c2f.data import limits
-from spacy_c2f.data.formats.exports import is_pair
+from spacy_c2f.data.formats.marked_text import is_pair
 from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import locate, quote
 from spacy_c2f.errors import C2FError

@@ -1,47 +1,73 @@
-"""Label Studio's full JSON export."""
+"""Label Studio's exports: the full JSON, and the flat records of JSON-MIN and CSV."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from spacy_c2f.data.formats.exports import Mark, parse_span, place_marks
+from spacy_c2f.data.formats.marks import (
+    Mark,
+    fits,
+    has_offsets,
+    objects,
+    parse_spans,
+    place_marks,
+)
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.records import Record
 from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import quote
 
 _REMEDY = "Export the project from Label Studio as JSON."
+_OWN_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_ADDRESS = re.compile(r"/data/(upload|local-files)/.+|[a-z][a-z0-9-]*://\S+")
 
 
 def is_task(value: Mapping[str, Any]) -> bool:
+    return _is_full(value) or ("annotation_id" in value and "annotator" in value)
+
+
+def _is_full(value: Mapping[str, Any]) -> bool:
     return isinstance(value.get("data"), Mapping) and "text" not in value
 
 
 def add_task(task: Mapping[str, Any], place: str, reading: Reading) -> None:
-    """Add a record for each annotator's finished annotation of the task."""
-    data = task.get("data")
-    if not isinstance(data, Mapping):
-        raise BadRecord(f'has no "data" object. {_REMEDY}')
+    """Add each annotator's finished annotation, or only the ground truth if there is one."""
+    if not _is_full(task):
+        _add_flat(task, place, reading)
+        return
     predictions = task.get("predictions")
-    for _ in predictions if isinstance(predictions, list) else ():
-        reading.leave_out("stored prediction")
-    annotations = _objects(task, "annotations") or _objects(task, "completions")
-    if not annotations:
+    reading.leave_out("stored prediction", len(predictions) if isinstance(predictions, list) else 0)
+    annotations = objects(task, "annotations") or objects(task, "completions")
+    finished = [a for a in annotations if not a.get("was_cancelled") and not a.get("skipped")]
+    chosen = [annotation for annotation in finished if annotation.get("ground_truth")] or finished
+    reading.leave_out("unannotated record", not annotations)
+    reading.leave_out("cancelled record", len(annotations) - len(finished))
+    reading.leave_out("overruled annotation", len(finished) - len(chosen))
+    for annotation in chosen:
+        results = [result for result in objects(annotation, "result") if _is_span(result)]
+        targets = {str(result.get("to_name")) for result in results}
+        if len(targets) > 1:
+            raise BadRecord(
+                f"has spans in several texts, {quote(sorted(targets))}. Give each text its own "
+                "task."
+            )
+        _add(task["data"], [result.get("value") for result in results], targets, place, reading)
+
+
+def _add_flat(task: Mapping[str, Any], place: str, reading: Reading) -> None:
+    if task.get("annotation_id", 0) in (None, ""):
         reading.leave_out("unannotated record")
-    for annotation in annotations:
-        if annotation.get("was_cancelled") or annotation.get("skipped"):
-            reading.leave_out("cancelled record")
-            continue
-        results = [result for result in _objects(annotation, "result") if _is_span(result)]
-        marks = [mark for result in results for mark in parse_span(result.get("value"))]
-        text = _find_text(data, results, marks)
-        reading.add(Record(text, place_marks(text, marks), source=place))
-
-
-def _objects(parent: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
-    items = parent.get(key) or []
-    if not isinstance(items, list) or not all(isinstance(item, Mapping) for item in items):
-        raise BadRecord(f"{quote(key)} is {quote(items)}, not a list of objects. {_REMEDY}")
-    return items
+    elif str(task.get("was_cancelled")).lower() == "true":
+        reading.leave_out("cancelled record")
+    else:
+        lists = (value for value in task.values() if isinstance(value, list))
+        spans = [span for items in lists for span in items if has_offsets(span)]
+        # Other controls, such as a comment on a region, repeat its offsets with no label.
+        labelled = [
+            s for s in spans if not isinstance(s, Mapping) or s.keys() & {"label", "labels"}
+        ]
+        data = {key: value for key, value in task.items() if key not in _OWN_KEYS}
+        _add(data, labelled or spans, (), place, reading)
 
 
 def _is_span(result: Mapping[str, Any]) -> bool:
@@ -55,23 +81,35 @@ def _is_span(result: Mapping[str, Any]) -> bool:
     return kind == "labels" or (kind is None and "labels" in keys)
 
 
-def _find_text(
-    data: Mapping[str, Any], results: Sequence[Mapping[str, Any]], marks: Sequence[Mark]
-) -> str:
+def _add(
+    data: Mapping[str, Any],
+    spans: Sequence[object],
+    targets: Collection[str],
+    place: str,
+    reading: Reading,
+) -> None:
+    marks = parse_spans(spans, reading)
+    text = _find_text(data, targets, marks)
+    if _ADDRESS.fullmatch(text) and not any(m.mention and fits(text, m) for m in marks):
+        raise BadRecord(
+            f"has the address {text[:200]!r} in place of its text, as Label Studio exports a text "
+            'that it loaded with valueType="url". Replace the address with that file\'s content.',
+            len(marks),
+        )
+    reading.add(Record(text, place_marks(text, marks, reading), source=place))
+
+
+def _find_text(data: Mapping[str, Any], targets: Collection[str], marks: Sequence[Mark]) -> str:
     """The annotated field, which the export does not name: only the labelling config does."""
     fields = {key: value for key, value in data.items() if isinstance(value, str)}
     if not fields:
-        raise BadRecord(f'has no text among its "data" keys {quote(list(data))}. {_REMEDY}')
-    targets = {str(result.get("to_name")) for result in results}
-    if len(targets) > 1:
-        raise BadRecord(
-            f"has spans in several texts, {quote(sorted(targets))}. Give each text its own task."
-        )
+        raise BadRecord(f"has no text among its keys {quote(list(data))}. {_REMEDY}")
 
-    def evidence(key: str) -> tuple[int, bool, bool, int]:
+    def evidence(key: str) -> tuple[int, bool, bool, bool, int]:
         text = fields[key]
         in_place = sum(text[e.start : e.end] == mention for e, mention in marks)
         present = sum(mention in text for _, mention in marks if mention)
-        return in_place + present, key in targets, key == "text", len(text)
+        is_prose = not _ADDRESS.fullmatch(text)
+        return in_place + present, key in targets, key == "text", is_prose, len(text)
 
     return fields[max(fields, key=evidence)]

@@ -1,0 +1,28 @@
+"""NER Annotator's export: one object with the `classes`, and pairs under `annotations`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from spacy_c2f.data.formats.marked_text import SHAPE, add_marked_text, is_pair, pair_to_object
+from spacy_c2f.data.reading import Reading
+from spacy_c2f.data.spans import BadRecord
+from spacy_c2f.data.wording import quote
+
+
+def is_export(value: Mapping[str, Any]) -> bool:
+    return "classes" in value and "annotations" in value and "text" not in value
+
+
+def add_export(value: Mapping[str, Any], place: str, reading: Reading) -> None:
+    pairs = value.get("annotations")
+    if not isinstance(pairs, list):
+        raise BadRecord(f'has no list of "annotations". {SHAPE}')
+    for number, pair in enumerate(pairs, 1):
+        own_place = f"{place}, text {number}"
+        with reading.at(own_place):
+            if is_pair(pair):
+                add_marked_text(pair_to_object(pair), own_place, reading, utf16=True)
+            elif pair in (None, [None, {}]):  # a text that the annotator skipped
+                reading.leave_out("unannotated record")
+            else:
+                raise BadRecord(f'{quote(pair)} is not a pair. Write [text, {{"entities": []}}].')
