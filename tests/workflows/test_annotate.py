@@ -13,6 +13,7 @@ from filelock import FileLock
 from spacy.language import Language
 
 from spacy_c2f import C2FError, annotate
+from spacy_c2f.data import limits
 from spacy_c2f.workflows.annotating import annotate as annotating
 from spacy_c2f.workflows.annotating import journal, tagging
 from tests import toy
@@ -120,6 +121,52 @@ def test_bad_records_are_listed_and_none_is_lost(ruler, tmp_path):
     assert kept == [lines[1], lines[4], lines[5]]
     annotate(ruler, write(tmp_path / "in.txt", TEXTS), "out.jsonl")
     assert not done.rejected_file.exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("Aldan A\0ir", "NUL character"),
+        ("=" * 100_000, "100,000 symbols"),
+        ("a:" * 1_001, "limit of 1,000"),
+        ("a " * 200_000, "limit of 150,000 characters"),
+    ],
+    ids=range(4),
+)
+def test_a_line_that_is_no_text_is_listed_and_the_rest_goes_on(
+    ruler, tmp_path, monkeypatch, line, cause
+):
+    monkeypatch.setattr(limits, "MAX_LINE_CHARACTERS", 150_000)
+    texts = ["Aldan Air", line, "好，" * 1_001 + " Aldan Air"]
+    done = annotate(ruler, write(tmp_path / "in.txt", texts), "out.jsonl")
+    assert [r["text"] for r in read(tmp_path / "out.jsonl") if r["entities"]] == texts[::2]
+    [entry] = read(done.rejected_file)
+    assert entry["place"] == "line 2" and cause in entry["fault"]
+
+
+def test_a_bad_first_line_does_not_hide_that_the_rest_are_records(ruler, tmp_path):
+    done = annotate(ruler, write(tmp_path / "in.jsonl", ["[1]", '{"text": "a"}']), "out.jsonl")
+    assert (done.records, done.rejected) == (2, 1)
+
+
+def test_after_a_full_disk_the_same_command_goes_on(ruler, tmp_path):
+    resource = pytest.importorskip("resource")
+    write(tmp_path / "in.txt", ["It rained. " * 500] * 6)
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(C2FError, match=r"write out\.jsonl: File too large\. Free.*goes on"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limit[1]))
+        try:
+            annotate(ruler, "in.txt", "out.jsonl")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    assert annotate(ruler, "in.txt", "out.jsonl").resumed == 6
+
+
+def test_a_users_file_is_not_taken_for_the_progress_of_a_run(ruler, tmp_path):
+    mine = write(tmp_path / "out.jsonl.progress", ["my notes"])
+    with pytest.raises(C2FError, match="Move it away"):
+        annotate(ruler, write(tmp_path / "in.txt", TEXTS), "out.jsonl")
+    assert mine.read_text() == "my notes\n"
 
 
 def test_parquet_keeps_its_columns_and_converts_to_json(ruler, tmp_path):

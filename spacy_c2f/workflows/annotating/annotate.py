@@ -1,4 +1,4 @@
-"""Tags a file in three passes: check every record, tag them into a journal, write the output."""
+"""Tagging a file in three passes: check the records, tag them, and write the output."""
 
 import json
 import os
@@ -16,8 +16,8 @@ from ...data.documents import Documents, is_parquet
 from ...data.wording import locate, quote
 from ...errors import C2FError
 from ...progress import progress_bar
-from ..output import check_output_file, staged_file
-from .journal import Journal, journal_for
+from ..output import check_output_file, staged_file, writing
+from .journal import GOES_ON, Journal, journal_for
 from .tagging import Answer, Chunk, PipelineSource, tag_chunks
 from .writing import Writer, iter_rejections
 
@@ -27,6 +27,8 @@ CHUNK_TEXTS, CHUNK_CHARACTERS = 1024, 200_000
 
 @dataclass(frozen=True)
 class Annotated:
+    """What `annotate` did, as counts of records."""
+
     records: int
     """All that the input has, bad ones included."""
     resumed: int
@@ -74,7 +76,7 @@ def annotate(
                 bar.update(len(answers))
         if _identity(source, documents) != identity:
             raise C2FError(f"{input} or the pipeline changed during the run. Run it again.")
-        with staged_file(output) as staged:
+        with staged_file(output) as staged, writing(output, GOES_ON):
             writer.write(staged, journal)
             rejected = _list_rejections(documents, journal, rejected_file)
     return Annotated(total, resumed, rejected, rejected_file if rejected else None)
@@ -97,7 +99,7 @@ def _check_options(
 
 
 def _survey(documents: Documents, output: Path, entities_field: str) -> int:
-    """Count the records, and refuse now what would spoil the output after hours of tagging."""
+    """Count the records, and refuse a file that cannot be written before any time goes on it."""
     total, has_text, first_fault = 0, False, None
     columns: Iterable[str] = ()
     if documents.is_parquet and documents.path.is_file():

@@ -10,6 +10,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ...errors import C2FError
+from ..output import writing
+
+GOES_ON = " With the same output, the command goes on where it stopped."
 
 
 class Journal:
@@ -23,6 +26,8 @@ class Journal:
         path.touch()
         with path.open("r+b") as file:
             first = file.readline()
+            if first and first[:1] != header[:1]:
+                raise C2FError(f"{path} has the name of this run's progress file. Move it away.")
             self.was_stale = first not in (header, b"")
             end = len(header)
             if first != header:
@@ -35,7 +40,7 @@ class Journal:
             file.truncate(end)
 
     def add(self, answers: list[Any]) -> None:
-        with self._path.open("ab") as file:
+        with writing(self._path, GOES_ON), self._path.open("ab") as file:
             file.write(json.dumps(answers).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
@@ -59,14 +64,18 @@ def _whole(line: bytes) -> list[Any] | None:
 def journal_for(output: Path, identity: Any) -> Iterator[Journal]:
     """The journal lies beside `output`, and is deleted once the block has ended well."""
     path = output.with_name(f"{output.name}.progress")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(f"{path}.lock")
+    with writing(output):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(f"{path}.lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise C2FError(
+                f"Another run is writing {output}. Wait, or name another output."
+            ) from None
     try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise C2FError(f"Another run is writing {output}. Wait, or name another output.") from None
-    try:
-        journal = Journal(path, identity)
+        with writing(output):
+            journal = Journal(path, identity)
         try:
             yield journal
         except BaseException:
