@@ -12,6 +12,7 @@ from .muco.command import muco
 from .multiconer import multiconer
 from .new_labels import new_labels
 from .pipelines import pipelines
+from .readers import readers
 from .speed.command import speed
 from .unpack import unpack
 
@@ -26,6 +27,7 @@ for command in (
     new_labels,
     mining_cost,
     learning_curve,
+    readers,
     speed,
 ):
     app.command()(command)

@@ -1,187 +1,127 @@
-"""Random documents, written in each format and read back."""
+"""Random documents read back from each format, and damaged files give a result or a message.
 
-import csv
-import io
+Set C2F_FUZZ_EXAMPLES to run more examples, with a new seed each time.
+"""
+
 import json
-import random
-from functools import partial
+import os
 
-import openpyxl
 import pytest
-from spacy.tokens import Doc, DocBin, Span
-from spacy.vocab import Vocab
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
+from benchmarks.sample_files import LABELS, NAME_WRITERS, TAG_NAMES, WRITERS, Document, write
 from spacy_c2f.data.annotations import ReadOptions, read_annotations
-from spacy_c2f.data.records import Entity, Record
+from spacy_c2f.data.docs import make_example
+from spacy_c2f.data.records import Record
+from spacy_c2f.errors import C2FError
+
+LONG_RUN = int(os.environ.get("C2F_FUZZ_EXAMPLES", 0))
+seeded = settings(
+    max_examples=LONG_RUN or 8,
+    derandomize=not LONG_RUN,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
 
 WORDS = ["the", "Zoë", "🙂", "𝒳", "#", "#1", ",", ";", '"', "(", ")", "[", "]", "O", "n't", "3.5"]
-LABELS = ["ORG", "person-artist/author", "E-commerce", "città", "NO"]
-TAG_NAMES = ["O", *(f"{prefix}-{label}" for label in LABELS for prefix in "BI")]
+WORDS += ["_", "*", "a=b", "|", "1", "-"]
+NOISE = [*'"\t\n\r []{}(),;:|#=-_*\\019O\0\ufeff🙂', "", "\n\n", "B-", "1-1.1\t", "9" * 12, "```"]
+VALUES = [None, True, -1, 0, 3, 2.5, 10**30, "", " ", "x", "\ud83d", [], [[]], [1], ["O"], [{}], {}]
+SAMPLE = [
+    Document(["Ivo", "Brandt", "met", "Zoë", "🙂"], [(0, 2, "ORG"), (3, 4, "NO")]),
+    Document(["It", "rained", ",", "#1"], []),
+    Document(["🙂", "Halden", "won"], [(1, 2, "città")]),
+]
+NAMES = [Document(["Ivo", "Brandt"], [(0, 2, "ORG")]), Document(["Zoë"], [(0, 1, "NO")])]
+
+words = st.lists(st.sampled_from(WORDS), max_size=2)
+pieces = st.lists(st.tuples(words, words, st.sampled_from(LABELS)), max_size=4)
 
 
-def random_documents(rng):
-    """Pairs of words and token spans. Entities may touch, and each has a word that is unique."""
+def to_documents(drawn, may_touch):
+    """Each entity has a word that is unique in its text, so that a sheet can name it."""
     documents = []
-    for number in range(rng.randint(2, 8)):
-        words, spans = [], []
-        for _ in range(rng.randint(0, 5)):
-            words += rng.choices(WORDS, k=rng.randint(0, 3))
-            mention = [f"name{len(words)}x", *rng.choices(WORDS, k=rng.randint(0, 2))]
-            spans.append((len(words), len(words) + len(mention), rng.choice(LABELS)))
-            words += mention
-        documents.append(([*words, "in", f"text{number}"], spans))
-    return [*documents, (["Ivo", "left"], [(0, 1, "ORG")])]
-
-
-def to_record(words, spans):
-    def offset(index):
-        return sum(len(word) + 1 for word in words[:index])
-
-    entities = tuple(Entity(offset(start), offset(end) - 1, label) for start, end, label in spans)
-    return Record(" ".join(words), entities)
-
-
-def to_tags(words, spans, scheme):
-    tags = ["O"] * len(words)
-    for start, end, label in spans:
-        prefixes = ["B"] + ["I"] * (end - start - 1)
-        if scheme == "IOB1" and not (start and tags[start - 1][2:] == label):
-            prefixes[0] = "I"
-        elif scheme in ("BILOU", "BIOES"):
-            last, single = "LU" if scheme == "BILOU" else "ES"
-            prefixes[-1] = single if end - start == 1 else last
-        tags[start:end] = [label if scheme == "IO" else f"{p}-{label}" for p in prefixes]
-    return tags
-
-
-def lines(values):
-    return "".join(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
-
-
-def columns(documents, scheme, gap):
-    return "\n".join(
-        "".join(f"{w}{gap}{t}\n" for w, t in zip(words, to_tags(words, s, scheme), strict=True))
-        for words, s in documents
-    )
-
-
-def token_tags(documents):
-    return lines({"tokens": w, "tags": to_tags(w, spans, "IOB2")} for w, spans in documents)
-
-
-def integer_tags(documents):
-    return lines(
-        {"tokens": w, "ner_tags": [TAG_NAMES.index(tag) for tag in to_tags(w, spans, "IOB2")]}
-        for w, spans in documents
-    )
-
-
-def records(documents):
-    return [to_record(*document) for document in documents]
-
-
-def prodigy(documents):
-    return lines(
-        {"text": r.text, "spans": [e._asdict() for e in r.entities], "answer": "accept"}
-        for r in records(documents)
-    )
-
-
-def doccano(documents):
-    def units(text):
-        return len(text.encode("utf-16-le")) // 2
-
-    return lines(
-        {
-            "text": r.text,
-            "label": [[units(r.text[:s]), units(r.text[:e]), n] for s, e, n in r.entities],
-        }
-        for r in records(documents)
-    )
-
-
-def label_studio(documents):
-    tasks = []
-    for r in records(documents):
-        values = [
-            {"start": s, "end": e, "text": r.text[s:e], "labels": [n]} for s, e, n in r.entities
-        ]
-        result = [{"type": "labels", "value": value} for value in values]
-        tasks.append({"data": {"id": "a", "body": r.text}, "annotations": [{"result": result}]})
-    return json.dumps(tasks, indent=1)
-
-
-def pairs(documents):
-    return json.dumps([[r.text, {"entities": r.entities}] for r in records(documents)])
-
-
-def inline(documents):
-    texts = []
-    for words, spans in documents:
-        words = [f"\\{word}" if word in "[]" else word for word in words]
-        for start, end, label in spans:
-            words[start] = f"[{words[start]}"
-            words[end - 1] += f"]({label})"
-        texts.append(" ".join(words))
-    return "\n".join(texts)
-
-
-def rows(documents):
-    yield ["text", "entity", "label"]
-    for r in records(documents):
-        yield from [[r.text, r.text[s:e], n] for s, e, n in r.entities] or [[r.text, "", ""]]
-
-
-def delimited(documents, delimiter):
-    file = io.StringIO()
-    csv.writer(file, delimiter=delimiter).writerows(rows(documents))
-    return file.getvalue()
-
-
-def workbook(documents):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    for row in rows(documents):
-        book.active.append(row)
-    book.save(file)
-    return file.getvalue()
-
-
-def docbin(documents):
-    docs = DocBin()
-    for words, spans in documents:
-        doc = Doc(Vocab(), words=words, spaces=[True] * (len(words) - 1) + [False])
-        doc.ents = [Span(doc, *span) for span in spans]
-        docs.add(doc)
-    return docs.to_bytes()
-
-
-WRITERS = {
-    **{
-        f"{scheme}-{name}.txt": partial(columns, scheme=scheme, gap=gap)
-        for scheme in ("IO", "IOB1", "IOB2", "BILOU", "BIOES")
-        for name, gap in (("tab", "\t"), ("four", " NN I-NP "))
-    },
-    "tags.jsonl": token_tags,
-    "integers.jsonl": integer_tags,
-    "prodigy.jsonl": prodigy,
-    "doccano.jsonl": doccano,
-    "label-studio.json": label_studio,
-    "pairs.json": pairs,
-    "inline.txt": inline,
-    "commas.csv": partial(delimited, delimiter=","),
-    "semicolons.csv": partial(delimited, delimiter=";"),
-    "tabs.tsv": partial(delimited, delimiter="\t"),
-    "book.xlsx": workbook,
-    "docs.spacy": docbin,
-}
+    for number, own in enumerate(drawn):
+        tokens, spans = [], []
+        for before, tail, label in own:
+            tokens += before or ([] if may_touch else ["and"])
+            spans.append((len(tokens), len(tokens) + 1 + len(tail), label))
+            tokens += [f"name{len(tokens)}x", *tail]
+        documents.append(Document([*tokens, "in", f"text{number}"], spans))
+    return [*documents, Document(["Ivo", "left"], [(0, 1, "ORG")])]
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_random_documents_read_back(name, save, english):
+@seeded
+@given(drawn=st.lists(pieces, min_size=1, max_size=4))
+def test_random_documents_read_back(name, drawn, tmp_path, english):
+    # Bare labels cannot part two neighbours that have the same one.
+    documents = to_documents(drawn, may_touch=not name.startswith("IO-"))
     options = ReadOptions(tag_names=TAG_NAMES if name == "integers.jsonl" else None)
-    for seed in range(25):
-        documents = random_documents(random.Random(seed))
-        if name.startswith("IO-"):  # which cannot part neighbours that have one label
-            documents = [(words, spans[::2]) for words, spans in documents]
-        read = read_annotations(save(name, WRITERS[name](documents)), english, options).records
-        assert [Record(r.text, r.entities) for r in read] == records(documents), f"seed {seed}"
+    read = read_annotations(write(tmp_path, name, documents), english, options).records
+    assert [Record(r.text, r.entities) for r in read] == [d.record for d in documents]
+
+
+@pytest.mark.parametrize("name", NAME_WRITERS)
+@seeded
+@given(drawn=st.lists(st.tuples(words, st.sampled_from(LABELS)), min_size=1, max_size=4))
+def test_random_names_read_back(name, drawn, tmp_path, english):
+    documents = [
+        Document([f"name{number}", *tail], [(0, 1 + len(tail), label)])
+        for number, (tail, label) in enumerate(drawn)
+    ]
+    read = read_annotations(write(tmp_path, name, documents), english).records
+    assert read == [document.record for document in documents]
+
+
+def damage_value(value, random):
+    """Replace or remove one part of a JSON value."""
+    if not isinstance(value, dict | list) or not value or random.random() < 0.1:
+        return json.loads(json.dumps(random.choice(VALUES)))
+    key = random.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    if random.random() < 0.1:
+        del value[key]
+    else:
+        value[key] = damage_value(value[key], random)
+    return value
+
+
+def damage(content, random):
+    if content.startswith((b"[", b"{")) and random.random() < 0.7:
+        try:
+            lines = [content] if content.startswith(b"[\n") else content.splitlines()
+            values = damage_value([json.loads(line) for line in lines], random)
+            return "\n".join(map(json.dumps, values if isinstance(values, list) else [])).encode()
+        except ValueError:
+            pass
+    start = random.randint(0, len(content))
+    end = start + random.choice([0, 1, 2, 10, 40, len(content)])
+    noise = random.choice([random.choice(NOISE).encode(), content[start:end] * 2])
+    return content[:start] + noise + content[end:]
+
+
+@pytest.mark.parametrize("name", [*WRITERS, *NAME_WRITERS])
+@seeded
+@given(random=st.randoms(use_true_random=True), skip_bad=st.booleans(), whole_words=st.booleans())
+def test_a_damaged_file_is_read_soundly_or_refused_by_name(
+    name, random, skip_bad, whole_words, tmp_path, english
+):
+    path = write(tmp_path, name, NAMES if name in NAME_WRITERS else SAMPLE)
+    whole = path.read_bytes()
+    options = ReadOptions(tag_names=TAG_NAMES, skip_bad=skip_bad, whole_words=whole_words)
+    for _ in range(3):
+        content = whole
+        for _ in range(random.randint(1, 3)):
+            content = damage(content, random)
+        path.write_bytes(content)
+        try:
+            records = read_annotations(path, english, options).records
+        except C2FError as error:
+            assert path.stem in str(error), content
+            continue
+        for record in records:
+            doc = make_example(english, record).reference
+            found = tuple((ent.start_char, ent.end_char, ent.label_) for ent in doc.ents)
+            assert (doc.text, found) == (record.text, record.entities), content

@@ -1,0 +1,51 @@
+"""How the time to read each annotation format grows with the number of records."""
+
+import gc
+import tempfile
+import time
+from pathlib import Path
+from typing import Annotated
+
+import spacy
+import typer
+
+from spacy_c2f.data.annotations import ReadOptions, read_annotations
+
+from .sample_files import LABELS, NAME_WRITERS, TAG_NAMES, WRITERS, Document, write
+
+
+def readers(
+    records: Annotated[int, typer.Option(help="The size of the smaller file.")] = 300,
+    rounds: Annotated[int, typer.Option(help="The fastest round counts.")] = 3,
+    only: Annotated[list[str] | None, typer.Option(help="A file name from the table.")] = None,
+) -> None:
+    """Print the CPU time to read a file of each format, and one with ten times the records."""
+    nlp, options = spacy.blank("en"), ReadOptions(tag_names=TAG_NAMES)
+    # Else one pass of the collector over torch's objects lands on whichever file is being read.
+    gc.freeze()
+
+    def seconds(path: Path, times: int) -> float:
+        gc.collect()
+        start = time.process_time()
+        for _ in range(times):
+            read_annotations(path, nlp, options)
+        return (time.process_time() - start) / times
+
+    typer.echo(
+        f"| File | ms for {records:,} | ms for {10 * records:,} | Ratio |\n|---|---|---|---|"
+    )
+    for name in only or [*WRITERS, *NAME_WRITERS]:
+        with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+            small = write(Path(one), name, _documents(records, name))
+            large = write(Path(other), name, _documents(10 * records, name))
+            times = [(seconds(small, 5), seconds(large, 1)) for _ in range(rounds)]
+        short, long = map(min, zip(*times, strict=True))
+        typer.echo(f"| {name} | {1000 * short:.0f} | {1000 * long:.0f} | {long / short:.1f} |")
+
+
+def _documents(count: int, name: str) -> list[Document]:
+    rest = [] if name in NAME_WRITERS else ["flew", "to", "the", "coast", "on", "Monday", "."]
+    return [
+        Document(["Aldan", f"Air{number:06}", *rest], [(0, 2, LABELS[number % len(LABELS)])])
+        for number in range(count)
+    ]
