@@ -15,8 +15,8 @@ from .sample_files import LABELS, NAME_WRITERS, TAG_NAMES, WRITERS, Document, wr
 
 
 def readers(
-    records: Annotated[int, typer.Option(help="The size of the smaller file.")] = 300,
-    rounds: Annotated[int, typer.Option(help="The fastest round counts.")] = 3,
+    records: Annotated[int, typer.Option(help="The size of the smaller file.")] = 200,
+    rounds: Annotated[int, typer.Option(help="The round with the median ratio counts.")] = 5,
     only: Annotated[list[str] | None, typer.Option(help="A file name from the table.")] = None,
 ) -> None:
     """Print the CPU time to read a file of each format, and one with ten times the records."""
@@ -38,8 +38,9 @@ def readers(
         with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
             small = write(Path(one), name, _documents(records, name))
             large = write(Path(other), name, _documents(10 * records, name))
-            times = [(seconds(small, 5), seconds(large, 1)) for _ in range(rounds)]
-        short, long = map(min, zip(*times, strict=True))
+            # Both halves of a round do the same work, so a busy machine slows them alike.
+            times = [(seconds(small, 10), seconds(large, 1)) for _ in range(rounds)]
+        short, long = sorted(times, key=lambda pair: pair[1] / pair[0])[rounds // 2]
         typer.echo(f"| {name} | {1000 * short:.0f} | {1000 * long:.0f} | {long / short:.1f} |")
 
 

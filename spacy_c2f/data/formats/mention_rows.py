@@ -24,6 +24,8 @@ from spacy_c2f.data.wording import count, quote, suggest
 from spacy_c2f.data.words import is_inside_word
 from spacy_c2f.errors import C2FError
 
+_SPACES = re.compile(r"\s+")
+
 
 def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     columns = find_columns(row).keys()
@@ -154,6 +156,14 @@ def _locate(text: str, mention: str, start: str) -> tuple[int, int]:
 def _iter_occurrences(text: str, mention: str) -> Iterator[tuple[int, int]]:
     """Find the mention whatever kind of space parts its words, and however accents are stored."""
     forms = {mention, unicodedata.normalize("NFC", mention), unicodedata.normalize("NFD", mention)}
-    for form in forms:
-        pattern = r"\s+".join(map(re.escape, form.split()))
-        yield from (match.span(1) for match in re.finditer(f"(?=({pattern}))", text))
+    for first, *others in map(str.split, forms):
+        start = -1
+        while (start := text.find(first, start + 1)) >= 0:
+            end = start + len(first)
+            for word in others:
+                gap = _SPACES.match(text, end)
+                if not gap or not text.startswith(word, gap.end()):
+                    break
+                end = gap.end() + len(word)
+            else:
+                yield start, end
