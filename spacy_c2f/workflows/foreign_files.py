@@ -12,8 +12,8 @@ from spacy_c2f.errors import C2FError
 
 _OWN_ENTRIES = ("config.cfg", "meta.json", "tokenizer", "vocab")
 _MANIFEST = "manifest.json"
-# spaCy's components keep no list of their files, which have names such as model and lookups.bin.
-_SPACY_SUFFIXES = ("", ".bin", ".cfg")
+# spaCy's components keep no list of their files, but give them these names.
+_SPACY_FILES = ("cfg", "model", "moves", "patterns", "trees", "lookups.bin")
 
 
 def carry_over(old: Path, new: Path) -> None:
@@ -45,15 +45,10 @@ def _strangers(folder: Path) -> Iterator[Path]:
     try:
         listed = {_MANIFEST, *json.loads((folder / _MANIFEST).read_bytes())["crc32"]}
     except (OSError, ValueError, LookupError, TypeError):
-        listed = None
+        listed = set(_SPACY_FILES)
     for file in folder.rglob("*") if not folder.is_symlink() else ():
-        is_own = str(file.relative_to(folder)) in listed if listed else _is_spacys(file)
-        if not is_own and (file.is_symlink() or file.is_file()):
+        if str(file.relative_to(folder)) not in listed and (file.is_symlink() or file.is_file()):
             yield file
-
-
-def _is_spacys(file: Path) -> bool:
-    return file.suffix in _SPACY_SUFFIXES and not file.name.startswith(".")
 
 
 def _link(source: Path, target: Path) -> None:

@@ -60,7 +60,7 @@ def test_the_users_files_outlive_the_pipeline_beside_them(can_link, tmp_path, mo
     path = tmp_path / "out"
     save_pipeline(path, "old")
     (path / "old" / "manifest.json").write_text('{"crc32": {"model": 1}}')
-    mine = ["suggestions.csv", ".git/HEAD", "data/more/a.txt", "old/NOTES", "vocab/words.txt"]
+    mine = ["suggestions.csv", ".git/HEAD", "data/more/a.txt", "old/NOTES", "vocab/README"]
     for name in mine:
         (path / name).parent.mkdir(parents=True, exist_ok=True)
         (path / name).write_text("mine")
