@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 import spacy
@@ -49,9 +50,9 @@ def load(
 
 def _open(name: str, lang: str, runtime: str) -> Language:
     if (Path(name) / "config.cfg").is_file():
-        return spacy.load(Path(name))
+        return _load_pipeline(Path(name))
     if name in spacy.util.get_installed_models():
-        return spacy.load(name)
+        return _load_pipeline(name)
     if _SPACY_MODEL_NAME.fullmatch(name):
         raise C2FError(f"{name} is not installed. Run: python -m spacy download {name}")
     if (Path(name) / "model-best").is_dir():
@@ -66,6 +67,22 @@ def _open(name: str, lang: str, runtime: str) -> Language:
     coarse: Any = nlp.add_pipe("c2f_coarse", config=encoder)
     coarse.model.start_from_checkpoint(name)
     return nlp
+
+
+def _load_pipeline(name: str | Path) -> Language:
+    try:
+        return spacy.load(name)
+    except (C2FError, ImportError, MemoryError):
+        raise
+    except Exception as error:  # each of spaCy's files fails in its own way, and names no path
+        frames = (frame.f_locals for frame, _ in walk_tb(error.__traceback__))
+        paths = [value for own in frames for value in own.values() if isinstance(value, Path)]
+        inside = [path for path in paths if path.is_relative_to(name) and path.exists()]
+        place = inside[-1] if inside else name  # the one that spaCy turned to last
+        raise C2FError(
+            f"Cannot load {place}. If it is damaged, copy or install the pipeline again. spaCy "
+            f"says: {type(error).__name__}: {error}"
+        ) from error
 
 
 def blank(lang: str) -> Language:

@@ -1,3 +1,4 @@
+import errno
 import json
 import sys
 
@@ -68,10 +69,13 @@ def test_a_failure_while_saving_leaves_the_earlier_output_whole(
 
     def full_disk(self, path):
         (path / "meta.json").write_text("{")
-        raise OSError("No space left on device")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(Language, "to_disk", full_disk)
-    assert run(*refining, "--exhaustive")[0] == "Error: No space left on device"
+    assert run(*refining, "--exhaustive")[0] == (
+        "Error: Cannot write refined: No space left on device. Free some space, or name another "
+        "output."
+    )
     assert {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()} == before
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby, pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple, TypeAlias
 
 from spacy_c2f.data.formats.tags import NUMBER, NUMBERING, UNKNOWN, is_sure_tag
@@ -224,7 +224,8 @@ def _iter_starts(
             if sum(steps) > len(resets) and all(counts[index] == counts[0] for index in resets):
                 yield from resets
                 continue
-        ids: list[str] = list(accumulate(column, lambda above, cell: cell or above))
+        above = column[0]
+        ids = [above := cell or above for cell in column]
         runs = [value for value, _ in groupby(ids)]
         is_named = number < len(header) and _SENTENCE_HEADING.match(header[number])
         is_ids = may_guess and len(runs) == len(set(runs)) and all(map(_DIGIT.search, runs))
