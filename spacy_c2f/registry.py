@@ -191,11 +191,13 @@ def make_corpus(
     encoding: str = "utf-8",
     tag_names: list[str] | None = None,
     skip_bad: bool = False,
+    whole_words: bool = False,
 ) -> Callable:
     from .data.annotations import ReadOptions
     from .data.corpus import read_corpus
 
-    return naming_keywords(read_corpus(path, ReadOptions(format, encoding, tag_names, skip_bad)))
+    options = ReadOptions(format, encoding, tag_names, skip_bad, whole_words)
+    return naming_keywords(read_corpus(path, options))
 
 
 @registry.batchers("spacy_c2f.batch_by_length.v1")

@@ -23,6 +23,7 @@ _FORMS: dict[str, Any] = {
     "encoding": reading.EncodingOption,
     "tag_names": reading.TagNamesOption,
     "skip_bad": reading.SkipBadOption,
+    "whole_words": reading.WholeWordsOption,
 }
 
 

@@ -13,7 +13,7 @@ from spacy.training import Example
 from spacy_c2f.data.formats.detection import read_file
 from spacy_c2f.data.formats.docbin import add_doc
 from spacy_c2f.data.formats.marked_text import SHAPE, add_marked_text, is_pair, pair_to_object
-from spacy_c2f.data.labels import check_spellings
+from spacy_c2f.data.labels import check_spellings, labels_of
 from spacy_c2f.data.merging import merge_repeats
 from spacy_c2f.data.reading import Reading, ReadOptions
 from spacy_c2f.data.records import Record
@@ -75,7 +75,7 @@ def _add_file(path: Path, reading: Reading) -> None:
     records = reading.records[first_record:]
     if not records:
         raise _no_examples(str(path), reading.notes[first_note:])
-    labels = {entity.label for record in records for entity in record.entities}
+    labels = labels_of(records)
     if not labels and reading.needs_entity:
         message = (
             f"{path}: no entity is marked in {count(len(records), 'text')}, starting with "

@@ -1,9 +1,11 @@
-"""The spelling of labels."""
+"""The spelling of labels, and renaming them."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
+from spacy_c2f.data.records import Entity, Record
 from spacy_c2f.data.wording import quote
 from spacy_c2f.errors import C2FError
 
@@ -28,14 +30,40 @@ def _is_separator(char: str) -> bool:
     return char.isspace() or unicodedata.category(char) in ("Cf", "Pc", "Pd")
 
 
-def check_spellings(labels: Iterable[tuple[str, str]]) -> None:
-    """Refuse two spellings of one label. Each label comes with the place where it was found."""
-    first_seen: dict[str, tuple[str, str]] = {}
+def check_spellings(labels: Iterable[tuple[str, str]], pipeline: Collection[str] = ()) -> None:
+    """Refuse two spellings of one label, or a second one for a label of the `pipeline`.
+
+    Each of the `labels` comes with the place where it was found.
+    """
+    first_seen = {spelling_key(label): (label, "the pipeline") for label in sorted(pipeline)}
     for label, place in labels:
         first, first_place = first_seen.setdefault(spelling_key(label), (label, place))
-        if label != first:
+        if label != first and label not in pipeline:
             raise C2FError(
                 f"{place}: the label {quote(label)} differs only in case, spacing, hyphens or "
                 f"underscores from {quote(first)} ({first_place}). Spell them the same way, or "
                 "rename one if they mean different things."
             )
+
+
+def match_spellings(labels: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """For each of the `labels` that is `known` in some spelling, that spelling."""
+    by_key = {spelling_key(label): label for label in sorted(known)}
+    matched = (label for label in sorted(labels) if spelling_key(label) in by_key)
+    return {label: label if label in known else by_key[spelling_key(label)] for label in matched}
+
+
+def labels_of(records: Iterable[Record]) -> set[str]:
+    return {entity.label for record in records for entity in record.entities}
+
+
+def rename_labels(records: Iterable[Record], renames: Mapping[str, str]) -> list[Record]:
+    def renamed(entities: Iterable[Entity]) -> tuple[Entity, ...]:
+        return tuple(
+            Entity(start, end, renames.get(label, label)) for start, end, label in entities
+        )
+
+    return [
+        replace(r, entities=renamed(r.entities), drawn=renamed(r.drawn), sampled=renamed(r.sampled))
+        for r in records
+    ]

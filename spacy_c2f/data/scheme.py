@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,11 @@ class LabelScheme:
 
     labels: Mapping[str, LabelSpec] = field(default_factory=dict)
     exhaustive: tuple[str, ...] = ()
+
+    def check_spellings(self, marked: Iterable[str], pipeline: Collection[str]) -> None:
+        """Refuse a label that the label file, the examples and the pipeline spell differently."""
+        listed = [(label, "the label file") for label in self.labels]
+        check_spellings([*listed, *((label, "the examples") for label in sorted(marked))], pipeline)
 
 
 def read_scheme(

@@ -48,6 +48,7 @@ def find_lineages(
     A parent's own label is no fine label. `votes` counts what the pipeline says of a label's
     examples. It runs the pipeline, so it comes last. An orphan is a label with no parent.
     """
+    scheme.check_spellings(marked, known.all)
     labels = sorted({*marked, *scheme.labels})
     declared = {label: spec.parents for label, spec in scheme.labels.items()}
     named = {name for parents in declared.values() for name in parents or ()} | {parent}

@@ -61,6 +61,7 @@ class Request:
     encoding: str = _option("utf-8", "The encoding of text files.")
     tag_names: Sequence[str] | None = _option(None, "The names of integer tags, in order from 0.")
     skip_bad: bool = _option(False, "Skip faulty records and list them, instead of stopping.")
+    whole_words: bool = _option(False, "Move spans that cut a word or take in a comma.")
 
     def __post_init__(self) -> None:
         check_method(self.method)
@@ -76,7 +77,9 @@ class Request:
 
     @property
     def reading(self) -> ReadOptions:
-        return ReadOptions(self.format, self.encoding, self.tag_names, self.skip_bad)
+        return ReadOptions(
+            self.format, self.encoding, self.tag_names, self.skip_bad, self.whole_words
+        )
 
     def read(self, nlp: Language) -> "FitInput":
         """Read every source once, since any of them may be a generator."""

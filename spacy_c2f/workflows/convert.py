@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,13 @@ from spacy_c2f.data.annotations import ReadOptions, Source, read_annotations
 from spacy_c2f.data.docs import make_example
 from spacy_c2f.data.files import read_lines
 from spacy_c2f.data.formats.json_values import parse_json
-from spacy_c2f.data.labels import check_spellings, clean_label, spelling_key
+from spacy_c2f.data.labels import (
+    check_spellings,
+    clean_label,
+    labels_of,
+    match_spellings,
+    rename_labels,
+)
 from spacy_c2f.data.records import Record, seeded_rank
 from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import count, locate, quote
@@ -85,17 +91,17 @@ def convert(
     annotations = read_annotations(input, nlp, options)
     records, notes = annotations.records, list(annotations.notes)
     if coarse:
-        renames = {label: label.partition("-")[0].strip() or label for label in _labels(records)}
+        renames = {label: label.partition("-")[0].strip() or label for label in labels_of(records)}
     elif renames is not None:
-        by_key = {spelling_key(old): new for old, new in renames.items()}
-        matched = (label for label in _labels(records) if spelling_key(label) in by_key)
-        renames = {label: by_key[spelling_key(label)] for label in matched} | renames
+        renames = {
+            own: renames[old] for own, old in match_spellings(labels_of(records), renames).items()
+        }
     if renames is not None:
-        if unmapped := sorted(_labels(records) - renames.keys()):
+        if unmapped := sorted(labels_of(records) - renames.keys()):
             notes.append(f"Kept the labels that the map does not list: {', '.join(unmapped)}.")
         records = _rename(records, renames)
     parts = [records] if dev_output is None else _split(records, share, seed)
-    if only_dev := sorted(_labels(records) - _labels(parts[0])):
+    if only_dev := sorted(labels_of(records) - labels_of(parts[0])):
         notes.append(f"These labels are only in {dev_output}: {', '.join(only_dev)}.")
 
     files = []
@@ -103,7 +109,7 @@ def convert(
         for path, part in zip(paths, parts, strict=True):
             _WRITERS[path.suffix.lower()](stack.enter_context(staged_file(path)), part, nlp)
             entities = sum(len(record.entities) for record in part)
-            files.append(WrittenFile(path, len(part), entities, len(_labels(part))))
+            files.append(WrittenFile(path, len(part), entities, len(labels_of(part))))
     return Conversion(files, notes)
 
 
@@ -136,17 +142,10 @@ def _read_label_map(source: str | os.PathLike[str] | Mapping[str, str]) -> dict[
     return {clean_label(str(old)): clean_label(new) for old, new in content.items()}
 
 
-def _labels(records: Sequence[Record]) -> set[str]:
-    return {entity.label for record in records for entity in record.entities}
-
-
 def _rename(records: Sequence[Record], renames: Mapping[str, str]) -> list[Record]:
-    new = {label: renames.get(label, label) for label in sorted(_labels(records))}
+    new = {label: renames.get(label, label) for label in sorted(labels_of(records))}
     check_spellings((label, f"the new name of {quote(old)}") for old, label in new.items())
-    return [
-        replace(record, entities=tuple(e._replace(label=new[e.label]) for e in record.entities))
-        for record in records
-    ]
+    return rename_labels(records, new)
 
 
 def _split(records: Sequence[Record], share: float, seed: int) -> list[list[Record]]:

@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from ..data.annotations import Annotations, ReadOptions, Source, read_annotations
 from ..data.docs import make_doc
 from ..data.hierarchy import LabelTree
+from ..data.labels import labels_of, match_spellings, rename_labels
 from ..data.records import Record
 from ..errors import C2FError
 from ..evaluation.outcomes import Outcome, audit, calibration_error, find_outcomes
@@ -18,6 +19,7 @@ from ..pipeline.component import Component, find_all, find_last, new_labels
 from ..pipeline.refine import Refiner
 from ..progress import progress_bar
 from ..reports.evaluation_page import evaluation_page
+from ..training.upstream import Upstream
 from .maps import map_points, watching
 from .output import check_output_file, write_text
 
@@ -31,6 +33,7 @@ def evaluate(
     encoding: str = "utf-8",
     tag_names: Sequence[str] | None = None,
     skip_bad: bool = False,
+    whole_words: bool = False,
 ) -> Evaluation:
     """Score `nlp` on annotated data: exact-span micro and macro F1, fine, coarse and by label.
 
@@ -38,11 +41,11 @@ def evaluate(
         nlp: The pipeline.
         examples: The annotated data, in any form that `refine` takes.
         report: A path for an HTML page of the scores, plots and errors.
-        format, encoding, tag_names, skip_bad: How files are read, as for `refine`.
+        format, encoding, tag_names, skip_bad, whole_words: How files are read, as for `refine`.
     """
     if report:
         check_output_file(report)
-    options = ReadOptions(format, encoding, tag_names, skip_bad)
+    options = ReadOptions(format, encoding, tag_names, skip_bad, whole_words)
     return score_on(nlp, read_gold(nlp, examples, options), report)
 
 
@@ -61,6 +64,8 @@ def score_on(
 ) -> Evaluation:
     tree = LabelTree(pair for pipe in find_all(nlp, Component) for pair in pipe.tree.pairs)
     children = {"": tuple(new_labels(nlp)), **tree.children}
+    coarse = Upstream(nlp).declared_labels() if nlp.pipe_names else set()
+    gold = _respelt(gold, coarse.union(*children.values()))
     outcomes: list[Outcome] = []
     with nlp.memory_zone(), watching(find_last(nlp, Refiner) if report else None) as seen:
         scores = score_entities(_tagged(nlp, gold.records, outcomes), children)
@@ -74,6 +79,14 @@ def score_on(
         scored = [o for o in outcomes if o.marked or o.given not in scores.unscored]
         write_text(report, evaluation_page(evaluation, scored, map_points(seen, outcomes)))
     return evaluation
+
+
+def _respelt(gold: Annotations, known: set[str]) -> Annotations:
+    """The data with each label spelt as the pipeline spells it."""
+    matches = match_spellings(labels_of(gold.records), known)
+    renames = {old: new for old, new in matches.items() if old != new}
+    notes = [f"Took the label {old!r} for the pipeline's {new!r}." for old, new in renames.items()]
+    return Annotations(rename_labels(gold.records, renames), gold.notes + notes)
 
 
 def _tagged(

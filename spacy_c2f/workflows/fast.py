@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from spacy.language import Language
 
+from ..data.labels import labels_of
 from ..errors import C2FError
 from ..pipeline.component import find_last
 from ..pipeline.miner import Miner
@@ -53,14 +54,15 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
 def _left_for_splits(data: FitInput, new: tuple[str, ...], miner: Miner) -> FitInput | None:
     """The input without the `new` labels, or None if it has no other label to learn."""
     coarse, refiner = Upstream(miner.nlp, miner).declared_labels(), find_last(miner.nlp, Refiner)
-    if taken := sorted(set(new) & {*coarse, *(refiner.labels if refiner else ())}):
+    known, marked = {*coarse, *(refiner.labels if refiner else ())}, labels_of(data.examples)
+    data.scheme.check_spellings(marked, {*known, *miner.labels})
+    if taken := sorted(set(new) & known):
         raise C2FError(
             f"The pipeline already has the label {', '.join(taken)}, so it cannot be a new label. "
             "Give it another name."
         )
     specs = {label: spec for label, spec in data.scheme.labels.items() if label not in new}
-    named = {*specs, *(entity.label for record in data.examples for entity in record.entities)}
-    if named <= {*coarse, *new, *miner.labels}:
+    if {*specs, *marked} <= {*coarse, *new, *miner.labels}:
         return None
     return replace(data, scheme=replace(data.scheme, labels=specs), new_labels=new)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import torch
 from spacy.language import Language
 
-from ..data.labels import clean_label
+from ..data.labels import check_spellings, clean_label
 from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
 from ..evaluation.groups import Group, describe_group
@@ -91,6 +91,7 @@ def check_names(
                 f"{name} cannot be called '{label}', which is blank or a label that the pipeline "
                 "has already. Choose another name."
             )
+    check_spellings(((clean_label(label), name) for name, label in names.items()), taken)
 
 
 @torch.no_grad()

@@ -7,11 +7,13 @@ import spacy
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from spacy_c2f import evaluate
 from spacy_c2f.data.annotations import ReadOptions, read_annotations
 from spacy_c2f.data.corpus import read_corpus
 from spacy_c2f.data.docs import doc_to_record, make_doc, make_example
 from spacy_c2f.data.records import Entity, Record
 from spacy_c2f.errors import C2FError
+from spacy_c2f.training.request import Request
 
 
 def pair(text, *entities):
@@ -141,3 +143,11 @@ def test_the_corpus_reads_once_and_gives_fresh_examples(save, english):
 def test_a_corpus_with_no_path_says_how_to_set_it():
     with pytest.raises(C2FError, match=r"--paths\.train"):
         read_corpus(None)
+
+
+def test_a_training_config_and_evaluate_can_move_spans_to_whole_words(save, ruled):
+    path = save("a.jsonl", [pair("Aldan Air flew", (0, 8, "ORG"))])
+    [example] = spacy.registry.readers.get("spacy_c2f.Corpus.v1")(path, whole_words=True)(ruled)
+    assert example.reference.ents[0].text == "Aldan Air"
+    assert evaluate(ruled, path, whole_words=True).fine.micro_f1 == pytest.approx(1)
+    assert Request(path, whole_words=True).read(ruled).examples[0].entities == ((0, 9, "ORG"),)
