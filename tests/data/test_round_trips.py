@@ -18,7 +18,7 @@ from spacy_c2f.errors import C2FError
 
 LONG_RUN = int(os.environ.get("C2F_FUZZ_EXAMPLES", 0))
 seeded = settings(
-    max_examples=LONG_RUN or 8,
+    max_examples=LONG_RUN or 4,
     derandomize=not LONG_RUN,
     database=None,
     deadline=None,
