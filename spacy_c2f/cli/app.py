@@ -14,6 +14,7 @@ from .init_config import init_config_command
 from .mine import mine_command
 from .refine import refine_command
 from .suggest import suggest_command
+from .train_types import train_types_command
 
 app = typer.Typer(
     help="Split the labels of an NER pipeline into finer ones, from a few examples.",
@@ -30,6 +31,7 @@ app.command("mine")(mine_command)
 app.command("annotate")(annotate_command)
 app.command("convert")(convert_command)
 app.command("init-config")(init_config_command)
+app.command("train-types")(train_types_command)
 
 
 def main() -> None:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable
 
-from spacy.glossary import GLOSSARY
-
 _BOUNDARY = re.compile(r"[-_.:\s]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 # The customary short forms of entity types, which mean nothing to a sentence model.
-_SHORT_FORMS = {"ORG": "organization", "PER": "person", "LOC": "location"} | {
-    name: GLOSSARY[name].lower() for name in ("GPE", "NORP", "FAC")
+_SHORT_FORMS = {
+    "ORG": "organization",
+    "PER": "person",
+    "LOC": "location",
+    "FAC": "facility",
+    "GPE": "country/city/state",
+    "NORP": "nationality/religious group/political group",
 }
 _LINKS = ("of", "to", "in", "on", "and")
 
@@ -21,7 +24,7 @@ def label_phrases(label: str, parent: str, is_word: Callable[[str], bool]) -> li
     phrases = []
     for part in label.removeprefix(f"{parent}-").split("/"):
         words = [_SHORT_FORMS.get(word, word.lower()) for word in _BOUNDARY.split(part) if word]
-        phrases.append(" ".join(_pulled_apart(word, is_word) for word in words))
+        phrases += " ".join(_pulled_apart(word, is_word) for word in words).split("/")
     return [phrase for phrase in phrases if phrase] or [label]
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from spacy.tokens import Span
@@ -27,6 +27,12 @@ class Group:
     common: dict[str, int]
     """The commonest mentions, with their counts."""
     typical: list[Quote]
+    types: list[str] = field(default_factory=list)
+    """What kind of thing its mentions are, by the type model."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({', '.join(self.types)})" if self.types else self.name
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,8 @@ class Explanation:
     runners_up: dict[str, float]
     """The likeliest first. A parent stands for "none of these", and O for no entity."""
     nearest: list[Neighbour]
+    types: list[str] = field(default_factory=list)
+    """The mention's likeliest types, by the type model."""
 
 
 def quote_mention(mention: Span) -> Quote:

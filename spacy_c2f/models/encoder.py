@@ -24,6 +24,7 @@ from .runtimes.hugging_face import layer_stack, middle_layer, run_torch
 from .runtimes.packed import PackedRuntime
 from .runtimes.precision import compute_dtype
 from .runtimes.threads import limit_threads_after_fork
+from .type_model import find_type_model
 from .windows import PACKED_PASS_COST, PASS_COST, batch_by_length, cut_windows
 from .wordpieces import Pieces, Wordpiecer
 
@@ -81,10 +82,13 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
 
     def pretrained(self, source: str) -> Self:
         """A new encoder with these settings and the weights of `source`."""
-        encoder = type(self)(source, self.settings)
-        with loading(source):
-            objects = huggingface_from_pretrained(source, {}, {"dtype": "float32"})
+        encoder, adapter = type(self)(source, self.settings), find_type_model(source)
+        base = adapter.base.source if adapter else source
+        with loading(base):
+            objects = huggingface_from_pretrained(base, {}, {"dtype": "float32"})
         objects.transformer.float()
+        if adapter:
+            adapter.merge_into(objects.transformer)
         encoder._shim = HFShim(objects)
         encoder._prepare(source)
         return encoder

@@ -1,4 +1,4 @@
-"""Mention vectors: the mention in two layers, and the sentence around it."""
+"""Mention vectors: the mention in two layers, its sentence, and the words beside it."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,6 @@ from .alignment import TokenVectors
 from .encoder import Encoder
 from .passages import PASSAGE_TOKENS, Passage, cut_passages, group_passages
 
-MIDDLE, LAST, CONTEXT = range(3)
 CONTEXT_TOKENS = 32
 _BLOCK_TOKENS = 64
 _SENTENCE_ENDS = frozenset(Sentencizer.default_punct_chars)
@@ -57,27 +56,34 @@ def _ends_sentence(word: str) -> bool:
 
 
 def pool_mentions(vectors: TokenVectors, passage: Span, mentions: Sequence[Span]) -> torch.Tensor:
-    """Return (mentions, 3, width), with the parts MIDDLE, LAST and CONTEXT."""
+    """Return (mentions, 4, width).
+
+    MIDDLE and LAST are the mention's mean in those layers, and CONTEXT is its sentence's in the
+    last. NEIGHBOURS is the token before it minus the token after it, in the middle layer.
+    """
     layers, device = vectors.layers, vectors.layers.device
     if not mentions:
-        return layers.new_zeros(0, 3, layers.shape[2])
+        return layers.new_zeros(0, 4, layers.shape[2])
     bounds = np.array([(s.start, s.end) for s in [*mentions, *map(context_of, mentions)]])
     positions = np.arange(passage.start, passage.end)
     inside = (positions >= bounds[:, :1]) & (positions < bounds[:, 1:])
     weights = torch.from_numpy(inside).to(device) * vectors.sizes
     own, around = (weights / weights.sum(dim=1, keepdim=True).clamp(min=1)).chunk(2)
-    return torch.stack([own @ layers[:, 0], own @ layers[:, 1], around @ layers[:, 1]], dim=1)
+    spans, in_sentence = bounds[: len(mentions)], inside[len(mentions) :]
+    signs = ((positions == spans[:, :1] - 1) * 1 - (positions == spans[:, 1:])) * in_sentence
+    beside, (middle, last) = torch.from_numpy(signs).to(layers), layers.unbind(dim=1)
+    return torch.stack([own @ middle, own @ last, around @ last, beside @ middle], dim=1)
 
 
 def encode_mentions(
     encoder: Encoder, mentions: Sequence[Span], task: str = "", by_sentence: bool = False
 ) -> torch.Tensor:
-    """Return (mentions, 3, width) on the CPU. A `task` name shows a progress bar.
+    """Return (mentions, 4, width) on the CPU. A `task` name shows a progress bar.
 
     The text is read as a tagger reads it, or `by_sentence`, which skips all that is not needed.
     """
     owned = _by_sentence(mentions) if by_sentence else _by_passage(mentions)
-    result = torch.zeros(len(mentions), 3, encoder.width)
+    result = torch.zeros(len(mentions), 4, encoder.width)
     with progress_bar(task, len(mentions), "mention") as bar:
         for group in group_passages(list(owned)):
             encoded = encoder.encode([passage.span for passage in group])

@@ -1,6 +1,8 @@
 """The sentence model that compares mentions with label names. It runs only while fitting."""
 
+import copy
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,34 +11,52 @@ from thinc.api import get_torch_default_device
 from transformers import AutoModel, AutoTokenizer
 
 from ..progress import progress_bar
-from ..prototypes.memory import ModelIdentity
+from ..prototypes.memory import ALONE, IN_CONTEXT, SENTENCE, ModelIdentity
 from .hub import fingerprint_weights, loading
 from .mentions import context_of
 from .runtimes.precision import autocast
+from .type_model import find_type_model, place_names
 from .windows import batch_by_length
 from .wordpieces import Wordpiecer, overlapping, passage_text
 
-ALONE, IN_CONTEXT, SENTENCE = range(3)
 _MAX_PIECES = 250
 _BATCH_PIECES = 2048
 
 
 class NameReader:
+    """A type model reads mentions with its adapter, and names and other texts without."""
+
     def __init__(self, source: str) -> None:
-        with loading(source):
-            self._wordpiecer = Wordpiecer(AutoTokenizer.from_pretrained(source))
-            self._network = AutoModel.from_pretrained(source, dtype="float32")
-        self._network.to(get_torch_default_device()).eval()
-        self.width: int = self._network.config.hidden_size
-        self.identity = ModelIdentity(source, fingerprint_weights(self._network))
+        self._adapter = adapter = find_type_model(source)
+        self.types = adapter.types if adapter else None
+        base = adapter.base.source if adapter else source
+        with loading(base):
+            self.wordpiecer = Wordpiecer(AutoTokenizer.from_pretrained(base))
+            self.network = self._plain = AutoModel.from_pretrained(base, dtype="float32")
+        self._plain.to(get_torch_default_device()).eval()
+        if adapter:
+            embeddings = self._plain.get_input_embeddings()
+            self.network = copy.deepcopy(self._plain, {id(embeddings): embeddings})
+            adapter.merge_into(self.network)
+        self.width: int = self.network.config.hidden_size
+        self.identity = ModelIdentity(source, fingerprint_weights(self.network))
 
     def is_word(self, text: str) -> bool:
-        return len(self._wordpiecer.split_text(text)[0]) == 1
+        return len(self.wordpiecer.split_text(text)[0]) == 1
 
     def read_texts(self, texts: Sequence[str]) -> torch.Tensor:
-        """Return unit vectors (texts, width)."""
+        """Return the sentence model's unit vectors (texts, width)."""
+        return self._read_whole(self._plain, texts)
+
+    def read_names(self, names: Sequence[str]) -> torch.Tensor:
+        """Return unit vectors (names, width) that can be compared with those of mentions."""
+        if self._adapter is None:
+            return self.read_texts(names)
+        return place_names(self.read_texts(names), self._adapter.name_mean, self._adapter.name_map)
+
+    def _read_whole(self, network: Any, texts: Sequence[str]) -> torch.Tensor:
         distinct = sorted(set(texts))
-        means = {text: states.mean(dim=0) for text, states, _ in self._states(distinct)}
+        means = {text: states.mean(dim=0) for text, states, _ in self._states(network, distinct)}
         return torch.nn.functional.normalize(torch.stack([means[text] for text in texts]), dim=-1)
 
     def read_mentions(self, mentions: Sequence[Span], task: str = "") -> torch.Tensor:
@@ -52,10 +72,10 @@ class NameReader:
             own = bounds[mention.start - context.start : mention.end - context.start]
             places.setdefault(text, []).append((row, own[0, 0], own[-1, 1]))
             surfaces.append(text[own[0, 0] : own[-1, 1]].strip())
-        lead = len(self._wordpiecer.prefix)
+        lead = len(self.wordpiecer.prefix)
         with progress_bar(task, len(mentions), "mention") as bar:
-            result[:, ALONE] = self.read_texts(surfaces)
-            for text, states, offsets in self._states(sorted(places)):
+            result[:, ALONE] = self._read_whole(self.network, surfaces)
+            for text, states, offsets in self._states(self.network, sorted(places)):
                 found = np.array(places[text])
                 for row, start, end in zip(
                     found[:, 0], *overlapping(offsets, found[:, 1:]), strict=True
@@ -65,14 +85,16 @@ class NameReader:
                 bar.update(len(found))
         return torch.nn.functional.normalize(result, dim=-1)
 
-    def _states(self, texts: list[str]) -> Iterator[tuple[str, torch.Tensor, np.ndarray]]:
+    def _states(
+        self, network: Any, texts: list[str]
+    ) -> Iterator[tuple[str, torch.Tensor, np.ndarray]]:
         """Yield each text with its last layer, special tokens included, and its pieces' offsets."""
-        pieces = [[a[:_MAX_PIECES] for a in self._wordpiecer.split_text(text)] for text in texts]
-        device = self._network.device
+        pieces = [[a[:_MAX_PIECES] for a in self.wordpiecer.split_text(text)] for text in texts]
+        device = network.device
         for batch in batch_by_length([len(ids) + 2 for ids, _ in pieces], _BATCH_PIECES):
-            ids, mask = self._wordpiecer.pad([pieces[index][0] for index in batch])
+            ids, mask = self.wordpiecer.pad([pieces[index][0] for index in batch])
             with torch.no_grad(), autocast("auto", device):
-                output = self._network(
+                output = network(
                     input_ids=torch.from_numpy(ids).to(device),
                     attention_mask=torch.from_numpy(mask).to(device),
                 )

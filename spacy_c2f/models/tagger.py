@@ -24,7 +24,7 @@ Sharing = Callable[[Sequence[Passage], Sequence[TokenVectors]], None]
 
 
 class Found(NamedTuple):
-    """An entity by token offsets, with its mention vector (3, width).
+    """An entity by token offsets, with its mention vector (4, width).
 
     Its score is the mean probability of its tokens' best tags.
     """

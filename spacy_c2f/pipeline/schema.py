@@ -1,8 +1,10 @@
-"""Format version 1: every file, JSON key and tensor name that a component saves.
+"""Format version 2: every file, JSON key and tensor name that a component saves.
 
 The names are written out here, so that renaming an attribute cannot change them. Pipelines that
 users have saved depend on each one. In a safetensors file, the tensors of the nth entry in the
 JSON file beside it start with "n.".
+
+In version 1, a mention vector had three parts, without NEIGHBOURS.
 """
 
 import json
@@ -18,7 +20,7 @@ from ..models.finder import Finder
 from ..models.tagger import EntityTagger
 from ..models.tags import TagSet
 from ..prototypes.cosine import PrototypeNetwork
-from ..prototypes.memory import Memory, ModelIdentity, Prototypes
+from ..prototypes.memory import NEIGHBOURS, Memory, ModelIdentity, Prototypes
 from ..prototypes.mixture import Mixture
 from ..prototypes.split import Split
 from ..prototypes.whitening import Whitening
@@ -26,7 +28,7 @@ from ..prototypes.whitening import Whitening
 Files = dict[str, bytes]
 Tensors = dict[str, torch.Tensor]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Each list is in the order of its class's constructor.
 _SPLIT_KEYS = ("parent", "children", "fingerprint", "settings")
 _FINDER_KEYS = ("tags", "mined", "gives", "base", "reach", "fingerprint", "listed", "touching")
@@ -92,10 +94,11 @@ def restore_memory(files: Files) -> Memory | None:
     if "memory.json" not in files:
         return None
     about, tensors = _unpack("memory", files)
-    prototypes = {
-        label: Prototypes(*_take(tensors, index, _PROTOTYPES))
-        for index, label in enumerate(about["labels"])
-    }
+    prototypes = {}
+    for index, label in enumerate(about["labels"]):
+        counts, vectors, readings = _take(tensors, index, _PROTOTYPES)
+        whole = torch.nn.functional.pad(vectors, (0, 0, 0, NEIGHBOURS + 1 - vectors.shape[1]))
+        prototypes[label] = Prototypes(counts, whole, readings)
     reader = ModelIdentity(*about["reader"]) if about["reader"] else None
     return Memory(prototypes, about["fingerprint"], reader)
 

@@ -80,7 +80,7 @@ def share_tokens(
 def mention_vectors(
     encoder: Encoder, mentions: Sequence[Span], task: str = "", by_sentence: bool = False
 ) -> torch.Tensor:
-    """Return (mentions, 3, width). They stay until `release_mentions`, or until the Doc dies."""
+    """Return (mentions, 4, width). They stay until `release_mentions`, or until the Doc dies."""
     kept = [(_held(m.doc).mentions or {}).get(_key(encoder, m)) for m in mentions]
     missing = [mention for mention, vector in zip(mentions, kept, strict=True) if vector is None]
     encoded = encode_mentions(encoder, missing, task, by_sentence)

@@ -8,7 +8,9 @@ mentions too seldom as well.
 import torch
 
 from .mixture import kernel
-from .settings import FastSettings
+
+# The part of a label's error that all mentions share, where a mention's own part is 1.
+_SHARED_ERROR = 0.15
 
 
 def correct_assignment(
@@ -16,7 +18,6 @@ def correct_assignment(
     errors: torch.Tensor,
     counts: torch.Tensor,
     similarity: torch.Tensor,
-    settings: FastSettings,
 ) -> torch.Tensor:
     """Spread the `errors` (n, c) of sampled examples over the probabilities `assigned` (k, c).
 
@@ -24,8 +25,8 @@ def correct_assignment(
     `similarity` (k + n, n) goes from prototypes, then examples, to the examples, and `counts` (n,)
     says how many mentions each example stands for.
     """
-    covariance = kernel(similarity) + settings.shared_error
+    covariance = kernel(similarity) + _SHARED_ERROR
     to_prototypes, among = covariance.split([len(assigned), len(errors)])
-    weights = torch.linalg.solve(among + torch.diag(settings.sample_noise / counts), errors)
+    weights = torch.linalg.solve(among + torch.diag(1 / counts), errors)
     corrected = (assigned + to_prototypes @ weights).clamp(min=0)
     return corrected / corrected.sum(dim=1, keepdim=True)

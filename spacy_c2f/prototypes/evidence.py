@@ -2,23 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 
 from .memory import Prototypes
+from .types import Types
 
 # With fewer mentions than this, a memory cannot say what is usual for its parent.
 MIN_MEMORY = 50
-
-
-class Names(NamedTuple):
-    """The children's names and descriptions."""
-
-    readings: torch.Tensor
-    """(c, width), under the name reader."""
-    vectors: torch.Tensor
-    """(c, 3, width), under the encoder, read as if they were mentions."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +18,17 @@ class Evidence:
     examples: Prototypes
     targets: torch.Tensor
     """(examples,): the child that each shows. One past the last is "none of these"."""
-    names: Names | None
+    names: Prototypes | None
+    """A row for each child: its name and description, read as if they were a mention."""
     shares: Sequence[float | None]
     """For each child, the share that the user gave."""
     exhaustive: bool
     sampled: torch.Tensor | None = None
     """(examples,): True for one that was picked before its label was known."""
+    types: Types | None = None
+    """If the name model is a type model."""
+    encoder_knows_types: bool = False
+    """Whether that type model is the encoder too."""
 
     @property
     def has_memory(self) -> bool:

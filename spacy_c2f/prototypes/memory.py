@@ -10,6 +10,10 @@ from .clustering import cluster, cluster_means
 from .whitening import fit_whitening
 
 PROTOTYPES_PER_LABEL = 400
+MIDDLE, LAST, CONTEXT, NEIGHBOURS = range(4)
+"""The parts of a mention vector. `pool_mentions` says what each is."""
+ALONE, IN_CONTEXT, SENTENCE = range(3)
+"""The parts of a reading. A type model is trained on IN_CONTEXT."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class Prototypes:
     counts: torch.Tensor
     """(k,)"""
     vectors: torch.Tensor
-    """(k, 3, width): the group's mean under the encoder."""
+    """(k, 4, width): the group's mean under the encoder."""
     readings: torch.Tensor
     """(k, 3, width): its mean under the name reader. The width is 0 without one."""
 
@@ -99,11 +103,11 @@ def _averaged(mentions: Prototypes, assigned: torch.Tensor) -> Prototypes:
 
 def clustering_space(mentions: Prototypes) -> torch.Tensor:
     """Both models' views, so that a cluster is one kind of thing to each of them."""
-    views = [(mentions.vectors, (1.0, 1.0, 0.6)), (mentions.readings, (1.0, 1.0, 0.6))]
+    views = [(mentions.vectors[:, :NEIGHBOURS], 1.0), (mentions.readings, 0.7)]
     joined = torch.cat(
         [
-            fit_whitening(view, mentions.counts, weights)(view) * share
-            for (view, weights), share in zip(views, (1.0, 0.7), strict=True)
+            fit_whitening(view, mentions.counts, (1.0, 1.0, 0.6))(view) * share
+            for view, share in views
             if view.shape[2]
         ],
         dim=1,

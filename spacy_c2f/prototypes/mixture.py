@@ -18,9 +18,13 @@ class Mixture:
 
     def __call__(self, cosines: torch.Tensor) -> torch.Tensor:
         """From cosines to the points (n, points), probabilities (n, c + 1)."""
-        logits = kernel(cosines) @ self.weights + self.bias
+        logits = self.logits(cosines)
         logits[:, -1] = logits[:, -1].logaddexp(self.bar)
         return logits.softmax(dim=1)
+
+    def logits(self, cosines: torch.Tensor) -> torch.Tensor:
+        """(n, c + 1), before the bar."""
+        return kernel(cosines) @ self.weights + self.bias
 
 
 def kernel(cosines: torch.Tensor) -> torch.Tensor:
@@ -30,18 +34,16 @@ def kernel(cosines: torch.Tensor) -> torch.Tensor:
 
 def fit_mixture(
     cosines: torch.Tensor,
-    targets: torch.Tensor,
+    logits: torch.Tensor,
     importance: torch.Tensor,
     ridge: float,
-    sharpness: float,
+    bias: torch.Tensor | None = None,
 ) -> Mixture:
-    """Kernel ridge regression from `cosines` (m, m) to probabilities `targets` (m, c + 1).
+    """Kernel ridge regression from `cosines` (m, m) to the points' `logits` (m, c + 1).
 
-    Each point counts by its `importance` (m,). An answer that no point has is ruled out.
+    Each point counts by its `importance` (m,). A mention that is like no point gets the `bias`
+    (c + 1,), which is by default the points' mean.
     """
-    mean = importance / importance.sum() @ targets
-    weights = torch.linalg.solve(kernel(cosines) + torch.diag(ridge / importance), targets - mean)
-    # A clear winner must outweigh all its rivals together, however many they are.
-    scale = sharpness + (mean > 0).sum().log()
-    bias = torch.where(mean > 0, mean * scale, -torch.inf)
-    return Mixture(weights * scale, bias, torch.tensor(-torch.inf))
+    bias = importance / importance.sum() @ logits if bias is None else bias
+    weights = torch.linalg.solve(kernel(cosines) + torch.diag(ridge / importance), logits - bias)
+    return Mixture(weights, bias, torch.tensor(-torch.inf))

@@ -1,32 +1,33 @@
-"""What label names say about prototypes."""
+"""How well mentions fit label names."""
 
 import torch
+from torch.nn.functional import normalize
 
-# How many examples it takes to move the trust in all the names, and in one name.
-_ALL_NAMES_PRIOR, _ONE_NAME_PRIOR = 3, 5
+from .memory import IN_CONTEXT
+from .types import Types
+
+# A plain sentence model learns most from the sentence. These put its fits on the same scale.
+_PLAIN_PARTS = (0.01, 0.025, 0.085)
 
 
-def score_names(
-    readings: torch.Tensor, counts: torch.Tensor, names: torch.Tensor, parts: tuple[float, ...]
-) -> torch.Tensor:
-    """How well each reading (n, parts, d) fits each name (c, d), in standard deviations (n, c).
+def fit_names(readings: torch.Tensor, names: torch.Tensor, types: Types | None) -> torch.Tensor:
+    """How well each of the `readings` (n, 3, d) fits each of the `names` (c, d), as (n, c).
 
-    Cosines are standardised over the mentions that `counts` (n,) stand for, since some names are
-    near to everything.
+    A mention that the name says nothing about has 0, and one that it describes about 0.2.
     """
-    shares = (counts / counts.sum())[:, None, None]
+    if types:
+        mentions = normalize(readings[:, IN_CONTEXT], dim=1)
+        return mentions @ names.T - types.baseline(mentions)
     cosines = readings @ names.T
-    centred = cosines - (cosines * shares).sum(dim=0)
-    standard = centred / ((centred**2 * shares).sum(dim=0).sqrt() + 1e-6)
-    return standard.mT @ (torch.tensor(parts) / sum(parts))
+    spread, mean = torch.std_mean(cosines, dim=0, correction=0)
+    return ((cosines - mean) / (spread + 1e-6)).mT @ torch.tensor(_PLAIN_PARTS)
 
 
-def trust_names(scores: torch.Tensor, members: torch.Tensor, agreement: float) -> torch.Tensor:
-    """From 0 to 1 for each name (c,): a code such as T17 says nothing, and examples reveal that.
+def trust_names(fits: torch.Tensor, members: torch.Tensor, agreement: float) -> torch.Tensor:
+    """From 0 to 1 for each name (c,). A code such as T17 gets 0, as its examples do not fit it.
 
-    `scores` (n, c) are the examples' own, and `members` (n, c) counts them under their label.
+    `fits` (n, c) are the mentions', and `members` (n, c) counts the examples under their label.
+    A name starts with the trust that one well-fitting example would give it.
     """
-    totals, sizes = (scores * members).sum(dim=0), members.sum(dim=0)
-    overall = (totals.sum() + _ALL_NAMES_PRIOR * agreement) / (sizes.sum() + _ALL_NAMES_PRIOR)
-    own = (totals + _ONE_NAME_PRIOR * overall) / (sizes + _ONE_NAME_PRIOR)
-    return (own / agreement).clamp(0, 1)
+    mean = ((fits * members).sum(dim=0) + agreement) / (members.sum(dim=0) + 1)
+    return (mean / agreement).clamp(0, 1)

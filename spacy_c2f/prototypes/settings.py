@@ -1,62 +1,41 @@
-"""The constants of the fast method. They were chosen on development data."""
+"""The constants of the fast method. They were fitted on development data."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class FastSettings:
-    # The space. Weights are in the order of a vector's parts.
-    encoder_parts: tuple[float, ...] = (1.0, 0.7, 0.9)
-    reader_parts: tuple[float, ...] = (1.0, 1.0, 1.1)
-    reader_share: float = 0.35
-    """Of the similarity between prototypes and examples. The rest is the encoder's."""
+    """Weights are in logits. `python -m benchmarks.typing ablate` shows what each adds."""
 
-    # Evidence for a label, in logits.
-    retrieval_bonus: float = 0.5
-    name_weight: float = 1.1
-    name_parts: tuple[float, ...] = (0.4, 1.0, 3.5)
-    name_agreement: float = 0.5
-    """A name is fully trusted if its examples fit it this well, in standard deviations."""
+    name_weight: float = 16.0
+    name_agreement: float = 0.13
+    """A name counts in full if the label's examples fit it this well, on average."""
+    breadth: float = 0.2
+    """A narrow label's mentions fit its name better than a broad one's. This share is undone."""
+    ceiling: float = 0.2
+    frequency_weight: float = 0.23
+    """Of the log of how common the label's type was when the type model was trained."""
 
-    # Bootstrapping.
-    rounds: int = 1
-    """More, and a label drifts into its neighbours."""
+    example_weight: float = 6.8
+    example_focus: float = 8.5
+    """The higher, the more a label's nearest example counts beside its other examples."""
+    name_as_examples: float = 0.6
+    """The unlabelled mentions that fit a name best count as this many examples."""
 
-    # Correcting by sampled examples.
-    sample_noise: float = 1.0
-    shared_error: float = 0.15
-    """The part of a label's error that all mentions share, where a mention's own part is 1."""
+    none_logit: float = 3.0
+    rival_weight: float = 1.1
+    """Of the log probability that a mention has types which no label's examples have."""
+    plain_none_logit: float = 3.0
+    """Replaces those two without a type model."""
 
-    # For an exhaustive split. A pair is for names that say nothing, and for trusted ones.
-    cosine_weight: tuple[float, float] = (10.0, 5.0)
-    tightness_penalty: tuple[float, float] = (3.0, 5.0)
-    """A broad label has a short centre and low cosines, and would lose to every narrow one."""
-    memory_as_examples: float = 15.0
-    """In a label's centre, its prototypes weigh as much as this many examples."""
-    frequency_floor: float = 0.02
-    """Added to every estimated share, so that no label collapses."""
+    text_as_examples: float = 0.3
+    """The mentions of the user's text that a label wins count as this many examples."""
+    text_share_weight: float = 0.25
+    """Of the log of a label's share of that text."""
+    text_cover_weight: float = 0.2
 
-    # With "none of these".
-    open_cosine_weight: float = 8.0
-    open_tightness_penalty: float = 2.0
-    open_memory_as_examples: float = 5.0
-    none_logit: float = 1.0
-    typical_logit: float = 4.0
-    """What a left-out example usually scores for its label."""
-    threshold_adaptation: float = 0.5
-    """How far a label's bar follows the scores of its own examples."""
-
-    # The mixture.
-    ridge: float = 0.3
-    sharpness: float = 5.0
-
-    # With no memory.
-    example_parts: tuple[float, ...] = (1.0, 0.7, 0.6)
-    name_as_examples: float = 2.0
-    centring_labels: float = 8.0
-    """With this many labels, half of their examples' mean is taken away."""
-    reach: float = 1.15
-    """A label's edge, in multiples of the usual distance of its examples."""
-    name_only_cosine: float = 0.12
-    """The edge of a label that has no example."""
-    distance_sharpness: float = 15.0
+    doubt: float = 0.04
+    """Shared out among all answers, so that no point has an extreme logit."""
+    ridge: float = 0.05
+    sharpness: float = 1.0
+    """Scales the final logits, so that the scores match the accuracy."""

@@ -17,14 +17,16 @@ class Whitening:
     damping: torch.Tensor
     """(parts, rank): the share of each direction to take away."""
     weights: torch.Tensor
-    """(parts,): with unit norm."""
+    """(parts,): with unit norm. A part whose weight is 0 is left out."""
 
     def __call__(self, vectors: torch.Tensor) -> torch.Tensor:
         """From (n, parts, width) to unit vectors (n, parts * width)."""
-        centred = (vectors - self.mean).transpose(0, 1)
-        along = centred @ self.directions * self.damping[:, None]
-        damped = normalize(centred - along @ self.directions.mT, dim=-1)
-        return (damped * self.weights[:, None, None]).transpose(0, 1).flatten(1)
+        parts = self.weights.nonzero().flatten()
+        centred = (vectors[:, parts] - self.mean[parts]).transpose(0, 1)
+        directions = self.directions[parts]
+        along = centred @ directions * self.damping[parts, None]
+        damped = normalize(centred - along @ directions.mT, dim=-1)
+        return (damped * self.weights[parts, None, None]).transpose(0, 1).flatten(1)
 
 
 def fit_whitening(
@@ -45,7 +47,9 @@ def fit_whitening(
     rows = ((vectors - mean) * shares.sqrt()).transpose(0, 1)
     # With few vectors the top directions are the classes themselves, and must stay.
     rank = min(rank, len(vectors) // 4, vectors.shape[2] // 4)
-    if len(vectors) > vectors.shape[2]:
+    if not rank:
+        rows = rows[:, :1]  # no direction is wanted, so none need be found
+    if rows.shape[1] > vectors.shape[2]:
         rows = rows.mT @ rows
         _, variances, basis = torch.linalg.svd(rows)
         spreads = variances.sqrt()

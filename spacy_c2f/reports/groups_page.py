@@ -21,5 +21,5 @@ def groups_page(found: Mapping[str, Sequence[Group]]) -> str:
 def _card(group: Group, total: int) -> Markup:
     size = element("small", f"{count(group.size, 'mention')}, {group.size / total:.0%}")
     common = ", ".join(text if n == 1 else f"{text} ({n})" for text, n in group.common.items())
-    heading = element("h3", f"{group.name} ", size)
+    heading = element("h3", f"{group.title} ", size)
     return element("div", heading, note(common), *map(quoted, group.typical[:3]), class_="card")

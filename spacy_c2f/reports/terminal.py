@@ -56,6 +56,8 @@ def format_explanation(mention: str, explanation: Explanation) -> str:
     score = "" if explanation.score is None else f" {explanation.score:.2f}"
     rivals = ", ".join(f"{label} {p:.2f}" for label, p in explanation.runners_up.items())
     lines = [f"{_shown(mention)}: {explanation.label}{score}", f"  Runners-up: {rivals or 'none'}"]
+    if explanation.types:
+        lines.append(f"  Types: {', '.join(explanation.types)}")
     for near in explanation.nearest:
         lines.append(f"  Like {near.label} ({near.similarity:.2f}): {_centred(near.quote).strip()}")
     return "\n".join(lines)
@@ -67,7 +69,7 @@ def format_groups(groups: Sequence[Group]) -> str:
         common = ", ".join(f"{_shown(text)} ({n})" for text, n in group.common.items())
         quotes = map(_centred, group.typical[:_QUOTES])
         blocks.append(
-            "\n".join([f"{group.name}: {count(group.size, 'mention')}", f"  {common}", *quotes])
+            "\n".join([f"{group.title}: {count(group.size, 'mention')}", f"  {common}", *quotes])
         )
     return _paragraphs(*blocks)
 

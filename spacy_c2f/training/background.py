@@ -48,7 +48,7 @@ class Background:
         if first and not first.reader and not has_texts:
             return
         remembered = first.reader if first else None
-        name_reader = choose_name_reader(nlp, asked, self._memories)
+        name_reader = choose_name_reader(nlp, asked, self._memories, self.reader.encoder)
         fingerprint = name_reader.identity.fingerprint
         if remembered and remembered.fingerprint != fingerprint and not has_texts:
             raise C2FError(
@@ -72,7 +72,7 @@ class Background:
 
     def mentions_of(self, parent: str, splits: Collection[Split]) -> Prototypes:
         found = self._find(parent, splits)
-        if found.counts.sum() < MIN_MEMORY:
+        if found.counts.sum() < MIN_MEMORY and not self.reader.is_one_type_model:
             self._thin.append(parent)
         return found
 

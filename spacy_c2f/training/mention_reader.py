@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
+from torch.nn.functional import normalize
 
 from ..data.names import label_phrases
 from ..data.scheme import LabelSpec
@@ -13,10 +14,9 @@ from ..models.encoder import Encoder
 from ..models.mentions import encode_mentions
 from ..models.name_reader import NameReader
 from ..pipeline.shared_pass import mention_vectors
-from ..prototypes.evidence import Names
-from ..prototypes.memory import Prototypes, single_mentions
+from ..prototypes.memory import CONTEXT, LAST, MIDDLE, Prototypes, single_mentions
 
-# A sentence model puts this phrase closer to mentions than the bare label name.
+# A plain sentence model puts this phrase closer to mentions than the bare label name.
 _FRAME = "the name of a {}"
 
 
@@ -27,29 +27,50 @@ class MentionReader:
     """Encode only the mentions' sentences, which suits an encoder that no recogniser shares."""
     name_reader: NameReader | None = None
 
+    @property
+    def type_model(self) -> str | None:
+        """The name reader's name or folder, if it is a type model."""
+        reader = self.name_reader
+        return reader.identity.source if reader and reader.types else None
+
+    @property
+    def is_one_type_model(self) -> bool:
+        """Whether the encoder and the name reader are the same type model, so one pass will do."""
+        reader = self.name_reader
+        return bool(
+            reader and reader.types and reader.identity.fingerprint == self.encoder.fingerprint
+        )
+
     def read(self, mentions: Sequence[Span], task: str = "") -> Prototypes:
         vectors = mention_vectors(self.encoder, mentions, task, self.by_sentence)
+        if self.is_one_type_model:
+            return single_mentions(vectors, normalize(vectors[:, [MIDDLE, LAST, CONTEXT]], dim=2))
         readings = self.name_reader.read_mentions(mentions, task) if self.name_reader else None
         return single_mentions(vectors, readings)
 
-    def read_names(self, parent: str, specs: Mapping[str, LabelSpec]) -> Names | None:
-        """A label's vector is the mean of the phrases in its name, and of any description."""
-        reader = self.name_reader
-        if reader is None:
+    def read_names(self, parent: str, specs: Mapping[str, LabelSpec]) -> Prototypes | None:
+        """A row for each label, as if its name were a mention."""
+        if (reader := self.name_reader) is None:
             return None
-        texts: list[str] = []
-        weights = []
-        for column, (label, spec) in enumerate(specs.items()):
-            phrases = label_phrases(label, parent, reader.is_word)
-            own = {_FRAME.format(phrase): 1 / len(phrases) for phrase in phrases}
-            if spec.description:
-                own[spec.description] = 1.0
-            texts += own
-            weights += [torch.eye(len(specs))[column] * w / sum(own.values()) for w in own.values()]
-        mixing = torch.stack(weights, dim=1)
+        texts, mixing = name_texts(parent, specs, reader, framed=not reader.types)
         vocab = Vocab()
         spans = [Doc(vocab, words=text.split())[:] for text in texts]
-        return Names(
-            torch.nn.functional.normalize(mixing @ reader.read_texts(texts), dim=1),
-            torch.einsum("ct,tpw->cpw", mixing, encode_mentions(self.encoder, spans)),
-        )
+        readings = normalize(mixing @ reader.read_names(texts), dim=1)
+        vectors = torch.einsum("ct,tpw->cpw", mixing, encode_mentions(self.encoder, spans))
+        return single_mentions(vectors, readings[:, None].repeat(1, 3, 1))
+
+
+def name_texts(
+    parent: str, specs: Mapping[str, LabelSpec], reader: NameReader, framed: bool
+) -> tuple[list[str], torch.Tensor]:
+    """The phrases in each label's name, and any description, with weights (labels, texts)."""
+    texts: list[str] = []
+    weights = []
+    for column, (label, spec) in enumerate(specs.items()):
+        phrases = label_phrases(label, parent, reader.is_word)
+        own = {_FRAME.format(phrase) if framed else phrase: 1 / len(phrases) for phrase in phrases}
+        if spec.description:
+            own[spec.description] = 1.0
+        texts += own
+        weights += [torch.eye(len(specs))[column] * w / sum(own.values()) for w in own.values()]
+    return texts, torch.stack(weights, dim=1)

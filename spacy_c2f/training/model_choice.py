@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from spacy.language import Language
 
 from ..errors import C2FError
+from ..models import type_model
 from ..models.encoder import Encoder, EncoderSettings
 from ..models.name_reader import NameReader
 from ..pipeline.component import Component, find_all
@@ -19,6 +20,10 @@ MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v
 
 def default_sentence_model(lang: str) -> str:
     return ENGLISH_MODEL if lang == "en" else MULTILINGUAL_MODEL
+
+
+def default_type_model(lang: str) -> str:
+    return type_model.ENGLISH if lang == "en" else type_model.MULTILINGUAL
 
 
 def encoder_to_fit(pipe: Follower, asked: ModelName | None) -> Encoder:
@@ -42,18 +47,24 @@ def choose_encoder(nlp: Language, pipes: Sequence[Component], asked: ModelName |
     if loaded := [e for e in own if e.is_loaded and source in (None, e.source)]:
         return loaded[0]
     configured = next((encoder.source for encoder in own if encoder.source), None)
-    return own[0].pretrained(source or configured or default_sentence_model(nlp.meta["lang"]))
+    return own[0].pretrained(source or configured or default_type_model(nlp.meta["lang"]))
 
 
 def choose_name_reader(
-    nlp: Language, asked: ModelName | None, memories: Sequence[Memory] | None = None
+    nlp: Language,
+    asked: ModelName | None,
+    memories: Sequence[Memory] | None = None,
+    encoder: Encoder | None = None,
 ) -> NameReader:
-    """The one `asked` for, else the one that the first of the `memories` has, else the default.
+    """The one `asked` for, else the first memory's, else a type model.
 
-    The memories are by default the pipeline's, the last component's first.
+    The memories are by default the pipeline's, the last component's first. The type model is the
+    `encoder` if that is one, else the default.
     """
     if memories is None:
         memories = [pipe.memory for pipe in find_all(nlp, Component)[::-1] if pipe.memory]
     remembered = memories[0].reader if memories else None
     source = asked or (remembered and remembered.source)
-    return NameReader(os.fspath(source or default_sentence_model(nlp.meta["lang"])))
+    if not source and encoder and encoder.source and type_model.find_type_model(encoder.source):
+        source = encoder.source
+    return NameReader(os.fspath(source or default_type_model(nlp.meta["lang"])))

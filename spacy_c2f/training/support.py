@@ -43,10 +43,12 @@ class Support:
 
     def read(self, reader: MentionReader) -> Prototypes:
         """A row for each marked span, whether or not the pipeline finds it."""
+        return reader.read(self.spans(), "Reading the examples")
+
+    def spans(self) -> list[Span]:
         # Tagged docs bring the vectors that c2f_coarse has computed already.
         docs = vars(self).get("tagged") or [make_doc(self._upstream.nlp, r) for r in self.records]
-        spans = [docs[i].char_span(e.start, e.end, alignment_mode="expand") for i, e in self.marks]
-        return reader.read(spans, "Reading the examples")
+        return [docs[i].char_span(e.start, e.end, alignment_mode="expand") for i, e in self.marks]
 
     @property
     def unmarked(self) -> list[tuple[Record, Span]]:

@@ -9,9 +9,10 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example, biluo_to_iob
 
 from ..errors import C2FError
-from ..models.mentions import LAST, pool_mentions
+from ..models.mentions import pool_mentions
 from ..models.passages import cut_passages
 from ..models.tagger import EntityTagger
+from ..prototypes.memory import LAST
 from .mention_sample import MentionKey, text_key
 
 UNKNOWN_TAG = -100

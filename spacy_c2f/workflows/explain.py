@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -13,23 +14,27 @@ from ..errors import C2FError
 from ..evaluation.groups import Explanation, Neighbour, quote_mention
 from ..evaluation.outcomes import finest_label
 from ..models.encoder import Encoder
-from ..models.mentions import MIDDLE, encode_mentions, surroundings_of
+from ..models.mentions import encode_mentions, surroundings_of
+from ..models.name_reader import NameReader
+from ..models.type_model import find_type_model
 from ..pipeline.answers import Trace
 from ..pipeline.component import Component, find_all, find_last
 from ..pipeline.kept_examples import kept_examples
 from ..pipeline.refine import Refiner
+from ..prototypes.memory import IN_CONTEXT, LAST, MIDDLE
 from ..prototypes.split import Split
+from ..prototypes.types import Types
 
 NO_ENTITY = "O"
 
 
 def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
-    """Show an entity's runner-up labels, and its nearest examples if the pipeline keeps them.
+    """Show an entity's runner-up labels and types, and its nearest examples if the pipeline keeps them.
 
     Args:
         nlp: The pipeline that found the entity.
         entity: One of `doc.ents`.
-        count: The most runners-up, and the most examples.
+        count: The most runners-up, types and examples.
     """
     if not entity.label_:
         raise C2FError(f"'{entity.text}' has no label. Pass one of doc.ents.")
@@ -46,7 +51,32 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
         nearest = _nearest(nlp, entity, pipe.labels, pipe.encoder, None)
     others = sorted((own for own in odds if own != label and odds[own]), key=lambda k: -odds[k])
     runners_up = {own: odds[own] for own in others[:count]}
-    return Explanation(label, entity._.c2f_score, runners_up, nearest[:count])
+    return Explanation(
+        label, entity._.c2f_score, runners_up, nearest[:count], _types(refiner, entity, count)
+    )
+
+
+def _types(refiner: Refiner | None, entity: Span, count: int) -> list[str]:
+    """By the type model of the latest split that had one."""
+    sources = [split.settings.get("type_model") for split in refiner.splits] if refiner else []
+    source = next(filter(None, reversed(sources)), None)
+    if not refiner or not source or not (types := _load_types(source)):
+        return []
+    if refiner.encoder.source == source:
+        vectors = encode_mentions(refiner.encoder, [entity], by_sentence=True)[:, LAST]
+    else:
+        vectors = _load_reader(source).read_mentions([entity])[:, IN_CONTEXT]
+    return types.likeliest(vectors, count)
+
+
+@lru_cache(maxsize=1)
+def _load_types(source: str) -> Types | None:
+    """None if the pipeline was fitted with a type model from a folder that is not here."""
+    model = find_type_model(source)
+    return model.types if model else None
+
+
+_load_reader = lru_cache(maxsize=1)(NameReader)
 
 
 def _split_odds(trace: Trace) -> dict[str, float]:

@@ -16,7 +16,8 @@ from ..pipeline.component import find_all, find_last
 from ..pipeline.refine import Refiner
 from ..pipeline.roles import Follower, Recognizer
 from ..prototypes.clustering import cluster, cluster_means
-from ..prototypes.memory import Prototypes, clustering_space, rows_by_label
+from ..prototypes.memory import IN_CONTEXT, Prototypes, clustering_space, rows_by_label
+from ..prototypes.types import Types
 from ..reports.groups_page import groups_page
 from ..training.mention_reader import MentionReader
 from ..training.model_choice import choose_encoder, choose_name_reader
@@ -25,7 +26,7 @@ from ..training.tagged_sample import sample_mentions
 from ..training.upstream import Upstream
 from .output import check_output_file, write_text
 
-_LEAST_SIZE = 5
+_LEAST_SIZE, _TYPES = 5, 3
 
 
 def explore(
@@ -68,12 +69,15 @@ def explore(
             f"Use one of: {', '.join(sorted(known))}."
         )
     records = sample_texts(texts, max(max_mentions, 10_000), seed, encoding)
-    reader = replace(_reader(nlp, encoder), name_reader=choose_name_reader(nlp, name_model))
+    reader = _reader(nlp, encoder)
+    name_reader = choose_name_reader(nlp, name_model, encoder=reader.encoder)
+    reader = replace(reader, name_reader=name_reader)
     found = {}
     with nlp.memory_zone():
         mentions, vectors = sample_mentions(upstream, records, reader, max_mentions, parents)
         for label, rows in rows_by_label([mention.label_ for mention in mentions]).items():
-            found[label] = _groups([mentions[r] for r in rows], vectors.take(rows), clusters, seed)
+            own = [mentions[row] for row in rows]
+            found[label] = _groups(own, vectors.take(rows), name_reader.types, clusters, seed)
     if report:
         write_text(report, groups_page(found))
     return found
@@ -86,16 +90,18 @@ def _reader(nlp: Language, asked: ModelName | None) -> MentionReader:
     return MentionReader(choose_encoder(nlp, followers, asked), by_sentence=True)
 
 
-def _groups(mentions: list[Span], vectors: Prototypes, count: int, seed: int) -> list[Group]:
+def _groups(
+    mentions: list[Span], vectors: Prototypes, types: Types | None, count: int, seed: int
+) -> list[Group]:
     space = clustering_space(vectors)
     assigned = cluster(space, max(min(count, len(mentions) // _LEAST_SIZE), 1), seed)
     fit = (space * cluster_means(space, assigned)[assigned]).sum(dim=1)
     typical_first = fit.argsort(descending=True, stable=True)
     largest_first = torch.bincount(assigned).argsort(descending=True, stable=True)
-    return [
-        describe_group(
-            f"{mentions[0].label_} {number}",
-            [mentions[row] for row in typical_first[assigned[typical_first] == own].tolist()],
-        )
-        for number, own in enumerate(largest_first, 1)
-    ]
+    groups = []
+    for number, own in enumerate(largest_first, 1):
+        rows = typical_first[assigned[typical_first] == own].tolist()
+        group = describe_group(f"{mentions[0].label_} {number}", [mentions[row] for row in rows])
+        names = types.likeliest(vectors.readings[rows, IN_CONTEXT], _TYPES) if types else []
+        groups.append(replace(group, types=names))
+    return groups

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 import torch
+from spacy_c2f.prototypes.bootstrapping import Task, assign_prototypes
 
 from spacy_c2f.prototypes import fast
-from spacy_c2f.prototypes.bootstrapping import Task, assign_prototypes
 from spacy_c2f.prototypes.evidence import Evidence, Names
 from spacy_c2f.prototypes.frequencies import estimate_shares, match_shares
 from spacy_c2f.prototypes.memory import single_mentions

@@ -13,12 +13,19 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from ...errors import C2FError
-from ...models.mentions import LAST, encode_mentions
+from ...models.mentions import encode_mentions
 from ...models.tags import TagSet
 from ...pipeline.coarse import CoarseRecognizer
 from ...prototypes.anchors import Anchors, fit_anchors
 from ...prototypes.cosine import PrototypeLoss
-from ...prototypes.memory import Memory, ModelIdentity, average_clusters, condense, single_mentions
+from ...prototypes.memory import (
+    LAST,
+    Memory,
+    ModelIdentity,
+    average_clusters,
+    condense,
+    single_mentions,
+)
 from ..loop import DROPOUT, AdamW, endless, take_steps
 from ..mention_sample import MentionKey, MentionSample
 from ..model_choice import choose_name_reader

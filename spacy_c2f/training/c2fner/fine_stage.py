@@ -11,10 +11,11 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 
 from ...errors import C2FError
-from ...models.mentions import LAST, encode_mentions
+from ...models.mentions import encode_mentions
 from ...models.tagger import EntityTagger
 from ...prototypes.cosine import PrototypeLoss
 from ...prototypes.losses import fine_prototype_loss
+from ...prototypes.memory import LAST
 from ...prototypes.retrieval import (
     UNASSIGNED,
     bootstrap_prototypes,

@@ -15,7 +15,6 @@ from ...data.shots import draw_whole_records
 from ...data.wording import count
 from ...errors import C2FError
 from ...models.encoder import Encoder
-from ...models.mentions import LAST
 from ...models.tagger import EntityTagger
 from ...models.tags import TagSet
 from ...pipeline.coarse import CoarseRecognizer
@@ -23,7 +22,7 @@ from ...pipeline.component import Component, find_all, find_last
 from ...pipeline.fine import FineRecognizer
 from ...pipeline.loading import load
 from ...pipeline.roles import Follower
-from ...prototypes.memory import merge_prototypes
+from ...prototypes.memory import LAST, merge_prototypes
 from ..background import Background
 from ..mention_reader import MentionReader
 from ..parents import KnownLabels, find_lineages, tree_of

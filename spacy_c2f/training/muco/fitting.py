@@ -17,7 +17,7 @@ from ...models.finder import Finder, mining_finder
 from ...models.name_reader import NameReader
 from ...pipeline.miner import Miner
 from ...prototypes.lookalikes import Words
-from ..mention_reader import MentionReader
+from ..mention_reader import name_texts
 from ..model_choice import choose_name_reader, encoder_to_fit
 from ..request import FitInput, ModelName
 from ..summary import LabelSummary, Summary
@@ -80,7 +80,7 @@ def fit_new_labels(
         )
     specs = {label: data.scheme.labels.get(label, LabelSpec()) for label in labels}
     name_reader = choose_name_reader(miner.nlp, request.name_model)
-    words = _read_words(text, marks, specs, encoder, name_reader, request.use_names)
+    words = _read_words(text, marks, specs, name_reader, request.use_names)
     fit = NewLabelFit(text, labels, marks, rest, words, settings)
     finder, right = fit.fit(encoder.fingerprint), fit.right_when_left_out()
     about = {
@@ -138,20 +138,18 @@ def _read_words(
     text: TaggedText,
     marks: Sequence[Mark],
     specs: Mapping[str, LabelSpec],
-    encoder: Encoder,
     name_reader: NameReader,
     use_names: bool,
 ) -> Words:
     tokens = [token for doc in text.table.docs for token in doc]
     rows = {word: row for row, word in enumerate(sorted({token.lower_ for token in tokens}))}
     phrases = ["".join(t.text_with_ws for t in tokens[r.start : r.stop]).lower() for r, _ in marks]
-    names = MentionReader(encoder, name_reader=name_reader).read_names("", specs)
-    assert names
+    names, mixing = name_texts("", specs, name_reader, framed=True)
     return Words(
         distinct=name_reader.read_texts(list(rows)),
         of_tokens=torch.tensor([rows[token.lower_] for token in tokens]),
         of_marks=name_reader.read_texts(phrases),
-        names=names.readings * use_names,
+        names=torch.nn.functional.normalize(mixing @ name_reader.read_texts(names)) * use_names,
     )
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -15,17 +16,17 @@ from ...data.scheme import LabelSpec
 from ...data.wording import count
 from ...errors import C2FError, with_keywords
 from ...models.encoder import Encoder
-from ...models.mentions import LAST
 from ...pipeline.component import attach
 from ...pipeline.refine import Refiner
 from ...progress import progress_bar
 from ...prototypes.evidence import Evidence
 from ...prototypes.fast import SplitFit, fit_split
-from ...prototypes.memory import Memory, Prototypes
+from ...prototypes.memory import LAST, Memory, Prototypes
 from ...prototypes.split import Split
 from ..background import Background
 from ..mention_reader import MentionReader
 from ..model_choice import encoder_to_fit
+from ..parent_types import TypedVotes
 from ..parents import KnownLabels, Lineage, find_lineages, is_covered, tree_of
 from ..privacy import note_strings
 from ..request import FitInput, Request
@@ -53,12 +54,13 @@ class SplitsFit:
 
     def run(self) -> tuple[Learned, Summary]:
         lineages = self.lineages()
-        new, encoder = tree_of(lineages), encoder_to_fit(self.refiner, self.request.encoder)
+        new, background = tree_of(lineages), self._background
+        reader, encoder = background.reader, background.reader.encoder
         splits = self._surviving_splits(new, encoder)
         tree = LabelTree.from_children({p: s.children for p, s in splits.items()} | new.children)
         order = tree.top_down()
-        background = self._background(encoder)
-        examples = self.support.read(background.reader)
+        background.memorise(self.upstream, self.data)
+        examples = self.support.read(reader)
         labels = self._usable_labels(examples, {*new.children, *tree.descendants(*new.children)})
         fits: dict[str, SplitFit] = {}
         with progress_bar("Fitting", len(new.children), "parent") as bar:
@@ -69,16 +71,19 @@ class SplitsFit:
                     memory=background.mentions_of(parent, splits.values()),
                     examples=examples.take(list(targets)),
                     targets=torch.tensor(list(targets.values()), dtype=torch.long),
-                    names=background.reader.read_names(parent, specs)
-                    if self.request.use_names
-                    else None,
+                    names=reader.read_names(parent, specs) if self.request.use_names else None,
                     shares=[spec.share for spec in specs.values()],
                     exhaustive=self._is_exhaustive(parent, lineages),
                     sampled=torch.tensor(self.support.is_sampled, dtype=torch.bool)[list(targets)],
+                    types=reader.name_reader.types if reader.name_reader else None,
+                    encoder_knows_types=reader.is_one_type_model,
                 )
                 self._check_evidence(parent, children, evidence)
                 fits[parent] = fit_split(parent, children, evidence, encoder.fingerprint)
                 splits[parent] = fits[parent].split
+                # `explain` reads types with it.
+                splits[parent].settings["type_model"] = reader.type_model
+                self.notes += _chance_notes(parent, fits[parent], evidence.exhaustive)
                 bar.update()
         own_encoder = self.refiner.model if self.refiner.recognizer else encoder
         learned = Learned([splits[parent] for parent in order], background.own, own_encoder)
@@ -93,7 +98,14 @@ class SplitsFit:
             coarse |= {entity.label_ for doc in seen for entity in doc.ents}
             coarse |= set(memory.prototypes if memory else ())
         known = KnownLabels(coarse, self.refiner.tree)
-        return find_lineages(support.labels, data.scheme, self.request.parent, known, support.votes)
+        votes = TypedVotes(support, coarse, lambda: self._background.reader.name_reader)
+        lineages = find_lineages(support.labels, data.scheme, self.request.parent, known, votes)
+        self.notes += [
+            f"The pipeline calls some examples of {label} {' or '.join(parents)}, which does not "
+            f"fit their type. If {label} should apply there, list its `parents` in the label file."
+            for label, parents in votes.ignored.items()
+        ]
+        return lineages
 
     def _surviving_splits(self, new: LabelTree, encoder: Encoder) -> dict[str, Split]:
         """The earlier splits, less those of the parents split now and those below them."""
@@ -120,14 +132,15 @@ class SplitsFit:
             )
         return kept
 
-    def _background(self, encoder: Encoder) -> Background:
+    @cached_property
+    def _background(self) -> Background:
         refiner, coarse = self.refiner, self.refiner.recognizer
+        encoder = encoder_to_fit(refiner, self.request.encoder)
         reader = MentionReader(encoder, by_sentence=coarse is None)
         background = Background(
             self.support, reader, refiner.memory, coarse.memory if coarse else None
         )
         background.load_name_reader(refiner.nlp, self.request.name_model, bool(self.data.texts))
-        background.memorise(self.upstream, self.data)
         return background
 
     def _usable_labels(self, examples: Prototypes, in_play: set[str]) -> list[str | None]:
@@ -184,6 +197,22 @@ def _targets(parent: str, tree: LabelTree, labels: Sequence[str | None]) -> dict
         index_of |= dict.fromkeys(tree.descendants(child), index)
     index_of |= {child: index for index, child in enumerate(children)}
     return {row: index_of[label] for row, label in enumerate(labels) if label in index_of}
+
+
+def _chance_notes(parent: str, fit: SplitFit, exhaustive: bool) -> list[str]:
+    """Names the labels whose held-out examples came out about as well as by guessing."""
+    chance = 1 / max(len(fit.examples) + (not exhaustive), 2)
+    right = fit.right_when_left_out
+    weak = [
+        label for label, n in fit.examples.items() if n > 2 and right[label] <= n * (chance + 0.1)
+    ]
+    if not weak:
+        return []
+    listed = ", ".join(f"{label} ({right[label]} of {fit.examples[label]})" for label in weak)
+    return [
+        f"Under {parent}, left-out examples came out little better than chance for {listed}. Do not "
+        "rely on these labels yet: add examples, or give each a clearer name or a description."
+    ]
 
 
 def _summarise(

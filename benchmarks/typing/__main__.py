@@ -1,0 +1,140 @@
+"""Each command adds rows to RUNS/results.json, and `tables` prints them all."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from spacy_c2f.models.name_reader import NameReader
+
+from ..harness import Figures, Results
+from ..tables import markdown, publish, spread
+from .baselines import Regression, zero_shot
+from .corpora import NAMES, read_corpus
+from .product import Product, gold_pipeline, spacy_pipeline
+from .tasks import SHOTS, Task, make_task, seeds_of
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+Data = Annotated[Path, Argument(help="The folder that holds each corpus's folder.")]
+Name = Annotated[str, Option(help="What the tables call this run.")]
+_RUNS, _ALL = Path("runs/typing"), ",".join(NAMES)
+_TEXT = {False: "no text", True: "with text"}
+_SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@app.command()
+def gold(
+    data: Data,
+    name: Name = "spacy_c2f",
+    model: Annotated[str | None, Option(help="The encoder and name model.")] = None,
+    corpora: str = _ALL,
+    kinds: str = ",".join(SHOTS),
+    sets: int = 3,
+    split: str = "test",
+    runs: Path = _RUNS,
+) -> None:
+    """`refine`, with gold spans and parents."""
+    results = Results(runs / split)
+    for title in corpora.split(","):
+        corpus = read_corpus(data, title, split)
+        product = Product(gold_pipeline(corpus), corpus, encoder=model, name_model=model)
+        for with_text, text in _TEXT.items():
+            for kind in kinds.split(","):
+                for seed in seeds_of(kind, sets):
+                    key, task = f"{name}, {text}|{kind}|{title}|{seed}", make_task(corpus, kind, seed)
+                    results.cell(key, product.measure, task, with_text)
+
+
+@app.command()
+def news(
+    data: Data,
+    name: Name = "spacy_c2f",
+    pipeline: str = "en_core_web_sm",
+    sets: int = 3,
+    split: str = "test",
+    runs: Path = _RUNS,
+) -> None:
+    """`refine` with its default options on DWIE, after a spaCy pipeline."""
+    results, corpus = Results(runs / split), read_corpus(data, "dwie", split)
+    product, labels = Product(spacy_pipeline(pipeline), corpus), sorted(corpus.parents)
+    for with_text, text in _TEXT.items():
+        for seed in range(sets):
+            task = Task(labels, corpus.examples(labels, 5, seed), exhaustive=False)
+            results.cell(f"{name}, {text}|News|dwie|{seed}", product.measure, task, with_text, False)
+
+
+@app.command()
+def baselines(
+    data: Data,
+    encoder: str = _SENTENCE_MODEL,
+    nli: str = "facebook/bart-large-mnli",
+    nli_mentions: Annotated[int, Option(help="For each corpus. 0 leaves NLI out.")] = 40,
+    corpora: str = _ALL,
+    sets: int = 3,
+    split: str = "test",
+    runs: Path = _RUNS,
+) -> None:
+    """Logistic regression, and zero-shot NLI on a sample."""
+    results, reader = Results(runs / split), NameReader(encoder)
+    for title in corpora.split(","):
+        corpus = read_corpus(data, title, split)
+        regression = Regression(corpus, reader)
+        for kind in ("1 shot", "5 shots"):
+            for seed in range(sets):
+                key = f"Logistic regression|{kind}|{title}|{seed}"
+                results.cell(key, regression.measure, make_task(corpus, kind, seed))
+        if nli_mentions:
+            key = f"Zero-shot NLI, {nli_mentions} mentions a corpus|Names only|{title}|0"
+            task = make_task(corpus, "Names only", 0)
+            results.cell(key, zero_shot, corpus, task, nli_mentions, nli, reader)
+
+
+@app.command()
+def ablate(data: Data, corpora: str = _ALL, sets: int = 1, runs: Path = _RUNS) -> None:
+    """On the dev data, the fit with one of its parts switched off at a time."""
+    from .ablation import measure_ablations  # an earlier release has other parts
+
+    results = Results(runs / "ablation")
+    for title in corpora.split(","):
+        measure_ablations(read_corpus(data, title, "dev"), title, sets, results)
+
+
+@app.command()
+def tables(
+    split: Annotated[str, Option(help="test, dev or ablation.")] = "test",
+    runs: Path = _RUNS,
+    page: Annotated[Path | None, Option(help="A Markdown file to write the tables into.")] = None,
+) -> None:
+    """Print what has been measured."""
+    cells: dict[tuple[str, str], dict[str, list[Figures]]] = defaultdict(lambda: defaultdict(list))
+    for key, figures in json.loads((runs / split / "results.json").read_text()).items():
+        name, kind, corpus, _ = key.split("|")
+        cells[name, kind][corpus].append(figures)
+
+    def mean(name: str, kind: str, corpora: tuple[str, ...] = NAMES) -> str:
+        own = [cells[name, kind][c] for c in corpora if c in cells[name, kind]]
+        keys = ["macro"] if kind == "Open" else ["accuracy", "macro"]
+        means = {key: fmean(fmean(f[key] for f in runs) for runs in own) for key in keys if own}
+        return spread([means], *keys) if own else ""
+
+    def named(*kinds: str) -> list[str]:
+        return list(dict.fromkeys(n for (n, kind), own in cells.items() if kind in kinds and own))
+
+    rows = [[name, *(mean(name, kind) for kind in SHOTS)] for name in named(*SHOTS)]
+    publish(f"typing-{split}", markdown(["", *SHOTS], rows), page)
+    if split != "ablation":
+        rows = [[n, *(mean(n, "5 shots", (c,)) for c in NAMES)] for n in named("5 shots")]
+        publish(f"corpora-{split}", markdown(["5 shots", *NAMES], rows), page)
+        news = {name: cells[name, "News"]["dwie"] for name in named("News")}
+        keys = ("accuracy", "macro", "calibration")
+        rows = [[name, *(spread(own, key) for key in keys)] for name, own in news.items()]
+        header = ["", "Accuracy", "Macro F1", "Calibration error, %"]
+        publish(f"news-{split}", markdown(header, rows), page)
+
+
+if __name__ == "__main__":
+    app(prog_name="python -m benchmarks.typing")

@@ -1,0 +1,79 @@
+"""What a user might do instead: logistic regression on a sentence encoder, or zero-shot NLI."""
+
+import random
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import spacy
+from sklearn.linear_model import LogisticRegression
+from spacy.tokens import Span
+
+from spacy_c2f.data.docs import make_doc
+from spacy_c2f.data.names import label_phrases
+from spacy_c2f.data.records import Record
+from spacy_c2f.models.mentions import context_of
+from spacy_c2f.models.name_reader import NameReader
+
+from ..harness import Figures
+from .corpora import Corpus
+from .tasks import Answer, Task, score_answers
+
+
+def _mentions(records: Sequence[Record]) -> list[Span]:
+    nlp = spacy.blank("en")
+    docs = ((make_doc(nlp, record), record.entities) for record in records)
+    return [span for doc, marks in docs for mark in marks if (span := doc.char_span(*mark))]
+
+
+class Regression:
+    """One classifier for each parent, on the mention alone, in its sentence, and the sentence."""
+
+    def __init__(self, corpus: Corpus, reader: NameReader) -> None:
+        self._corpus, self._reader = corpus, reader
+
+    @cached_property
+    def _test(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._read(self._corpus.test)
+
+    def _read(self, records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray]:
+        spans = _mentions(records)
+        vectors = self._reader.read_mentions(spans).flatten(1).numpy()
+        return vectors, np.array([span.label_ for span in spans])
+
+    def measure(self, task: Task) -> Figures:
+        (vectors, labels), (test, marked) = self._read(task.examples), self._test
+        answers = []
+        for parent in sorted(set(self._corpus.parents.values())):
+            children = [label for label in task.labels if self._corpus.parents[label] == parent]
+            shown, asked = np.isin(labels, children), np.isin(marked, children)
+            given, scores = np.full(asked.sum(), children[0]), np.ones(asked.sum())
+            if len(set(labels[shown])) > 1 and asked.any():
+                model = LogisticRegression(C=10).fit(vectors[shown], labels[shown])
+                given, scores = model.predict(test[asked]), model.predict_proba(test[asked]).max(1)
+            answers += map(Answer, marked[asked], given, scores)
+        return score_answers(answers, self._corpus, task)
+
+
+def sample_of(corpus: Corpus, size: int) -> list[Span]:
+    spans = [span for span in _mentions(corpus.test) if span.label_ in corpus.parents]
+    return random.Random(0).sample(spans, min(size, len(spans)))
+
+
+def zero_shot(corpus: Corpus, task: Task, size: int, model: str, reader: NameReader) -> Figures:
+    """For each child of the mention's parent, does its sentence entail "MENTION is a CHILD"?"""
+    from transformers import pipeline
+
+    classify, answers = pipeline("zero-shot-classification", model), []
+    for span in sample_of(corpus, size):
+        parent = corpus.parents[span.label_]
+        claims = {
+            f"{span.text} is a {' or '.join(label_phrases(label, parent, reader.is_word))}": label
+            for label in task.labels
+            if corpus.parents[label] == parent
+        }
+        found = classify(
+            context_of(span).text, list(claims), hypothesis_template="{}.", batch_size=len(claims)
+        )
+        answers.append(Answer(span.label_, claims[found["labels"][0]], found["scores"][0]))
+    return score_answers(answers, corpus, task)

@@ -1,0 +1,84 @@
+"""Runs `refine` on the tasks. It works in a checkout of an earlier release too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from spacy_c2f import refine
+from spacy_c2f.data.docs import make_doc
+from spacy_c2f.data.records import Record
+
+from ..caching import encode_once, tag_once
+from ..harness import Figures, forget_splits
+from .corpora import Corpus
+from .tasks import Answer, Task, score_answers
+
+
+@Language.factory("gold_parents", assigns=["doc.ents"])
+class GoldParents:
+    """A perfect recogniser of one corpus's coarse labels."""
+
+    def __init__(self, nlp: Language, name: str) -> None:
+        self.labels: list[str] = []
+        self.entities: dict[str, list[tuple[int, int, str]]] = {}
+
+    def __call__(self, doc: Doc) -> Doc:
+        spans = (doc.char_span(*entity) for entity in self.entities[doc.text])
+        doc.set_ents([span for span in spans if span])
+        return doc
+
+
+def gold_pipeline(corpus: Corpus) -> Language:
+    nlp = spacy.blank("en")
+    gold: Any = nlp.add_pipe("gold_parents")
+    gold.labels = sorted(set(corpus.parents.values()))
+    for record in (*corpus.pool, *corpus.texts, *corpus.test):
+        gold.entities[record.text] = [(a, b, corpus.parent_of(c)) for a, b, c in record.entities]
+    return nlp
+
+
+def spacy_pipeline(name: str) -> Language:
+    nlp = spacy.load(name, exclude=["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"])
+    tag_once(nlp)
+    return nlp
+
+
+class Product:
+    """Keeps the encoder's outputs and the memory of the text from one fit to the next."""
+
+    def __init__(self, nlp: Language, corpus: Corpus, **options: Any) -> None:
+        self.nlp, self._corpus, self._options = nlp, corpus, options
+        self.refiner: Any = nlp.add_pipe("c2f_refine")
+        self._memory = None
+
+    def fit(self, task: Task, with_text: bool, with_parents: bool = True) -> None:
+        corpus, options = self._corpus, dict(self._options)
+        forget_splits(self.nlp)
+        self.refiner.memory = self._memory if with_text else None
+        if with_text and not self._memory:
+            options["texts"] = corpus.texts
+        if with_parents:
+            options["labels"] = {"labels": {c: {"parents": [corpus.parents[c]]} for c in task.labels}}
+        refine(self.nlp, task.examples, exhaustive=task.exhaustive, **options)
+        self._memory = self.refiner.memory or self._memory
+        encode_once(self.nlp)
+
+    def measure(self, task: Task, with_text: bool, with_parents: bool = True) -> Figures:
+        self.fit(task, with_text, with_parents)
+        return score_answers(self.answers(self._corpus.test), self._corpus, task)
+
+    def answers(self, records: Sequence[Record]) -> list[Answer]:
+        """For the marked entities that the recogniser finds with the right span and parent."""
+        answers = []
+        docs = self.nlp.pipe(make_doc(self.nlp, replace(r, entities=())) for r in records)
+        for doc, record in zip(docs, records, strict=True):
+            marks = {(start, end): label for start, end, label in record.entities}
+            for ent in doc.ents:
+                marked = marks.get((ent.start_char, ent.end_char))
+                if marked and self._corpus.parent_of(marked) == ent._.c2f_coarse:
+                    answers.append(Answer(marked, ent.label_, ent._.c2f_score or 1.0))
+        return answers

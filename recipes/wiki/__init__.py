@@ -1,0 +1,1 @@
+"""Typed mentions from Wikipedia's lead passages. Run `python -m recipes.wiki --help`."""

@@ -1,0 +1,116 @@
+"""A page's types, from its first sentence.
+
+"X is a German rock band" gives "rock band", "band" and, through broader.yml, "organization".
+"""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from .passages import Page, without_brackets
+
+PERSON = "person"
+_COPULA = re.compile(r" (?:is|was|are|were) (?:\w+ly |now |also )?(?:an? |the |\w+ 's |one of )")
+_NOUN_PHRASE_END = re.compile(
+    r" (?:of|in|on|at|by|for|from|with|to|as|into|near|between|within|along|across|about|under|over"
+    r"|during|since|until|after|before|around|among|through|against|off|outside|who|whom|whose"
+    r"|which|that|where|when|but|is|was|has|had|its|his|her|their|best|now|not|also|known|born"
+    r"|built|held|made|set|written|run|found|led|won|given|sold|shown|spoken|fought|[;:.–-]) "
+)
+# In "a type of X" and "the second edition of X", the type comes after "of".
+_PASSES_ON = re.compile(r"\b(?:type|kind|form|variety|edition|series|group|one|pair|class)$")
+_CONJUNCTION = re.compile(r" (?:, and|,|and|or|/) ")
+# Words before a noun that make no narrower type of it.
+_VAGUE = re.compile(
+    r"an?|the|former|professional|retired|current|small|large|major|main|new|old|active|popular"
+    r"|first|second|third|\w+th|\w+est|\w+ed|\w+ly|\w+most|one|two|three|four|five|six|nine|ten"
+    r"|debut|annual|only|final|last|prominent|leading|defunct|notable|famous|fe?male|amateur"
+)
+_LIFE_DATES = re.compile(r"\bborn\b|\bnée\b|\d{4} [-–] (?:\d+ )?[A-Z]\w+ (?:\d+ , )?\d{4}")
+_SPELLINGS = {"isation": "ization", "centre": "center", "theatre": "theater", "bour": "bor"}
+
+
+class Definition(NamedTuple):
+    subject: str
+    nouns: list[str]
+    """The listed types that the sentence names."""
+    narrower: list[str]
+    """The same with the word before, where that says more."""
+    broader: list[str]
+    """Every type above the nouns. The last is the broadest."""
+
+
+class Taxonomy:
+    """broader.yml, apart for people and for things: a "producer" can be either."""
+
+    def __init__(self) -> None:
+        listed = yaml.safe_load(Path(__file__).with_name("broader.yml").read_text(encoding="utf-8"))
+        below = {name: names.split(", ") for name, names in listed.items()}
+        self._above: dict[tuple[bool, str], list[str]] = defaultdict(list)
+
+        def descend(name: str, path: list[str]) -> None:
+            self._above[[name, *path][-1] == PERSON, name] += path
+            for child in below.get(name, ()):
+                descend(child, [name, *path])
+
+        for root in sorted(below.keys() - {name for names in below.values() for name in names}):
+            descend(root, [])
+
+    def define(self, page: Page) -> Definition | None:
+        sentence = without_brackets(page.sentences[0]) + " "
+        if not (copula := _COPULA.search(sentence)):
+            return None
+        is_person = bool(_LIFE_DATES.search(page.sentences[0])) or any(
+            later.startswith(("He ", "She ", "His ")) for later in page.sentences[1:3]
+        )
+        found = []
+        for words in _noun_phrases(sentence[copula.end() :]):
+            found += self._last_noun(words, is_person)
+        if not found:
+            return Definition(sentence[: copula.start()], [PERSON], [], []) if is_person else None
+        # In "a film and music festival", only the last noun says what kind of thing it is.
+        root = self._lineage(found[-1][0], is_person)[-1]
+        found = [pair for pair in found if self._lineage(pair[0], is_person)[-1] == root]
+        above = {name for noun, _ in found for name in self._lineage(noun, is_person)[1:]}
+        return Definition(
+            sentence[: copula.start()],
+            [noun for noun, _ in found],
+            [phrase for _, phrase in found if phrase],
+            [*sorted(above - {root}), root],
+        )
+
+    def _lineage(self, noun: str, is_person: bool) -> list[str]:
+        return [noun, *self._above[is_person, noun]]
+
+    def _last_noun(self, words: list[str], is_person: bool) -> list[tuple[str, str]]:
+        """The type that a phrase ends in, and its narrower form. Empty if it ends in no type."""
+        # A verb may end it too, as in "a village located" and "a state occupying the west".
+        verbs = [at for at, word in enumerate(words) if word.endswith(("ed", "ing", "ly"))]
+        before_article = [at for at in verbs if words[at + 1 : at + 2] in (["the"], ["a"], ["an"])]
+        for end in (*before_article, len(words), *verbs):
+            before, last = ["", "", *words[:end]][-2:]
+            for noun in (last, last.removesuffix("s"), re.sub("ies$", "y", last)):
+                pair = f"{before} {noun}"
+                if (is_person, pair) in self._above:
+                    return [(pair, "")]
+                if (is_person, noun) in self._above:
+                    says_more = re.fullmatch("[a-z-]{3,}", before) and not _VAGUE.fullmatch(before)
+                    return [(noun, pair if says_more else "")]
+        return []
+
+
+def _noun_phrases(text: str) -> list[list[str]]:
+    for british, american in _SPELLINGS.items():
+        text = text.replace(british, american)
+    phrase, rest = _cut(text)
+    if _PASSES_ON.search(phrase) and rest.startswith(" of "):
+        phrase = f"{phrase} , {_cut(rest.removeprefix(' of '))[0]}"
+    return [part.split() for part in _CONJUNCTION.split(phrase.removesuffix(" ,"))]
+
+
+def _cut(text: str) -> tuple[str, str]:
+    end = _NOUN_PHRASE_END.search(text)
+    return (text[: end.start()], text[end.start() :]) if end else (text.strip(), "")

@@ -1,0 +1,91 @@
+"""Guesses the label of each unlabelled mention, from the label names and the examples.
+
+A label's *exemplars* are the mentions that stand for it, as weights (points, c + 1): its examples,
+and to a small part the unlabelled mentions that it probably has. The last column is for examples
+of "none of these".
+"""
+
+import torch
+from torch.nn.functional import normalize, pad
+
+from .evidence import Evidence
+from .memory import IN_CONTEXT, Prototypes
+from .naming import fit_names, trust_names
+from .settings import FastSettings
+from .types import SCALE
+
+_TINY = 1e-12
+# Added to each label's share of the text, so that a label which seems absent keeps a chance.
+_SHARE_FLOOR = 0.05
+
+
+class Labeller:
+    """The `points` end with the memory, then the examples. `cosines` are the encoder's."""
+
+    def __init__(
+        self, evidence: Evidence, points: Prototypes, cosines: torch.Tensor, settings: FastSettings
+    ) -> None:
+        self._evidence, self._settings, self._readings = evidence, settings, points.readings
+        self._unlabelled = len(points) - len(evidence.examples)
+        before = self._unlabelled - len(evidence.memory)
+        self._in_text = pad(evidence.memory.counts, (before, len(evidence.examples)))[:, None]
+        self._fits = torch.zeros(len(points), len(evidence.shares) + 1)
+        if evidence.names:
+            self._names = evidence.names.readings[:, IN_CONTEXT]
+            self._fits = pad(fit_names(points.readings, self._names, evidence.types), (0, 1))
+        self.similarity = cosines
+        if evidence.types:
+            self._mentions = normalize(points.readings[:, IN_CONTEXT], dim=1)
+            self._types = evidence.types.logits(self._mentions).softmax(dim=1)
+            self._baseline = evidence.types.baseline(self._mentions)
+            self.similarity = (cosines + self._mentions @ self._mentions.T) / 2
+        self._closeness = (settings.example_focus * (self.similarity - 1)).exp()
+
+    def logits(self, used: torch.Tensor) -> torch.Tensor:
+        """(points, c + 1), from the examples that are `used` (examples,)."""
+        evidence, settings = self._evidence, self._settings
+        exemplars = pad(evidence.members * used[:, None], (0, 0, self._unlabelled, 0))
+        trust = torch.zeros(exemplars.shape[1])
+        if evidence.names:
+            trust[:-1] = trust_names(self._fits, exemplars, settings.name_agreement)[:-1]
+            best_fitting = (2 * SCALE * self._fits[: self._unlabelled, :-1]).softmax(dim=0)
+            exemplars = exemplars + settings.name_as_examples * pad(
+                best_fitting, (0, 1, 0, len(used))
+            )
+        logits = self._score(exemplars, trust)
+        if not evidence.has_memory:
+            return logits
+        won = pad(logits.softmax(dim=1)[:, :-1], (0, 1)) * self._in_text
+        exemplars = exemplars + settings.text_as_examples * won / (won.sum(dim=0) + 3)
+        logits = self._score(exemplars, trust)
+        shares = (logits.softmax(dim=1) * self._in_text).sum(dim=0)[:-1]
+        relative = len(shares) * (shares / shares.sum().clamp(min=_TINY) + _SHARE_FLOOR)
+        covered = shares.sum() / self._in_text.sum()
+        shift = settings.text_share_weight * relative.log() + settings.text_cover_weight * (2 * covered + _SHARE_FLOOR).log()
+        return logits + pad(shift, (0, 1))
+
+    def _score(self, exemplars: torch.Tensor, trust: torch.Tensor) -> torch.Tensor:
+        settings, types = self._settings, self._evidence.types
+        known = exemplars.any(dim=0)
+        exemplars = exemplars / exemplars.sum(dim=0).clamp(min=_TINY)
+        closeness = (self._closeness @ exemplars + _TINY).log() / settings.example_focus
+        logits, fits = settings.example_weight * (closeness + 1), self._fits * trust
+        none = settings.plain_none_logit + torch.zeros(len(logits))
+        if types:
+            # Where a label's name says little, the types of its exemplars name it instead.
+            own_types = exemplars.T @ self._types
+            implied = normalize(own_types @ types.vectors, dim=1)
+            fits = fits + (1 - trust) * (self._mentions @ implied.T - self._baseline)
+            if self._evidence.names:
+                implied = implied.lerp(pad(self._names, (0, 0, 0, 1)), trust[:, None])
+            logits = logits + settings.frequency_weight * types.nearest(implied) @ types.log_shares
+            unclaimed = (-SCALE * own_types[:-1].amax(dim=0)).exp()
+            none = (
+                settings.none_logit + settings.rival_weight * (self._types @ unclaimed + 1e-4).log()
+            )
+        usual = (fits * exemplars).sum(dim=0)
+        logits = logits + settings.name_weight * (fits - settings.breadth * usual)
+        logits = logits - settings.name_weight * settings.ceiling * fits[: self._unlabelled].topk(min(5, self._unlabelled), dim=0).values.sum(dim=0) / 5
+        logits = logits.masked_fill(~known, -1e4)
+        none = logits[:, -1].logaddexp(none) - 1e5 * self._evidence.exhaustive
+        return torch.cat([logits[:, :-1], none[:, None]], dim=1)

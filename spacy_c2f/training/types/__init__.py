@@ -1,0 +1,1 @@
+"""Training a type model."""

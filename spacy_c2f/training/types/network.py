@@ -1,0 +1,75 @@
+"""A sentence model with a low-rank adapter (LoRA) that learns to type mentions."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy, normalize
+
+from ...models.name_reader import NameReader
+from ...models.type_model import place_names
+from ...prototypes.types import SCALE
+
+
+class TypedText(NamedTuple):
+    ids: np.ndarray
+    """Its wordpieces, without the special ones."""
+    mentions: list[tuple[int, int, list[int]]]
+    """Each one's first wordpiece, the one after its last, and its types."""
+
+
+class TypingNetwork(torch.nn.Module):
+    """Holds only what is trained. The reader runs with the adapter from now on."""
+
+    def __init__(
+        self, reader: NameReader, names: torch.Tensor, counts: torch.Tensor, rank: int
+    ) -> None:
+        """`names` (types, width) are the reader's vectors of the types, which have `counts`."""
+        super().__init__()
+        frozen = reader.network
+        self._reader, self._device = reader, frozen.device
+        self._names, self._prior = names.to(self._device), counts.log().to(self._device)
+        self.name_mean = self._names.mean(dim=0)
+        self.name_map = torch.nn.Parameter(torch.zeros(reader.width, reader.width))
+        self.factors: dict[str, tuple[torch.nn.Parameter, torch.nn.Parameter]] = {}
+        for name, layer in frozen.requires_grad_(False).named_modules():
+            if isinstance(layer, torch.nn.Linear) and not name.startswith("pooler"):
+                down = torch.randn(rank, layer.in_features) * layer.in_features**-0.5
+                up = torch.zeros(layer.out_features, rank)
+                self.factors[name] = torch.nn.Parameter(down), torch.nn.Parameter(up)
+                layer.register_forward_hook(partial(_add_product, *self.factors[name]))
+        self._trained = torch.nn.ParameterList(w for pair in self.factors.values() for w in pair)
+        self.to(frozen.device)
+
+    def loss(self, batches: Sequence[Sequence[TypedText]]) -> torch.Tensor:
+        """The summed cross-entropy against each mention's types, which share its probability."""
+        places = normalize(torch.cat([self.mentions(batch) for batch in batches]), dim=1)
+        types = [own for batch in batches for text in batch for *_, own in text.mentions]
+        targets = torch.zeros(len(types), len(self._names))
+        for row, own in zip(targets, types, strict=True):
+            row[own] = 1 / len(own)
+        logits = SCALE * places @ self.type_vectors().T + self._prior
+        return cross_entropy(logits, targets.to(self._device), reduction="sum")
+
+    def type_vectors(self) -> torch.Tensor:
+        return place_names(self._names, self.name_mean, self.name_map)
+
+    def mentions(self, batch: Sequence[TypedText]) -> torch.Tensor:
+        """(mentions, width): the mean of each one's wordpieces in the last layer."""
+        padded = self._reader.wordpiecer.pad([text.ids for text in batch])
+        ids, mask = (torch.from_numpy(array).to(self._device) for array in padded)
+        states = self._reader.network(input_ids=ids, attention_mask=mask).last_hidden_state
+        places = [(row, *m[:2]) for row, text in enumerate(batch) for m in text.mentions]
+        inside, lead = torch.zeros(len(places), *ids.shape), len(self._reader.wordpiecer.prefix)
+        for own, (row, start, end) in zip(inside, places, strict=True):
+            own[row, lead + start : lead + end] = 1 / (end - start)
+        return inside.flatten(1).to(self._device) @ states.flatten(0, 1)
+
+
+def _add_product(
+    down: torch.Tensor, up: torch.Tensor, _: Any, inputs: Any, output: torch.Tensor
+) -> torch.Tensor:
+    rows = inputs[0].flatten(0, -2) @ down.T
+    return torch.addmm(output.flatten(0, -2), rows, up.T).view_as(output)
