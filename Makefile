@@ -25,7 +25,7 @@ test: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy spacy_c2f benchmarks examples
+	$(BIN)/mypy spacy_c2f benchmarks examples recipes
 
 # en_core_web_sm, without which its tests skip. conda-forge's build serves where micromamba exists.
 english: $(INSTALLED)

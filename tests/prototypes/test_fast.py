@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import pytest
 import torch
-from spacy_c2f.prototypes.bootstrapping import Task, assign_prototypes
 
 from spacy_c2f.prototypes import fast
-from spacy_c2f.prototypes.evidence import Evidence, Names
-from spacy_c2f.prototypes.frequencies import estimate_shares, match_shares
+from spacy_c2f.prototypes.evidence import Evidence
+from spacy_c2f.prototypes.frequencies import match_shares
 from spacy_c2f.prototypes.memory import single_mentions
-from spacy_c2f.prototypes.naming import score_names, trust_names
+from spacy_c2f.prototypes.naming import fit_names, trust_names
 from spacy_c2f.prototypes.retrieval import UNASSIGNED, retrieve_prototypes
 from spacy_c2f.prototypes.settings import FastSettings
+from spacy_c2f.prototypes.types import Types
 
 t = torch.tensor
 WIDTH = 32
@@ -22,13 +22,14 @@ def seeded():
 
 
 def near(axes, count, noise=0.1):
-    """Vectors (count, 3, WIDTH) around the sum of some axes."""
-    return torch.eye(WIDTH)[list(axes)].sum(dim=0) + noise * torch.randn(count, 3, WIDTH)
+    """Vectors (count, 4, WIDTH) around the sum of some axes, with any neighbours."""
+    centre = torch.eye(WIDTH)[list(axes)].sum(dim=0) * t([1, 1, 1, 0])[:, None]
+    return centre + noise * torch.randn(count, 4, WIDTH)
 
 
 def mentions(*groups, read=False):
     vectors = torch.cat(groups)
-    return single_mentions(vectors, vectors if read else None)
+    return single_mentions(vectors, vectors[:, :3] if read else None)
 
 
 def fit(memory, examples, targets, names=None, shares=(None, None), exhaustive=True, **settings):
@@ -45,8 +46,8 @@ def test_eq_6_and_7_give_a_contested_prototype_to_the_nearest_example():
     assert retrieve_prototypes(distances, t([0, 1, 0, 2])).tolist() == [1, UNASSIGNED, 0]
 
 
-def test_retrieved_prototypes_carry_the_prediction():
-    """Axis 2 is in no example. Only the prototypes that an example retrieves can explain it."""
+def test_unlabelled_prototypes_carry_the_prediction():
+    """Axis 2 is in no example. Only the prototypes that lie near an example can explain it."""
     examples, probe = mentions(near([0], 1), near([1], 1)), near([2], 20)
     one = mentions(near([0, 2], 40), near([1, 3], 40))
     other = mentions(near([0, 3], 40), near([1, 2], 40))
@@ -59,28 +60,8 @@ def test_retrieved_prototypes_carry_the_prediction():
     assert gutted(probe)[:, 0].mean() < 0.55 < 0.65 < split(probe)[:, 0].mean()
 
 
-def test_bootstrapping_wins_a_prototype_that_is_nearer_to_a_rivals_example():
-    """On a circle, with examples at 0 and 100 degrees. The prototype at 55 ends the first group."""
-    angles = t([0.0, 20, 35, 45, 55, 120, 135, 145, 155, 165, 0, 100]).deg2rad()
-    task = Task(
-        similarity=(angles[:, None] - angles).cos(),
-        counts=torch.ones(10),
-        members=torch.eye(3)[:2],
-        name_logits=torch.zeros(12, 3),
-        name_trust=0.0,
-        shares=torch.full((3,), torch.nan),
-        exhaustive=True,
-    )
-    once, bootstrapped = (
-        assign_prototypes(task, FastSettings(rounds=n)).argmax(dim=1).tolist() for n in (0, 4)
-    )
-    assert once == [0] * 4 + [1] * 6
-    assert bootstrapped == [0] * 5 + [1] * 5
-
-
 def names_along(*axes):
-    readings = torch.eye(WIDTH)[list(axes)]
-    return Names(readings, readings[:, None].expand(-1, 3, -1))
+    return mentions(*(near([axis], 1, noise=0) for axis in axes), read=True)
 
 
 @pytest.mark.parametrize("size", [0, 40])
@@ -97,27 +78,10 @@ def test_examples_overrule_misleading_names():
     assert answers(fitted, near([0], 9)) == {0}
 
 
-def test_name_scores_are_standardised_by_count():
-    readings = t([[[1.0]], [[6.0]]])  # with counts 4 and 1: mean 2, deviation 2
-    scores = score_names(readings, t([4.0, 1]), t([[1.0]]), (1.0,))
-    assert scores.flatten().tolist() == pytest.approx([-0.5, 2])
-
-
-def test_trust_is_full_without_examples_and_falls_with_disagreement():
-    assert trust_names(torch.zeros(0, 2), torch.zeros(0, 2), 0.5).tolist() == [1, 1]
-    # Overall (0 + 3 * 0.5) / 8, then (0 + 5 * 0.1875) / 10, over 0.5.
-    assert trust_names(torch.zeros(5, 1), torch.ones(5, 1), 0.5).item() == pytest.approx(0.1875)
-
-
-def test_shares_follow_the_counts_and_never_collapse():
-    logits, even = t([[20.0, 0, 0], [0, 20, 0]]), torch.full((3,), 1 / 3)
-    shares = estimate_shares(logits, t([9.0, 1]), even, floor=0.1)
-    assert shares.tolist() == pytest.approx([1.0 / 1.3, 0.2 / 1.3, 0.1 / 1.3])
-
-
 def test_given_shares_are_met():
-    logits = match_shares(torch.randn(50, 3), torch.ones(50), t([0.7, torch.nan, torch.nan]))
-    assert logits.softmax(dim=1).mean(dim=0)[0].item() == pytest.approx(0.7, abs=0.01)
+    guesses = torch.randn(50, 3).softmax(dim=1)
+    matched = match_shares(guesses, torch.ones(50), t([0.7, torch.nan, torch.nan]))
+    assert matched.mean(dim=0)[0].item() == pytest.approx(0.7, abs=0.01)
 
 
 @pytest.mark.parametrize("exhaustive", [True, False])
@@ -150,3 +114,73 @@ def test_many_examples_are_condensed_and_all_counted(monkeypatch):
     fitted = fit(memory, mentions(near([0], 70), near([1], 30)), [0] * 70 + [1] * 30)
     assert len(fitted.split.points) == 80
     assert fitted.examples == fitted.right_when_left_out == {"a": 70, "b": 30}
+
+
+def test_a_plain_models_name_fits_are_standardised():
+    readings = t([0.0, 4.0])[:, None, None].expand(2, 3, 1)
+    fits = fit_names(readings, t([[1.0]]), None)
+    assert fits.flatten().tolist() == pytest.approx([-0.12, 0.12], abs=1e-4)
+
+
+def test_trust_is_full_without_examples_and_falls_with_disagreement():
+    assert trust_names(torch.zeros(0, 2), torch.zeros(0, 2), 0.5).tolist() == [1, 1]
+    # Five examples that fit 0, and the one imagined that fits 0.5.
+    assert trust_names(torch.zeros(5, 1), torch.ones(5, 1), 0.5).item() == pytest.approx(1 / 6)
+
+
+def typed(axis, count):
+    """Mentions of the type along `axis`. All of a parent's mentions also share axis 9."""
+    return near([axis], count, 0.05) + 1.3 * near([9], count, 0.1)
+
+
+def fit_typed(examples, targets, names, exhaustive=False, memory=None):
+    axes = [0, 1, 2, 3, 9]
+    reference = torch.cat([typed(axis, 40)[:, 1] for axis in range(4)])
+    types = Types(list("abcdP"), torch.eye(WIDTH)[axes], t([1.0, 1, 1, 1, 4]), reference)
+    examples = mentions(examples, read=True)
+    evidence = Evidence(
+        memory or examples.take([]),
+        examples,
+        t(targets, dtype=torch.long),
+        names,
+        (None, None),
+        exhaustive,
+        types=types,
+        encoder_knows_types=True,
+    )
+    return fast.fit_split("P", ("a", "b"), evidence, "any")
+
+
+@pytest.mark.parametrize(
+    ("shots", "names"), [(0, (0, 1)), (3, (0, 1)), (3, None), (3, (20, 21))], ids=str
+)
+def test_a_type_model_needs_no_text_to_answer_none_of_these(shots, names):
+    examples = torch.cat([typed(0, shots), typed(1, shots)])
+    fitted = fit_typed(examples, [0] * shots + [1] * shots, names and names_along(*names))
+    assert [answers(fitted, typed(axis, 9)) for axis in range(4)] == [{0}, {1}, {2}, {2}]
+
+
+def test_the_likeliest_types_come_first():
+    types = Types(list("abc"), torch.eye(3), torch.ones(3), torch.zeros(0, 3))
+    assert types.likeliest(t([[0.0, 1, 2], [0, 0, 1]]), 2) == ["c", "b"]
+
+
+def beside(axis, count):
+    """Mentions of one type, after the word along `axis`."""
+    vectors = typed(0, count)
+    vectors[:, 3, axis] += 1
+    return vectors
+
+
+def test_labels_that_only_the_neighbours_decide_are_learned():
+    examples = torch.cat([beside(5, 5), beside(6, 5)])
+    fitted = fit_typed(examples, [0] * 5 + [1] * 5, None, exhaustive=True)
+    assert [answers(fitted, beside(axis, 20)) for axis in (5, 6)] == [{0}, {1}]
+    assert fitted.right_when_left_out == {"a": 5, "b": 5}
+
+
+def test_labels_that_nothing_decides_get_low_scores():
+    """The names and the examples' types both point somewhere, and held-out examples deny it."""
+    examples = torch.cat([typed(axis, 5) for axis in (0, 1, 0, 1)])
+    fitted = fit_typed(examples, [0] * 10 + [1] * 10, names_along(0, 1), exhaustive=True)
+    assert fitted.split(typed(0, 20)).amax(dim=1).mean() < 0.62

@@ -1,0 +1,102 @@
+"""The shipped type models, on made-up sentences. They download their sentence models."""
+
+from pathlib import Path
+
+import pytest
+import spacy
+
+from spacy_c2f import explain, refine
+from spacy_c2f.models import type_model
+
+AIRLINE = ["{} cancelled forty flights.", "We flew home with {}.", "{} ordered twelve new jets."]
+BANK = ["{} raised its mortgage rates.", "She opened an account at {}.", "{} approved the loan."]
+
+
+def mark(frame, name, label):
+    start = frame.index("{}")
+    return frame.format(name), {"entities": [(start, start + len(name), label)]}
+
+
+def ruled(lang="en", **names):
+    nlp = spacy.blank(lang)
+    patterns = [{"label": label, "pattern": name} for label, own in names.items() for name in own]
+    nlp.add_pipe("entity_ruler").add_patterns(patterns)
+    return nlp
+
+
+def labels(nlp, text):
+    return [ent.label_ for ent in nlp(text).ents]
+
+
+@pytest.mark.parametrize("name", [type_model.ENGLISH, type_model.MULTILINGUAL])
+def test_each_is_at_most_8_megabytes(name):
+    files = list(Path(type_model.__file__).with_name("shipped").joinpath(name).iterdir())
+    assert 1e6 < sum(file.stat().st_size for file in files) <= 8e6
+
+
+def test_examples_that_repeat_one_name_carry_over_and_other_kinds_stay_coarse():
+    nlp = ruled(ORG=["Ryanair", "HSBC", "Finnair", "Rabobank", "NASA", "Yale", "Greenpeace"])
+    examples = [mark(frame, "Ryanair", "airline") for frame in AIRLINE]
+    refine(nlp, examples + [mark(frame, "HSBC", "bank") for frame in BANK])
+    assert nlp.get_pipe("c2f_refine").encoder.source == type_model.ENGLISH
+    assert labels(nlp, "Finnair hired more pilots.") == ["airline"]
+    assert labels(nlp, "Rabobank lends to farmers.") == ["bank"]
+    assert labels(nlp, "NASA delayed the flight.") == ["ORG"]
+    assert labels(nlp, "Yale admits few students. Greenpeace protested.") == ["ORG", "ORG"]
+    assert "university" in " ".join(explain(nlp, nlp("She studied at Yale.").ents[0]).types)
+
+
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("en", "Talks between the US and Japan moved from Oslo to Texas."),
+        ("de", "Gespräche zwischen Frankreich und Japan gehen von Oslo nach Texas."),
+    ],
+)
+def test_places_need_neither_text_nor_exhaustive(lang, text):
+    nlp = ruled(lang, GPE=["US", "Frankreich", "Japan", "Oslo", "Texas"])
+    refine(nlp, labels={"labels": ["country", "city", "state"]}, parent="GPE")
+    assert labels(nlp, text) == ["country", "country", "city", "state"]
+
+
+def test_a_stray_prediction_gives_a_label_no_parent():
+    names = {"ORG": ["Siemens", "Nestlé", "Boeing"], "GPE": ["Toyota", "Nokia", "China"]}
+    nlp, companies = ruled(**names), [*names["ORG"], "Toyota", "Nokia"]
+    summary = refine(nlp, [mark("{} reported higher profits.", n, "company") for n in companies])
+    assert summary.labels["company"].parents == ("ORG",)
+    assert any("company GPE" in note for note in summary.notes)
+    assert labels(nlp, "China reported higher profits.") == ["GPE"]
+
+
+CITIES = ["Paris", "Rome", "Oslo", "Cairo", "Lima", "Tokyo", "Dublin", "Vienna", "Madrid", "Berlin"]
+TRIPS = [
+    "I flew from {0} to {1}.",
+    "Book a train to {1} from {0}.",
+    "We drove from {0} to {1} overnight.",
+    "She needs a ticket to {1}, departing from {0}.",
+    "The ferry from {0} sails to {1} daily.",
+]
+
+
+def trips(roles):
+    pairs = []
+    for number, frame in enumerate(TRIPS):
+        cities = CITIES[2 * number : 2 * number + 2]
+        text, marks = frame.format(*cities), zip(cities, roles(number), strict=True)
+        pairs.append((text, {"entities": [(text.index(c), text.index(c) + len(c), r) for c, r in marks]}))
+    return pairs
+
+
+def test_labels_that_only_the_context_decides_are_learned():
+    nlp = ruled(GPE=[*CITIES, "Lisbon", "Prague"])
+    refine(nlp, trips(lambda _: ("origin", "destination")))
+    assert labels(nlp, "They walked from Lisbon to Prague.") == ["origin", "destination"]
+    assert labels(nlp, "A flight to Lisbon from Prague was late.") == ["destination", "origin"]
+
+
+def test_labels_that_nothing_decides_are_flagged_and_score_low():
+    nlp = ruled(GPE=[*CITIES, "Lisbon", "Prague"])
+    examples = trips(lambda number: ("red", "blue") if number % 2 else ("blue", "red"))
+    (note,) = refine(nlp, examples, exhaustive=True).notes
+    assert "little better than chance for blue" in note
+    assert all(ent._.c2f_score < 0.7 for ent in nlp("They walked from Lisbon to Prague.").ents)
