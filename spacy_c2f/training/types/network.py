@@ -9,6 +9,7 @@ import torch
 from torch.nn.functional import cross_entropy, normalize
 
 from ...models.name_reader import NameReader
+from ...models.runtimes.precision import autocast
 from ...models.type_model import place_names
 from ...prototypes.types import SCALE
 
@@ -29,6 +30,8 @@ class TypingNetwork(torch.nn.Module):
         """`names` (types, width) are the reader's vectors of the types, which have `counts`."""
         super().__init__()
         frozen = reader.network
+        # On short texts, the fused attention's backward pass is the slower one.
+        frozen.set_attn_implementation("eager")
         self._reader, self._device = reader, frozen.device
         self._names, self._prior = names.to(self._device), counts.log().to(self._device)
         self.name_mean = self._names.mean(dim=0)
@@ -60,12 +63,13 @@ class TypingNetwork(torch.nn.Module):
         """(mentions, width): the mean of each one's wordpieces in the last layer."""
         padded = self._reader.wordpiecer.pad([text.ids for text in batch])
         ids, mask = (torch.from_numpy(array).to(self._device) for array in padded)
-        states = self._reader.network(input_ids=ids, attention_mask=mask).last_hidden_state
+        with autocast("auto", self._device):
+            states = self._reader.network(input_ids=ids, attention_mask=mask).last_hidden_state
         places = [(row, *m[:2]) for row, text in enumerate(batch) for m in text.mentions]
         inside, lead = torch.zeros(len(places), *ids.shape), len(self._reader.wordpiecer.prefix)
         for own, (row, start, end) in zip(inside, places, strict=True):
             own[row, lead + start : lead + end] = 1 / (end - start)
-        return inside.flatten(1).to(self._device) @ states.flatten(0, 1)
+        return inside.flatten(1).to(self._device) @ states.flatten(0, 1).float()
 
 
 def _add_product(
