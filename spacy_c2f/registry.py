@@ -72,6 +72,7 @@ def make_coarse(
         "upstream": "c2f_coarse",
         "keep_labels": False,
         "threshold": 0.0,
+        "one_label_per_name": None,
     },
     default_score_weights={"c2f_micro_f": 0.5, "c2f_macro_f": 0.5},
 )
@@ -83,19 +84,22 @@ def make_refine(
     upstream: str,
     keep_labels: bool,
     threshold: float,
+    one_label_per_name: bool | None,
 ) -> Any:
     from .models.tagger import EntityTagger
-    from .pipeline.component import check_method
+    from .pipeline.component import check_method, refuse_fast_settings
     from .pipeline.fine import FineRecognizer
     from .pipeline.refine import Refiner
 
     check_method(method)
     cfg = {"keep_labels": keep_labels, "threshold": threshold}
+    fast = {"one_label_per_name": one_label_per_name}
     if method == "finetune":
+        refuse_fast_settings(fast)
         hooks = _hooks("c2fner.finetuning:FineTrainer")
         return FineRecognizer(nlp, EntityTagger(model), name, hooks, **cfg)
     hooks = _hooks("splits.fitting:SplitTrainer")
-    return Refiner(nlp, model, name, hooks, upstream=upstream, **cfg)
+    return Refiner(nlp, model, name, hooks, upstream=upstream, **cfg, **fast)
 
 
 @Language.factory(

@@ -72,3 +72,28 @@ def test_a_label_with_only_a_description_is_learned_and_flagged(english):
     assert summary.labels["uni"].name_only
     texts = ["She studied at the University of Leeds.", "He has a loan from Deutsche Bank."]
     assert [doc.ents[0].label_ for doc in english.pipe(texts)] == ["uni", "bank"]
+
+
+def test_a_surname_keeps_the_label_of_its_full_name():
+    marks = [
+        ("Serena Williams", "won the final in two sets", "athlete"),
+        ("Usain Bolt", "broke the sprint record", "athlete"),
+        ("Lionel Messi", "scored twice", "athlete"),
+        ("Simone Biles", "took gold on the beam", "athlete"),
+        ("Roger Federer", "served ten aces", "athlete"),
+        ("Angela Merkel", "addressed parliament", "politician"),
+        ("Barack Obama", "signed the bill", "politician"),
+        ("Tony Blair", "won the election", "politician"),
+        ("Jacinda Ardern", "named her cabinet", "politician"),
+        ("Emmanuel Macron", "called a vote", "politician"),
+    ]
+    nlp, names = spacy.blank("en"), [*(name for name, *_ in marks), "Mia Halvorsen", "Halvorsen"]
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PERSON", "pattern": n} for n in names])
+    refine(nlp, [(f"{n} {deed}.", {"entities": [(0, len(n), label)]}) for n, deed, label in marks])
+    text = (
+        "Sprinter Mia Halvorsen won the 100 metres. Halvorsen later thanked her family. "
+        "Halvorsen lives near the coast."
+    )
+    padding = " It rained all week and the roads were closed until the weekend." * 5
+    for doc in nlp.pipe([text, text + padding]):
+        assert [ent.label_ for ent in doc.ents] == ["athlete"] * 3

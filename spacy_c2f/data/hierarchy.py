@@ -35,6 +35,12 @@ class LabelTree:
         direct = {child for label in labels for child in self.children.get(label, ())}
         return direct | self.descendants(*direct) if direct else direct
 
+    def branches(self, parent: str) -> dict[str, str]:
+        """For each label below `parent`, the child that leads to it. `parent` leads to itself."""
+        children = self.children[parent]
+        below = {label: child for child in children for label in self.descendants(child)}
+        return below | {label: label for label in (*children, parent)}
+
     def roots(self, label: str) -> tuple[str, ...]:
         """The topmost labels above `label`, or that label itself if it has no parent."""
         above = (root for parent in self.parents.get(label, ()) for root in self.roots(parent))

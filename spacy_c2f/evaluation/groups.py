@@ -68,6 +68,8 @@ class Explanation:
     nearest: list[Neighbour]
     types: list[str] = field(default_factory=list)
     """The mention's likeliest types, by the type model."""
+    mentions: int = 1
+    """How many mentions of the entity in its Doc decided together."""
 
 
 def quote_mention(mention: Span) -> Quote:

@@ -32,6 +32,8 @@ class Trace(NamedTuple):
     answer: Answer
     vector: torch.Tensor | None
     steps: list[Step]
+    mentions: int = 1
+    """How many mentions in the Doc shared their evidence at the last split."""
 
 
 def upstream_answer(entity: Span, settled: Collection[str], tuned: bool, tree: LabelTree) -> Answer:

@@ -1,6 +1,6 @@
 """The interface of our components: what other code may ask of any of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import torch
@@ -155,6 +155,13 @@ def attach(nlp: Language) -> None:
 def check_method(method: str) -> None:
     if method not in ("fast", "finetune"):
         raise C2FError(f"There is no method '{method}'. Use fast or finetune.")
+
+
+def refuse_fast_settings(settings: Mapping[str, object]) -> None:
+    """For the finetune method, which has none of these `settings`."""
+    for key, value in settings.items():
+        if value:
+            raise C2FError(f"Only the fast method takes `{key}`. Leave it out, or use that method.")
 
 
 def check_threshold(threshold: float) -> None:

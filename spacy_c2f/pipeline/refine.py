@@ -1,7 +1,8 @@
 """c2f_refine with the fast method: gives the entities of any upstream component finer labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+import torch
 from spacy.tokens import Doc, Span
 
 from ..data.hierarchy import LabelTree
@@ -12,6 +13,7 @@ from ..prototypes.split import Split
 from . import schema, shared_pass
 from .answers import Answer, Step, Trace, upstream_answer
 from .component import new_labels
+from .pooling import Verdict, find_groups, weigh
 from .roles import Follower
 
 
@@ -20,6 +22,8 @@ class Refiner(Follower):
     splits: Sequence[Split] = ()
     """A parent's own split comes before those of its children."""
     memory: Memory | None = None
+    pooled: Mapping[str, Sequence[str]] = {}
+    """By parent, the answers that the fit found to hold for all of an entity's mentions."""
     watcher: Callable[[Span, Trace], None] | None = None
     """If set, it is called with every entity that is predicted."""
 
@@ -62,8 +66,12 @@ class Refiner(Follower):
                 self.watcher(entity, trace)
         return [trace.answer for trace in traces]
 
-    def trace(self, entities: Sequence[Span]) -> list[Trace]:
-        """Take each entity down the splits, and record the scores at every step."""
+    def trace(self, entities: Sequence[Span], only: int | None = None) -> list[Trace]:
+        """Take each entity down the splits, and record the scores at every step.
+
+        Pass all the entities of a Doc, since they share evidence. If `only` one row's trace is
+        wanted, the mentions of other entities are not read.
+        """
         tree, upstream = self.tree, self.recognizer
         tuned = upstream.scored_labels if upstream else ()
         settled = {*tuned, *new_labels(self.nlp)}
@@ -71,21 +79,42 @@ class Refiner(Follower):
         traces = [Trace(answer, None, []) for answer in answers]
         if not self.splits and new_labels(self.nlp):
             return traces
-        rows = [row for row, trace in enumerate(traces) if trace.answer.label in tree.children]
+        found = [trace.answer.label for trace in traces]
+        is_pooling = any(map(self._pooled_columns, self.splits))
+        groups = find_groups(entities, found, tree) if is_pooling else []
+        rows = [row for row, label in enumerate(found) if label in tree.children]
+        if only is not None:
+            groups = [group for group in groups if only in group]
+            rows = sorted({only}.union(*groups).intersection(rows))
         mentions = [entities[row] for row in rows]
         vectors = shared_pass.mention_vectors(self.encoder, mentions, by_sentence=upstream is None)
         for split in self.splits:
-            current = [traces[row].answer.label for row in rows]
-            if here := [index for index, label in enumerate(current) if label == split.parent]:
-                for index, odds in zip(here, split(vectors[here]).tolist(), strict=True):
-                    above, _, steps = traces[rows[index]]
-                    step = Step(
-                        split, [p * (1.0 if above.score is None else above.score) for p in odds]
-                    )
-                    traces[rows[index]] = Trace(
-                        self._decide(above, step), vectors[index], [*steps, step]
-                    )
+            here = {
+                row: i for i, row in enumerate(rows) if traces[row].answer.label == split.parent
+            }
+            if not here:
+                continue
+            odds = dict(zip(here, split(vectors[list(here.values())]).tolist(), strict=True))
+            verdicts = weigh(odds, groups, self._pooled_columns(split))
+            for row, verdict in verdicts.items():
+                traces[row] = self._descend(traces[row], split, vectors[here[row]], verdict)
         return traces
+
+    def trace_in_doc(self, entity: Span) -> Trace:
+        """The trace that one entity gets when its whole Doc is tagged."""
+        others = [e for e in entity.doc.ents if (e.start, e.end) != (entity.start, entity.end)]
+        return self.trace([entity, *others], only=0)[0]
+
+    def _pooled_columns(self, split: Split) -> set[int]:
+        answers, setting = (*split.children, split.parent), self.cfg["one_label_per_name"]
+        chosen = self.pooled.get(split.parent, ()) if setting is None else answers * setting
+        return {column for column, answer in enumerate(answers) if answer in chosen}
+
+    def _descend(self, trace: Trace, split: Split, vector: torch.Tensor, verdict: Verdict) -> Trace:
+        above = trace.answer
+        share = 1.0 if above.score is None else above.score
+        step = Step(split, [p * share for p in verdict.odds])
+        return Trace(self._decide(above, step), vector, [*trace.steps, step], verdict.mentions)
 
     def _decide(self, above: Answer, step: Step) -> Answer:
         split, scores = step
@@ -105,8 +134,15 @@ class Refiner(Follower):
                     token.ent_type_ = label
             shared_pass.release_mentions(doc)
 
-    def adopt(self, splits: Sequence[Split], memory: Memory | None, encoder: Encoder) -> None:
+    def adopt(
+        self,
+        splits: Sequence[Split],
+        memory: Memory | None,
+        encoder: Encoder,
+        pooled: Mapping[str, Sequence[str]],
+    ) -> None:
         self.splits, self.memory, self.model = splits, memory, encoder
+        self.pooled = pooled
         self.keep_strings(self.labels)
 
     def dump(self) -> schema.Files:
@@ -114,10 +150,11 @@ class Refiner(Follower):
             schema.dump_encoder(self.model)
             | schema.dump_memory(self.memory)
             | schema.dump_splits(self.splits)
+            | schema.dump_pooled(self.pooled)
         )
 
     def restore(self, files: schema.Files) -> None:
         if (splits := schema.restore_splits(files)) is None:
             raise C2FError(f"'{self.name}' was saved by the finetune method. Set `method` to that.")
         schema.restore_encoder(self.model, files)
-        self.adopt(splits, schema.restore_memory(files), self.model)
+        self.adopt(splits, schema.restore_memory(files), self.model, schema.restore_pooled(files))

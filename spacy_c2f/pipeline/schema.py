@@ -127,6 +127,14 @@ def restore_splits(files: Files) -> list[Split] | None:
     return splits
 
 
+def dump_pooled(pooled: Mapping[str, Sequence[str]]) -> Files:
+    return {"pooled.json": json.dumps(pooled, indent=2).encode()} if pooled else {}
+
+
+def restore_pooled(files: Files) -> dict[str, list[str]]:
+    return json.loads(files.get("pooled.json", b"{}"))
+
+
 def dump_finders(finders: Sequence[Finder]) -> Files:
     about, tensors = [], []
     for f in finders:

@@ -58,6 +58,8 @@ def format_explanation(mention: str, explanation: Explanation) -> str:
     lines = [f"{_shown(mention)}: {explanation.label}{score}", f"  Runners-up: {rivals or 'none'}"]
     if explanation.types:
         lines.append(f"  Types: {', '.join(explanation.types)}")
+    if explanation.mentions > 1:
+        lines.append(f"  Decided by its {explanation.mentions} mentions in this text.")
     for near in explanation.nearest:
         lines.append(f"  Like {near.label} ({near.similarity:.2f}): {_centred(near.quote).strip()}")
     return "\n".join(lines)

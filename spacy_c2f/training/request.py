@@ -14,7 +14,7 @@ from ..data.scheme import LabelScheme, read_scheme
 from ..data.shots import draw_shots
 from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
-from ..pipeline.component import check_method, check_threshold
+from ..pipeline.component import check_method, check_threshold, refuse_fast_settings
 from ..prototypes.memory import PROTOTYPES_PER_LABEL
 
 ModelName = str | os.PathLike[str]
@@ -50,6 +50,9 @@ class Request:
     threshold: float | None = _option(
         None, "An entity that scores less keeps its parent's label. Unchanged by default."
     )
+    one_label_per_name: bool | None = _option(
+        None, "Give an entity one label throughout a document. By default the examples decide."
+    )
     keep_examples: bool = _option(False, "Save the examples' sentences, for explain to quote.")
     use_names: bool = _option(True, "Learn from label names and descriptions too.")
     encoder: ModelName | None = _option(None, "The encoder, for a pipeline with no c2f_coarse.")
@@ -66,6 +69,8 @@ class Request:
     def __post_init__(self) -> None:
         check_method(self.method)
         check_threshold(self.threshold or 0)
+        if self.method == "finetune":
+            refuse_fast_settings({"one_label_per_name": self.one_label_per_name})
         if self.epochs is not None and self.method == "fast":
             raise C2FError(
                 "The fast method has no epochs. Drop --epochs, or use --method finetune."

@@ -39,7 +39,7 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
     if not entity.label_:
         raise C2FError(f"'{entity.text}' has no label. Pass one of doc.ents.")
     label, refiner = finest_label(entity), find_last(nlp, Refiner)
-    trace = refiner.trace([entity])[0] if refiner and refiner.splits else None
+    trace = refiner.trace_in_doc(entity) if refiner and refiner.splits else None
     odds: dict[str, float] = {}
     nearest: list[Neighbour] = []
     if refiner and trace and trace.steps:
@@ -51,9 +51,8 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
         nearest = _nearest(nlp, entity, pipe.labels, pipe.encoder, None)
     others = sorted((own for own in odds if own != label and odds[own]), key=lambda k: -odds[k])
     runners_up = {own: odds[own] for own in others[:count]}
-    return Explanation(
-        label, entity._.c2f_score, runners_up, nearest[:count], _types(refiner, entity, count)
-    )
+    types, mentions = _types(refiner, entity, count), trace.mentions if trace else 1
+    return Explanation(label, entity._.c2f_score, runners_up, nearest[:count], types, mentions)
 
 
 def _types(refiner: Refiner | None, entity: Span, count: int) -> list[str]:

@@ -32,7 +32,7 @@ def fulfil(nlp: Language, request: Request) -> Summary:
     else:
         tuned, summary = finetune(nlp, data)
         pipes = [tuned]
-    changes = {"keep_labels": request.keep_labels, "threshold": request.threshold}
+    changes = {k: getattr(request, k) for k in ("keep_labels", "threshold", "one_label_per_name")}
     for pipe in filter(None, pipes):
         for key, value in changes.items():
             if value is not None and key in pipe.cfg:

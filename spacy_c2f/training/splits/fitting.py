@@ -33,6 +33,7 @@ from ..request import FitInput, Request
 from ..summary import LabelSummary, Summary
 from ..support import Support
 from ..upstream import Upstream
+from .pooled_labels import choose_pooled
 
 
 class Learned(NamedTuple):
@@ -41,6 +42,7 @@ class Learned(NamedTuple):
     splits: list[Split]
     memory: Memory | None
     encoder: Encoder
+    pooled: dict[str, tuple[str, ...]]
 
 
 class SplitsFit:
@@ -86,7 +88,8 @@ class SplitsFit:
                 self.notes += _chance_notes(parent, fits[parent], evidence.exhaustive)
                 bar.update()
         own_encoder = self.refiner.model if self.refiner.recognizer else encoder
-        learned = Learned([splits[parent] for parent in order], background.own, own_encoder)
+        pooled = choose_pooled(self.refiner, self.data, tree, list(fits), self.notes)
+        learned = Learned([splits[parent] for parent in order], background.own, own_encoder, pooled)
         marks = Counter(self.support.labels) - Counter(filter(None, labels))
         return learned, _summarise(lineages, fits, marks, self.notes + background.notes)
 
