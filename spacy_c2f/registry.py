@@ -12,14 +12,13 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.scorer import get_ner_prf
-from spacy.tokens import Span
 from spacy.util import registry
 from thinc.api import Model
 
 from .errors import naming_keywords
+from .pipeline.extensions import register_extensions
 
-for _name in ("c2f_coarse", "c2f_fine", "c2f_score"):
-    Span.set_extension(_name, default=None, force=True)
+register_extensions()
 
 _ENCODER = "spacy_c2f.TransformerEncoder.v1"
 _ENTITY_SCORES = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
@@ -73,6 +72,7 @@ def make_coarse(
         "keep_labels": False,
         "threshold": 0.0,
         "one_label_per_name": None,
+        "spans_key": None,
     },
     default_score_weights={"c2f_micro_f": 0.5, "c2f_macro_f": 0.5},
 )
@@ -85,6 +85,7 @@ def make_refine(
     keep_labels: bool,
     threshold: float,
     one_label_per_name: bool | None,
+    spans_key: str | None,
 ) -> Any:
     from .models.tagger import EntityTagger
     from .pipeline.component import check_method, refuse_fast_settings
@@ -93,7 +94,7 @@ def make_refine(
 
     check_method(method)
     cfg = {"keep_labels": keep_labels, "threshold": threshold}
-    fast = {"one_label_per_name": one_label_per_name}
+    fast = {"one_label_per_name": one_label_per_name, "spans_key": spans_key}
     if method == "finetune":
         refuse_fast_settings(fast)
         hooks = _hooks("c2fner.finetuning:FineTrainer")

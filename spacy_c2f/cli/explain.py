@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from ..pipeline.refine import spans_key_of
+from ..pipeline.spans import mentions_in
 from ..reports.terminal import format_explanation
 from ..workflows.explain import explain
 from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
@@ -18,5 +20,6 @@ def explain_command(
 ) -> None:
     """Show each entity's runner-up labels, and its nearest examples if the pipeline keeps them."""
     nlp = open_pipeline(pipeline, lang, gpu_id)
-    blocks = [format_explanation(e.text, explain(nlp, e, count=count)) for e in nlp(text).ents]
+    mentions = mentions_in(nlp(text), spans_key_of(nlp))
+    blocks = [format_explanation(e.text, explain(nlp, e, count=count)) for e in mentions]
     typer.echo("\n\n".join(blocks) or "The pipeline finds no entity in this text.")

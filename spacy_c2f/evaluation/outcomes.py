@@ -10,6 +10,7 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Span
 
 from ..data.records import Record
+from ..pipeline.spans import mentions_in
 
 _BINS = 10
 _Z = NormalDist().inv_cdf(0.975)
@@ -53,21 +54,23 @@ def finest_label(entity: Span) -> str:
     return entity._.c2f_fine or entity.label_
 
 
-def judged_entities(doc: Doc, record: Record) -> list[Span]:
+def judged_entities(doc: Doc, record: Record, spans_key: str | None) -> list[Span]:
     """The entities to score. In a partly annotated record, only those that overlap a gold span."""
     marks = (*record.entities, *record.drawn)
+    # Of several spans in one place, the first is judged.
+    places = {(ent.start, ent.end): ent for ent in reversed(mentions_in(doc, spans_key))}
     return [
         ent
-        for ent in doc.ents
+        for ent in reversed(places.values())
         if record.complete or any(ent.start_char < m.end and m.start < ent.end_char for m in marks)
     ]
 
 
-def find_outcomes(doc: Doc, record: Record) -> list[Outcome]:
+def find_outcomes(doc: Doc, record: Record, spans_key: str | None = None) -> list[Outcome]:
     marked = {(m.start, m.end): m.label or None for m in (*record.drawn, *record.entities)}
     given = {
         (ent.start_char, ent.end_char): (finest_label(ent), ent._.c2f_score)
-        for ent in judged_entities(doc, record)
+        for ent in judged_entities(doc, record, spans_key)
     }
     return [
         Outcome(record, *place, label, marked.get(place), score)

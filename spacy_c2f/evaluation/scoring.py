@@ -53,6 +53,7 @@ def score_entities(
     pairs: Iterable[tuple[Doc, Record]],
     children: Mapping[str, Collection[str]],
     only: Collection[str] | None = None,
+    spans_key: str | None = None,
 ) -> Evaluation:
     """Score tagged docs against their records.
 
@@ -62,7 +63,7 @@ def score_entities(
     fine: dict[str, PRFScore] = defaultdict(PRFScore)
     coarse: dict[str, PRFScore] = defaultdict(PRFScore)
     # Offsets and labels only, so that the Docs can be freed one by one.
-    answers = [(_answers(doc, record), record) for doc, record in pairs]
+    answers = [(_answers(doc, record, spans_key), record) for doc, record in pairs]
     upstream = {label for found, _ in answers for label, _ in found.values()}
     marked = {entity.label for _, record in answers for entity in record.entities}
     tree = LabelTree.from_children({parent: own for parent, own in children.items() if parent})
@@ -89,18 +90,21 @@ def score_examples(
     tree: LabelTree,
     prefix: str = "c2f",
     only: Collection[str] | None = None,
+    spans_key: str | None = None,
 ) -> dict[str, float]:
     """The scores that `spacy train` shows, for all the labels or `only` some."""
     pairs = ((example.predicted, doc_to_record(example.reference)) for example in examples)
-    fine = score_entities(pairs, tree.children, only).fine
+    fine = score_entities(pairs, tree.children, only, spans_key).fine
     return {f"{prefix}_micro_f": fine.micro_f1, f"{prefix}_macro_f": fine.macro_f1}
 
 
-def _answers(doc: Doc, record: Record) -> dict[tuple[int, int], tuple[str, str]]:
+def _answers(
+    doc: Doc, record: Record, spans_key: str | None
+) -> dict[tuple[int, int], tuple[str, str]]:
     """Coarse and finest label by offsets."""
     return {
         (ent.start_char, ent.end_char): (ent._.c2f_coarse or ent.label_, finest_label(ent))
-        for ent in judged_entities(doc, record)
+        for ent in judged_entities(doc, record, spans_key)
     }
 
 

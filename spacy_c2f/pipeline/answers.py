@@ -19,6 +19,10 @@ class Answer(NamedTuple):
     def label(self) -> str:
         return self.fine or self.coarse or ""
 
+    def write_to(self, span: Span) -> None:
+        """Call once the span has the label that it will keep."""
+        span._.c2f_coarse, span._.c2f_fine, span._.c2f_score = self
+
 
 class Step(NamedTuple):
     split: Split

@@ -8,6 +8,8 @@ from ..data.hierarchy import LabelTree
 from ..errors import C2FError
 from ..models.tagger import EntityTagger, Found
 from . import schema
+from .answers import Answer
+from .extensions import relabel
 from .roles import Recognizer
 
 
@@ -42,10 +44,9 @@ class FineRecognizer(Recognizer):
                 fine, score = None if entity.label == coarse else entity.label, entity.score
                 if fine and score < threshold:
                     fine, score = None, 1 - score
-                span._.c2f_coarse, span._.c2f_fine, span._.c2f_score = coarse, fine, score
                 if coarse and (self.cfg["keep_labels"] or not fine):
-                    for token in span:
-                        token.ent_type_ = coarse
+                    relabel(span, coarse)
+                Answer(coarse, fine, score).write_to(span)
 
     def dump(self) -> schema.Files:
         return schema.dump_tagger(self.model) | schema.dump_parents(self.parents)

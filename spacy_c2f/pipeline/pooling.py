@@ -52,16 +52,25 @@ def _weighted(names: Mapping[int, str]) -> Group:
 
 
 def weigh(
-    odds: Mapping[int, list[float]], groups: Sequence[Group], pooled: Collection[int]
+    odds: Mapping[int, list[float]],
+    groups: Sequence[Group],
+    pooled: Collection[int],
+    given: Mapping[int, int],
 ) -> dict[int, Verdict]:
     """From each row's own `odds` under a split, those that it is labelled by.
 
-    The rows of a group share theirs, except for a row whose best column is not `pooled`.
+    The rows of a group share theirs, except for a row whose best column is not `pooled`. A row
+    whose column is `given` is certain of it, and so is its group, unless two such rows disagree.
     """
-    verdicts = {row: Verdict(own) for row, own in odds.items()}
+    width = len(next(iter(odds.values())))
+    certain = {column: [float(i == column) for i in range(width)] for column in {*given.values()}}
+    verdicts = {r: Verdict(certain[given[r]] if r in given else own) for r, own in odds.items()}
     for group in groups:
-        rows = [row for row in group if row in odds and _best(odds[row]) in pooled]
-        if len(rows) > 1:
+        rows = [r for r in group if r in odds and r not in given and _best(odds[r]) in pooled]
+        settled = [given[row] for row in group if row in given and given[row] in pooled]
+        if len(set(settled)) == 1:
+            verdicts |= dict.fromkeys(rows, Verdict(certain[settled[0]], len(rows) + len(settled)))
+        elif len(rows) > 1:
             weights = torch.tensor([group[row] for row in rows])
             shared = pool(torch.tensor([odds[row] for row in rows]), weights).tolist()
             verdicts |= dict.fromkeys(rows, Verdict(shared, len(rows)))

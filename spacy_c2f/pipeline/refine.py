@@ -1,9 +1,12 @@
 """c2f_refine with the fast method: gives the entities of any upstream component finer labels."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import torch
+from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.training import Example
 
 from ..data.hierarchy import LabelTree
 from ..errors import C2FError
@@ -12,9 +15,11 @@ from ..prototypes.memory import Memory
 from ..prototypes.split import Split
 from . import schema, shared_pass
 from .answers import Answer, Step, Trace, upstream_answer
-from .component import new_labels
+from .component import find_last, new_labels
+from .extensions import relabel
 from .pooling import Verdict, find_groups, weigh
 from .roles import Follower
+from .spans import mentions_in, place_of
 
 
 class Refiner(Follower):
@@ -57,9 +62,12 @@ class Refiner(Follower):
     def ask_for_vectors(self, docs: Sequence[Doc]) -> None:
         shared_pass.ask(docs, mentions=True)
 
+    def mentions(self, doc: Doc) -> list[Span]:
+        return mentions_in(doc, self.cfg["spans_key"])
+
     def predict(self, docs: Iterable[Doc]) -> list[Answer]:
         """An answer for each entity of the docs, in order."""
-        entities = [entity for doc in docs for entity in doc.ents]
+        entities = [entity for doc in docs for entity in self.mentions(doc)]
         traces = self.trace(entities)
         if self.watcher:
             for entity, trace in zip(entities, traces, strict=True):
@@ -95,14 +103,15 @@ class Refiner(Follower):
             if not here:
                 continue
             odds = dict(zip(here, split(vectors[list(here.values())]).tolist(), strict=True))
-            verdicts = weigh(odds, groups, self._pooled_columns(split))
+            given = _given_columns(split, tree, found)
+            verdicts = weigh(odds, groups, self._pooled_columns(split), given)
             for row, verdict in verdicts.items():
                 traces[row] = self._descend(traces[row], split, vectors[here[row]], verdict)
         return traces
 
     def trace_in_doc(self, entity: Span) -> Trace:
         """The trace that one entity gets when its whole Doc is tagged."""
-        others = [e for e in entity.doc.ents if (e.start, e.end) != (entity.start, entity.end)]
+        others = [e for e in self.mentions(entity.doc) if place_of(e) != place_of(entity)]
         return self.trace([entity, *others], only=0)[0]
 
     def _pooled_columns(self, split: Split) -> set[int]:
@@ -126,13 +135,24 @@ class Refiner(Follower):
     def set_annotations(self, docs: Iterable[Doc], answers: Sequence[Answer]) -> None:
         remaining = iter(answers)
         for doc in docs:
-            for entity, answer in zip(doc.ents, remaining, strict=False):
-                entity._.c2f_coarse, entity._.c2f_fine, entity._.c2f_score = answer
-                label = (answer.coarse if self.cfg["keep_labels"] else None) or answer.label
-                # Token by token, so that boundaries, ids and links cannot move.
-                for token in entity:
-                    token.ent_type_ = label
+            own = dict(zip(map(place_of, self.mentions(doc)), remaining, strict=False))
+            for entity in doc.ents:
+                answer = own[place_of(entity)]
+                relabel(entity, self._shown(answer))
+                answer.write_to(entity)
+            group = doc.spans.get(self.cfg["spans_key"], [])
+            for index, span in enumerate(list(group)):
+                answer = own[place_of(span)]
+                span.label_ = self._shown(answer)
+                group[index] = span
+                answer.write_to(span)
             shared_pass.release_mentions(doc)
+
+    def _shown(self, answer: Answer) -> str:
+        return (answer.coarse if self.cfg["keep_labels"] else None) or answer.label
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        return self.hooks.scorer(examples, self.tree, "c2f", None, self.cfg["spans_key"])
 
     def adopt(
         self,
@@ -158,3 +178,19 @@ class Refiner(Follower):
             raise C2FError(f"'{self.name}' was saved by the finetune method. Set `method` to that.")
         schema.restore_encoder(self.model, files)
         self.adopt(splits, schema.restore_memory(files), self.model, schema.restore_pooled(files))
+
+
+def spans_key_of(nlp: Language) -> str | None:
+    """The key in `doc.spans` that the pipeline refines, if there is one."""
+    refiner = find_last(nlp, Refiner)
+    return refiner.cfg["spans_key"] if refiner else None
+
+
+def _given_columns(split: Split, tree: LabelTree, labels: Sequence[str]) -> dict[int, int]:
+    """By row, the split's column for each mention that came with a finer label, as from a ruler."""
+    branches = tree.branches(split.parent)
+    return {
+        row: split.children.index(branches[label])
+        for row, label in enumerate(labels)
+        if label in branches and label != split.parent
+    }

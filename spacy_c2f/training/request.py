@@ -53,6 +53,9 @@ class Request:
     one_label_per_name: bool | None = _option(
         None, "Give an entity one label throughout a document. By default the examples decide."
     )
+    spans_key: str | None = _option(
+        None, "Also refine doc.spans[key], as spancat and span_ruler set it. Unchanged by default."
+    )
     keep_examples: bool = _option(False, "Save the examples' sentences, for explain to quote.")
     use_names: bool = _option(True, "Learn from label names and descriptions too.")
     encoder: ModelName | None = _option(None, "The encoder, for a pipeline with no c2f_coarse.")
@@ -70,7 +73,7 @@ class Request:
         check_method(self.method)
         check_threshold(self.threshold or 0)
         if self.method == "finetune":
-            refuse_fast_settings({"one_label_per_name": self.one_label_per_name})
+            refuse_fast_settings({k: getattr(self, k) for k in ("one_label_per_name", "spans_key")})
         if self.epochs is not None and self.method == "fast":
             raise C2FError(
                 "The fast method has no epochs. Drop --epochs, or use --method finetune."

@@ -1,7 +1,7 @@
 """The support set: the user's examples, with the upstream entities and vectors for them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from spacy.tokens import Doc, Span
@@ -18,6 +18,7 @@ class Support:
 
     def __init__(self, upstream: Upstream, records: Sequence[Record]) -> None:
         self._upstream = upstream
+        self._ignored: Collection[str] = ()
         self.records = sorted(records, key=lambda r: (r.text, r.entities, r.tokens or ()))
         self.marks = [(i, e) for i, record in enumerate(self.records) for e in record.entities]
         self.labels = [entity.label for _, entity in self.marks]
@@ -32,14 +33,34 @@ class Support:
         """Counts the labels that the upstream components give to the examples of `label`."""
         return self._votes[label]
 
+    def ignore_votes_for(self, labels: Collection[str]) -> None:
+        self._ignored = labels
+        vars(self).pop("_votes", None)
+
     @cached_property
     def _votes(self) -> dict[str, Counter[str]]:
+        return self.count_votes(self._ignored)
+
+    def count_votes(self, ignored: Collection[str]) -> dict[str, Counter[str]]:
+        """Where a ruler gives an `ignored` label, the other components vote in its place."""
         votes: dict[str, Counter[str]] = defaultdict(Counter)
         for index, mark in self.marks:
-            found = max(self.tagged[index].ents, key=lambda e: _overlap(e, mark), default=None)
-            if found is not None and 2 * _overlap(found, mark) >= mark.end - mark.start:
-                votes[mark.label][found.label_] += 1
+            found = self._label_at(self.tagged[index], mark)
+            if found in ignored:
+                found = self._label_at(self._tagged_without_rulers[index], mark)
+            if found and found not in ignored:
+                votes[mark.label][found] += 1
         return votes
+
+    @cached_property
+    def _tagged_without_rulers(self) -> list[Doc]:
+        return self._upstream.without_rulers().tag(self.records)
+
+    def _label_at(self, doc: Doc, mark: Entity) -> str | None:
+        mentions = self._upstream.mentions(doc)
+        found = max(mentions, key=lambda e: (_overlap(e, mark), -len(e)), default=None)
+        is_close = found is not None and 2 * _overlap(found, mark) >= mark.end - mark.start
+        return found.label_ if found and is_close else None
 
     def read(self, reader: MentionReader) -> Prototypes:
         """A row for each marked span, whether or not the pipeline finds it."""
@@ -56,7 +77,7 @@ class Support:
         return [
             (record, entity)
             for doc, record in zip(self.tagged, self.records, strict=True)
-            for entity in doc.ents
+            for entity in self._upstream.mentions(doc)
             if not any(_overlap(entity, mark) for mark in record.entities)
         ]
 

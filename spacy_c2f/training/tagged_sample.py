@@ -19,7 +19,7 @@ def entities_until_full(
     """Yield the entities of one chunk after another, until the caller has `collected` enough."""
     with progress_bar("Reading mentions", cap, "mention") as bar:
         for docs in upstream.tag_in_chunks(texts):
-            yield [entity for doc in docs for entity in doc.ents]
+            yield [entity for doc in docs for entity in upstream.mentions(doc)]
             bar.update(min(len(collected), cap) - bar.n)
             if len(collected) >= cap:
                 break

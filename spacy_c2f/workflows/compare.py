@@ -10,6 +10,8 @@ from ..data.records import Record
 from ..data.texts import TextSource, sample_texts
 from ..evaluation.groups import Change, Comparison, Quote, quote_mention
 from ..evaluation.outcomes import finest_label
+from ..pipeline.refine import spans_key_of
+from ..pipeline.spans import mentions_in
 from ..progress import progress_bar
 
 _SHOWN = 3
@@ -49,10 +51,10 @@ def compare(
 def _entities(
     nlp: Language, records: Sequence[Record]
 ) -> dict[tuple[int, int, int], tuple[str, Quote]]:
-    found = {}
+    found, spans_key = {}, spans_key_of(nlp)
     with nlp.memory_zone(), progress_bar("Tagging", len(records), "text") as bar:
         for index, doc in enumerate(nlp.pipe(make_doc(nlp, record) for record in records)):
-            for ent in doc.ents:
+            for ent in mentions_in(doc, spans_key):
                 found[index, ent.start_char, ent.end_char] = finest_label(ent), quote_mention(ent)
             bar.update()
     return found

@@ -54,17 +54,20 @@ def update_miner(miner: Miner, finders: Sequence[Finder], encoder: Encoder) -> N
 
 @contextmanager
 def changing(nlp: Language) -> Iterator[None]:
-    """If the block raises, remove the components that it added, and restore the miner."""
+    """If the block raises, remove the components that it added, and restore the others."""
     attach(nlp)
     names, score_weights = set(nlp.component_names), nlp.config["training"]["score_weights"]
     miner = find_miner(nlp)
     state = miner and (miner.finders, miner.model, miner.cfg["upstream"])
+    keys = {refiner: refiner.cfg["spans_key"] for refiner in find_all(nlp, Refiner)}
     try:
         yield
     except BaseException:
         for name in set(nlp.component_names) - names:
             nlp.remove_pipe(name)
         nlp.config["training"]["score_weights"] = score_weights
+        for refiner, key in keys.items():
+            refiner.configure("spans_key", key)
         if miner and state:
             miner.finders, miner.model, upstream = state
             miner.configure("upstream", upstream)

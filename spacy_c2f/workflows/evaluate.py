@@ -16,7 +16,7 @@ from ..errors import C2FError
 from ..evaluation.outcomes import Outcome, audit, calibration_error, find_outcomes
 from ..evaluation.scoring import Evaluation, score_entities
 from ..pipeline.component import Component, find_all, find_last, new_labels
-from ..pipeline.refine import Refiner
+from ..pipeline.refine import Refiner, spans_key_of
 from ..progress import progress_bar
 from ..reports.evaluation_page import evaluation_page
 from ..training.upstream import Upstream
@@ -68,7 +68,9 @@ def score_on(
     gold = _respelt(gold, coarse.union(*children.values()))
     outcomes: list[Outcome] = []
     with nlp.memory_zone(), watching(find_last(nlp, Refiner) if report else None) as seen:
-        scores = score_entities(_tagged(nlp, gold.records, outcomes), children)
+        scores = score_entities(
+            _tagged(nlp, gold.records, outcomes), children, spans_key=spans_key_of(nlp)
+        )
     evaluation = replace(
         scores,
         notes=gold.notes,
@@ -96,6 +98,6 @@ def _tagged(
     docs = (make_doc(nlp, replace(record, entities=())) for record in records)
     with progress_bar("Evaluating", len(records), "text") as bar:
         for pair in zip(nlp.pipe(docs), records, strict=True):
-            outcomes += find_outcomes(*pair)
+            outcomes += find_outcomes(*pair, spans_key_of(nlp))
             yield pair
             bar.update()

@@ -33,7 +33,7 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
 
     Args:
         nlp: The pipeline that found the entity.
-        entity: One of `doc.ents`.
+        entity: One of `doc.ents`, or of the span group that the pipeline refines.
         count: The most runners-up, types and examples.
     """
     if not entity.label_:

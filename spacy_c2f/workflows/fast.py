@@ -29,6 +29,9 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
         summary = Summary({}, [])
         if splitting:
             refiner = ensure_refiner(nlp)
+            # Unlike the other settings, this one decides what the fit sees.
+            if data.request.spans_key is not None:
+                refiner.configure("spans_key", data.request.spans_key or None)
         # The zone takes the words of the user's texts out of the vocabulary again.
         with nlp.memory_zone():
             if miner and new:
@@ -53,7 +56,8 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
 
 def _left_for_splits(data: FitInput, new: tuple[str, ...], miner: Miner) -> FitInput | None:
     """The input without the `new` labels, or None if it has no other label to learn."""
-    coarse, refiner = Upstream(miner.nlp, miner).declared_labels(), find_last(miner.nlp, Refiner)
+    upstream, refiner = Upstream(miner.nlp, miner), find_last(miner.nlp, Refiner)
+    coarse = upstream.declared_labels() - (upstream.ruler_labels() & data.scheme.labels.keys())
     known, marked = {*coarse, *(refiner.labels if refiner else ())}, labels_of(data.examples)
     data.scheme.check_spellings(marked, {*known, *miner.labels})
     if taken := sorted(set(new) & known):

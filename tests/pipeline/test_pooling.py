@@ -97,5 +97,5 @@ def test_a_full_name_outweighs_any_number_of_surnames():
     doc = spacy.blank("en")("Mia Berg and Berg and Berg")
     tree = LabelTree([("PER", "athlete")])
     groups = find_groups([doc[:2], doc[3:4], doc[5:]], ["PER"] * 3, tree)
-    verdicts = weigh({0: [0.9, 0.1], 1: [0.2, 0.8], 2: [0.4, 0.6]}, groups, {0, 1})
+    verdicts = weigh({0: [0.9, 0.1], 1: [0.2, 0.8], 2: [0.4, 0.6]}, groups, {0, 1}, {})
     assert [own.odds for own in verdicts.values()] == [pytest.approx([0.7, 0.3])] * 3

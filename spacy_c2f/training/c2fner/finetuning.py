@@ -28,6 +28,7 @@ from ..mention_reader import MentionReader
 from ..parents import KnownLabels, find_lineages, tree_of
 from ..privacy import note_strings
 from ..request import FitInput, Request
+from ..rulers import without_ruled_fine_labels
 from ..summary import LabelSummary, Summary
 from ..support import Support
 from ..upstream import Upstream
@@ -81,6 +82,7 @@ def prepare_finetuning(
     upstream = Upstream(nlp, coarse, inclusive=True)
     support = Support(upstream, records)
     known = KnownLabels(upstream.declared_labels())
+    known = without_ruled_fine_labels(known, upstream, support, data)
     lineages = find_lineages(
         support.labels, data.scheme, request.parent, known, support.votes, orphans_allowed=True
     )

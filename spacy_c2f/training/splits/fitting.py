@@ -30,6 +30,7 @@ from ..parent_types import TypedVotes
 from ..parents import KnownLabels, Lineage, find_lineages, is_covered, tree_of
 from ..privacy import note_strings
 from ..request import FitInput, Request
+from ..rulers import without_ruled_fine_labels
 from ..summary import LabelSummary, Summary
 from ..support import Support
 from ..upstream import Upstream
@@ -52,6 +53,7 @@ class SplitsFit:
         self.refiner, self.data, self.request = refiner, data, data.request
         self.upstream = Upstream(refiner.nlp, refiner, tagged=data.tagged)
         self.support = Support(self.upstream, data.drawn_examples())
+        self.upstream.check_spans_key([*data.examples, *data.texts])
         self.notes: list[str] = []
 
     def run(self) -> tuple[Learned, Summary]:
@@ -98,10 +100,11 @@ class SplitsFit:
         coarse = self.upstream.declared_labels() | set(data.new_labels)
         if not self.upstream.lists_its_labels():
             seen = [*support.tagged, *next(self.upstream.tag_in_chunks(data.texts), [])]
-            coarse |= {entity.label_ for doc in seen for entity in doc.ents}
+            coarse |= {entity.label_ for doc in seen for entity in self.upstream.mentions(doc)}
             coarse |= set(memory.prototypes if memory else ())
         known = KnownLabels(coarse, self.refiner.tree)
-        votes = TypedVotes(support, coarse, lambda: self._background.reader.name_reader)
+        known = without_ruled_fine_labels(known, self.upstream, support, data)
+        votes = TypedVotes(support, known.coarse, lambda: self._background.reader.name_reader)
         lineages = find_lineages(support.labels, data.scheme, self.request.parent, known, votes)
         self.notes += [
             f"The pipeline calls some examples of {label} {' or '.join(parents)}, which does not "

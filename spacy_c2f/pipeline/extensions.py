@@ -1,0 +1,54 @@
+"""`span._.c2f_coarse`, `c2f_fine` and `c2f_score`, which hold only for the label they were set on.
+
+spaCy keys a span's extensions by its offsets alone. They would outlive a ruler that relabels the
+span, and two spans with the same offsets would share them. So the span's label is kept beside the
+values. Those set last are under spaCy's usual keys, where `Doc.to_json` finds them.
+"""
+
+from functools import partial
+from typing import Any
+
+from spacy.tokens import Span
+
+NAMES = ("c2f_coarse", "c2f_fine", "c2f_score")
+_OWNER = "c2f_label"
+
+
+def register_extensions() -> None:
+    for name in NAMES:
+        Span.set_extension(name, getter=partial(_get, name), setter=partial(_set, name), force=True)
+
+
+def relabel(entity: Span, label: str) -> None:
+    """Change the label of one of `doc.ents`."""
+    entity.label_ = label
+    # Token by token, so that boundaries, ids and links cannot move.
+    for token in entity:
+        token.ent_type_ = label
+
+
+def _get(name: str, span: Span) -> Any:
+    data, label = span.doc.user_data, span.label_
+    if label and (owner := data.get(_key(_OWNER, span))) != label:
+        if owner is not None:
+            return data.get(_key(f"{name}:{label}", span))
+        # `Doc.from_json` restores the values without their label.
+        coarse, fine = (data.get(_key(own, span)) for own in NAMES[:2])
+        if coarse and label not in (coarse, fine):
+            return None
+    return data.get(_key(name, span))
+
+
+def _set(name: str, span: Span, value: Any) -> None:
+    data, label = span.doc.user_data, span.label_
+    if label and (owner := data.get(_key(_OWNER, span))) != label:
+        data[_key(_OWNER, span)] = label
+        for own in NAMES if owner is not None else ():
+            data[_key(f"{own}:{owner}", span)] = data.get(_key(own, span))
+            data[_key(own, span)] = data.pop(_key(f"{own}:{label}", span), None)
+    data[_key(name, span)] = value
+
+
+def _key(name: str, span: Span) -> tuple[str, str, int, int]:
+    """In spaCy's own form, so that `Span.as_doc` and `Doc.from_docs` move the offsets."""
+    return "._.", name, span.start_char, span.end_char
