@@ -1,7 +1,7 @@
 """Exact-span scores of refined entities."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -12,7 +12,9 @@ from spacy.training import Example
 from ..data.docs import doc_to_record
 from ..data.hierarchy import LabelTree
 from ..data.records import Record
+from .error_sources import ErrorSources, find_error_sources
 from .outcomes import Audit, finest_label, judged_entities
+from .recognition import Labels, Tagged, UpstreamLabels, coarse_labels, match_marks
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Evaluation:
     """Of the scores of the entities whose span is right."""
     audit: Audit | None = None
     """If the data is a sheet from `suggest`."""
+    errors: ErrorSources | None = None
 
 
 def score_entities(
@@ -54,35 +57,49 @@ def score_entities(
     children: Mapping[str, Collection[str]],
     only: Collection[str] | None = None,
     spans_key: str | None = None,
+    upstream: UpstreamLabels = UpstreamLabels(),  # noqa: B008 (frozen)
 ) -> Evaluation:
     """Score tagged docs against their records.
 
     `children` lists each split's labels by parent. These labels and the marked ones are scored,
     unless it is `only` some. The parent "" holds the labels outside every coarse one.
     """
-    fine: dict[str, PRFScore] = defaultdict(PRFScore)
-    coarse: dict[str, PRFScore] = defaultdict(PRFScore)
     # Offsets and labels only, so that the Docs can be freed one by one.
     answers = [(_answers(doc, record, spans_key), record) for doc, record in pairs]
-    upstream = {label for found, _ in answers for label, _ in found.values()}
-    marked = {entity.label for _, record in answers for entity in record.entities}
-    tree = LabelTree.from_children({parent: own for parent, own in children.items() if parent})
-    roots = {label: [_by_prefix(root, upstream) for root in tree.roots(label)] for label in marked}
+    fine: dict[str, PRFScore] = defaultdict(PRFScore)
     for found, record in answers:
         truth = {(start, end): label for start, end, label in record.entities}
-        _count(fine, {place: labels[1] for place, labels in found.items()}, truth)
-        parents = {}
-        for place, label in truth.items():
-            given = found[place][0] if place in found else None
-            parents[place] = given if given in roots[label] else roots[label][0]
-        _count(coarse, {place: labels[0] for place, labels in found.items()}, parents)
+        _count(fine, {place: labels.finest for place, labels in found.items()}, truth)
+    marked = {entity.label for _, record in answers for entity in record.entities}
     scored = marked.union(*children.values()) if only is None else set(only)
+    tree = LabelTree.from_children({parent: own for parent, own in children.items() if parent})
+    new = {*children.get("", ()), *tree.descendants(*children.get("", ()))}
+    recognised = [
+        ({place: own for place, own in found.items() if own.coarse not in new}, record)
+        for found, record in answers
+    ]
+    seen = {own.coarse for found, _ in recognised for own in found.values()}
+    given, matches = {*seen, *upstream.learned, *upstream.ruled}, list(match_marks(recognised))
+    coarse = _coarse_scores(recognised, coarse_labels(matches, given, upstream.ruled), upstream)
     return Evaluation(
         fine=_scores(fine, scored),
-        coarse=_scores(coarse, {root for found in roots.values() for root in found}),
+        coarse=coarse,
         unscored={label: fine[label].fp for label in sorted(fine) if label not in scored},
         notes=[],
+        errors=find_error_sources(matches, tree, {*given, *tree.children} - new),
     )
+
+
+def _coarse_scores(
+    answers: Sequence[Tagged], expected: Mapping[str, str], upstream: UpstreamLabels
+) -> Scores:
+    # A ruler's fine label stands for the coarse one above it.
+    above = {label: expected[label] for label in upstream.ruled if label in expected}
+    counts: dict[str, PRFScore] = defaultdict(PRFScore)
+    for found, record in answers:
+        given = {place: above.get(own.coarse, own.coarse) for place, own in found.items()}
+        _count(counts, given, {mark[:2]: expected[mark.label] for mark in record.entities})
+    return _scores(counts, set(expected.values()))
 
 
 def score_examples(
@@ -98,21 +115,12 @@ def score_examples(
     return {f"{prefix}_micro_f": fine.micro_f1, f"{prefix}_macro_f": fine.macro_f1}
 
 
-def _answers(
-    doc: Doc, record: Record, spans_key: str | None
-) -> dict[tuple[int, int], tuple[str, str]]:
+def _answers(doc: Doc, record: Record, spans_key: str | None) -> dict[tuple[int, int], Labels]:
     """Coarse and finest label by offsets."""
     return {
-        (ent.start_char, ent.end_char): (ent._.c2f_coarse or ent.label_, finest_label(ent))
+        (ent.start_char, ent.end_char): Labels(ent._.c2f_coarse or ent.label_, finest_label(ent))
         for ent in judged_entities(doc, record, spans_key)
     }
-
-
-def _by_prefix(label: str, coarse: set[str]) -> str:
-    """The coarse label that `label` starts with, as in person-athlete, or else itself."""
-    return max(
-        (name for name in coarse if f"{label}-".startswith(f"{name}-")), key=len, default=label
-    )
 
 
 def _count(counts: dict[str, PRFScore], found: Mapping, truth: Mapping) -> None:

@@ -12,7 +12,14 @@ from ..evaluation.scoring import Evaluation
 from ..prototypes.split import Split
 from .page import element, joined, note, page, table
 from .plots import MapPoint, precision_plot, split_map
-from .tables import audit_rows, evaluation_notes, label_rows, total_rows
+from .tables import (
+    audit_rows,
+    evaluation_notes,
+    label_rows,
+    source_notes,
+    source_tables,
+    total_rows,
+)
 
 _CONFUSIONS, _ERRORS, _CONTEXT = 15, 40, 120
 _KINDS = {"Wrong label": "#ffd6a5", "Not marked, or another span": "#ffc9c9", "Missed": "#cfe2ff"}
@@ -27,6 +34,10 @@ def evaluation_page(
     parts = [table(total_rows(evaluation), 1), *map(note, evaluation_notes(evaluation))]
     if evaluation.audit:
         parts += [element("h2", "Audit"), table(audit_rows(evaluation.audit), 1)]
+    elif errors := evaluation.errors:
+        cards = (element("div", table(rows, 1), class_="card") for rows in source_tables(errors))
+        parts += [element("h2", "Whose errors they are"), _grid(*cards)]
+        parts += map(note, source_notes(errors))
     labels = element("div", table(label_rows(evaluation), 1), class_="scroll")
     parts.append(_grid(_card("Scores by label", labels), _threshold_card(outcomes)))
     if maps:

@@ -13,13 +13,14 @@ h2 { margin-top: 1.8em; border-bottom: 1px solid #d9e2ec }
 h3 { margin: 0 0 .3em } small, .note { color: #52606d; font-weight: normal }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2em .7em; border-bottom: 1px solid #e4e7eb; text-align: left }
+th { overflow-wrap: normal } td { white-space: nowrap } .wide { overflow-x: auto }
 .figure { text-align: right; white-space: nowrap }
 .grid { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(440px, 100%), 1fr));
         gap: 1em; align-items: start }
 .card { border: 1px solid #d9e2ec; border-radius: 6px; padding: .8em 1em }
 .card p { margin: .35em 0 } .scroll { max-height: 30em; overflow: auto }
 mark { background: #ffe8a3 } svg { width: 100%; height: auto; font-size: 12px }
-.key { display: inline-block; margin-right: .8em; font-size: 13px }
+.key { display: inline-block; margin-right: .8em; font-size: 13px; white-space: nowrap }
 summary { cursor: pointer; font-weight: 600; margin: .4em 0 }
 """
 # Even if some text escaped its escaping, the page could neither run it nor fetch anything.
@@ -57,7 +58,8 @@ def table(rows: Sequence[Sequence[str]], text_columns: int) -> Markup:
         cells = (element(name, cell, class_=kind) for cell, kind in zip(row, kinds, strict=True))
         return element("tr", *cells)
 
-    return element("table", line(rows[0], "th"), *(line(row, "td") for row in rows[1:]))
+    whole = element("table", line(rows[0], "th"), *(line(row, "td") for row in rows[1:]))
+    return element("div", whole, class_="wide")
 
 
 def note(text: str) -> Markup:

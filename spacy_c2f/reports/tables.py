@@ -1,5 +1,7 @@
 """An evaluation as rows of text, for the terminal and the page alike. The first is the header."""
 
+from ..data.wording import count
+from ..evaluation.error_sources import ErrorSources, GivenUpstream
 from ..evaluation.outcomes import Audit, Estimate
 from ..evaluation.scoring import Evaluation
 
@@ -18,6 +20,49 @@ def total_rows(evaluation: Evaluation) -> Rows:
         [name, *_percent(scores.precision, scores.recall, scores.micro_f1, scores.macro_f1)]
         for name, scores in (("Fine", evaluation.fine), ("Coarse", evaluation.coarse))
     ]
+
+
+def source_rows(errors: ErrorSources) -> Rows:
+    counts = {
+        "Missed upstream": errors.missed_upstream,
+        "Wrong span": errors.wrong_span,
+        "Wrong coarse label": errors.wrong_coarse_label,
+        "Wrong fine label": errors.wrong_fine_label,
+        "Right": errors.right,
+    }
+    total = sum(counts.values()) or 1
+    return [["Marked entities", "Number", "%"]] + [
+        [name, str(number), *_percent(number / total)] for name, number in counts.items()
+    ]
+
+
+def upstream_right_rows(scores: GivenUpstream) -> Rows:
+    title = f"Where upstream was right ({count(scores.entities, 'entity', 'entities')})"
+    rivals = {
+        "This pipeline": scores.pipeline,
+        "Always the commonest label": scores.commonest_label,
+    }
+    return [[title, "Accuracy", "Macro F1"]] + [
+        [name, *_percent(own.accuracy, own.macro_f1)] for name, own in rivals.items()
+    ]
+
+
+def source_tables(errors: ErrorSources) -> list[Rows]:
+    scores = errors.where_upstream_right
+    return [source_rows(errors), *([upstream_right_rows(scores)] if scores else [])]
+
+
+def source_notes(errors: ErrorSources) -> list[str]:
+    notes = [
+        f"{own.entities:,} of the {own.total:,} entities marked {own.label} come as {own.parent}, "
+        f"which is not its parent. To recover them, refine with this line under `labels:` in the "
+        f"label file: {own.line}"
+        for own in errors.missing_parents
+    ]
+    if errors.left_out:
+        listed = ", ".join(f"{label} ({n})" for label, n in errors.left_out.items())
+        notes.append(f"Left out of these counts, since no upstream label holds them: {listed}.")
+    return notes
 
 
 def audit_rows(audit: Audit) -> Rows:

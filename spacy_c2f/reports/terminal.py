@@ -7,7 +7,14 @@ from ..data.wording import count
 from ..evaluation.groups import Comparison, Explanation, Group, Quote
 from ..evaluation.scoring import Evaluation
 from ..training.summary import Summary
-from .tables import audit_rows, evaluation_notes, label_rows, total_rows
+from .tables import (
+    audit_rows,
+    evaluation_notes,
+    label_rows,
+    source_notes,
+    source_tables,
+    total_rows,
+)
 
 _CONTEXT, _QUOTES = 40, 3
 
@@ -33,11 +40,14 @@ def format_summary(summary: Summary) -> str:
 
 
 def format_evaluation(evaluation: Evaluation) -> str:
-    tables = [label_rows(evaluation), total_rows(evaluation)]
+    tables, notes = [label_rows(evaluation), total_rows(evaluation)], evaluation_notes(evaluation)
     if evaluation.audit:
         tables = [audit_rows(evaluation.audit)]
+    elif evaluation.errors:
+        tables += source_tables(evaluation.errors)
+        notes = source_notes(evaluation.errors) + notes
     shown = (_table(rows, text_columns=1) for rows in tables)
-    return _paragraphs(*shown, *evaluation_notes(evaluation))
+    return _paragraphs(*shown, *notes)
 
 
 def format_comparison(comparison: Comparison) -> str:

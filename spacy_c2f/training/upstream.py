@@ -16,6 +16,7 @@ from ..pipeline import shared_pass
 from ..pipeline.answers import Answer
 from ..pipeline.component import Component, find_all
 from ..pipeline.extensions import relabel
+from ..pipeline.refine import spans_key_of
 from ..pipeline.shared_pass import TokenReader
 from ..pipeline.spans import mentions_in
 
@@ -53,7 +54,7 @@ class Upstream:
     @property
     def spans_key(self) -> str | None:
         """c2f_refine may read a span group too. The other components read only `doc.ents`."""
-        return getattr(self.pipe, "cfg", {}).get("spans_key")
+        return self.pipe.cfg.get("spans_key") if self.pipe else spans_key_of(self.nlp)
 
     def mentions(self, doc: Doc) -> list[Span]:
         return mentions_in(doc, self.spans_key)

@@ -14,6 +14,7 @@ from ..data.labels import labels_of, match_spellings, rename_labels
 from ..data.records import Record
 from ..errors import C2FError
 from ..evaluation.outcomes import Outcome, audit, calibration_error, find_outcomes
+from ..evaluation.recognition import UpstreamLabels
 from ..evaluation.scoring import Evaluation, score_entities
 from ..pipeline.component import Component, find_all, find_last, new_labels
 from ..pipeline.refine import Refiner, spans_key_of
@@ -68,9 +69,8 @@ def score_on(
     gold = _respelt(gold, coarse.union(*children.values()))
     outcomes: list[Outcome] = []
     with nlp.memory_zone(), watching(find_last(nlp, Refiner) if report else None) as seen:
-        scores = score_entities(
-            _tagged(nlp, gold.records, outcomes), children, spans_key=spans_key_of(nlp)
-        )
+        tagged, upstream = _tagged(nlp, gold.records, outcomes), _upstream_labels(nlp, tree)
+        scores = score_entities(tagged, children, None, spans_key_of(nlp), upstream)
     evaluation = replace(
         scores,
         notes=gold.notes,
@@ -89,6 +89,15 @@ def _respelt(gold: Annotations, known: set[str]) -> Annotations:
     renames = {old: new for old, new in matches.items() if old != new}
     notes = [f"Took the label {old!r} for the pipeline's {new!r}." for old, new in renames.items()]
     return Annotations(rename_labels(gold.records, renames), gold.notes + notes)
+
+
+def _upstream_labels(nlp: Language, tree: LabelTree) -> UpstreamLabels:
+    if not nlp.pipe_names:
+        return UpstreamLabels()
+    whole = Upstream(nlp)
+    ruled = whole.ruler_labels()
+    ours = {*tree.parents, *new_labels(nlp)}
+    return UpstreamLabels(whole.declared_labels() - ruled - ours, ruled)
 
 
 def _tagged(
