@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from .workflows.explore import explore as explore
     from .workflows.mine import mine as mine
     from .workflows.mine import name_mined as name_mined
+    from .workflows.names import add_names as add_names
+    from .workflows.names import remove_names as remove_names
     from .workflows.refine import refine as refine
     from .workflows.suggest import suggest as suggest
 
@@ -35,6 +37,8 @@ _HOMES = {
     "suggest": ".workflows.suggest",
     "mine": ".workflows.mine",
     "name_mined": ".workflows.mine",
+    "add_names": ".workflows.names",
+    "remove_names": ".workflows.names",
     "refine": ".workflows.refine",
 }
 __all__ = ["C2FError", *_HOMES]

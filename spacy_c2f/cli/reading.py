@@ -8,6 +8,7 @@ import typer
 
 from spacy_c2f.data.files import read_lines
 from spacy_c2f.data.formats.detection import FORMATS
+from spacy_c2f.data.name_lists import split_argument
 from spacy_c2f.errors import C2FError
 
 FormatOption = Annotated[
@@ -56,6 +57,10 @@ def parse_tag_names(value: str | None) -> list[str] | None:
     if not names or "" in names:
         raise C2FError(f"--tag-names {value!r} has an empty name. Give one name for each number.")
     return names
+
+
+def check_name_files(arguments: list[str], output: Path) -> None:
+    check_inputs([split_argument(argument)[1] for argument in arguments], output)
 
 
 def check_inputs(inputs: list[Path], output: Path | None) -> None:

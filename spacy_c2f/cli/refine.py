@@ -15,7 +15,7 @@ from ..workflows.output import check_output_folder, staged_folder
 from ..workflows.refine import fulfil, refine
 from .models import GpuOption, LangOption, open_pipeline
 from .options import options_of
-from .reading import check_inputs, parse_tag_names
+from .reading import check_inputs, check_name_files, parse_tag_names
 
 
 @options_of(refine)
@@ -25,6 +25,10 @@ def refine_command(
     ] = None,
     examples: Annotated[list[Path] | None, Option(help="Annotated examples. Repeatable.")] = None,
     texts: Annotated[list[Path] | None, Option(help="Unlabelled text. Repeatable.")] = None,
+    names: Annotated[
+        list[str] | None,
+        Option(help="Names that always get their label: a file, or LABEL=FILE. Repeatable."),
+    ] = None,
     dev: Annotated[Path | None, Option(help="Annotated data to score the result on.")] = None,
     output: Annotated[Path, Option(help="The folder for the pipeline.")] = Path("refined"),
     lang: LangOption = "en",
@@ -34,14 +38,15 @@ def refine_command(
     """Fit fine labels, and save a pipeline that spacy.load opens."""
     labels, options["tag_names"] = options["labels"], parse_tag_names(options["tag_names"])
     check_inputs([*(examples or []), *(texts or []), *filter(None, [labels, dev])], output)
+    check_name_files(names or [], output)
     check_output_folder(output)
-    request = Request(examples or [], texts=texts or None, **options)
+    request = Request(examples or [], texts=texts or None, names=names, **options)
     if model is None:
         typer.echo(f"No --model given: using {demo.DEFAULT_MODEL}.")
     nlp = open_pipeline(model or demo.DEFAULT_MODEL, lang, gpu_id)
     # Read now, since a fault in it would throw the fit away.
     gold = read_gold(nlp, dev, request.reading) if dev else None
-    shown = None if examples or labels else demo.read_demo(nlp)
+    shown = None if examples or labels or names else demo.read_demo(nlp)
     if shown:
         typer.echo(
             "No --examples given: using the demo set, which is model-written and model-labelled."

@@ -21,6 +21,8 @@ class LabelSpec:
     parents: tuple[str, ...] | None = None
     description: str | None = None
     share: float | None = None
+    names: str | tuple[object, ...] = ()
+    """Its known names as they were written, or the path of a file of them."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def _spec(value: object, place: str) -> LabelSpec:
             "{description: some words}."
         )
     hint = "Check the indentation, and put quotes around a description that holds a comma."
-    _check_keys(value, ("parents", "description", "share"), place, hint)
+    _check_keys(value, ("parents", "description", "share", "names"), place, hint)
     parents, description, share = value.get("parents"), value.get("description"), value.get("share")
     if description is not None and not isinstance(description, str):
         raise C2FError(f"{place}: the description {quote(description)} is not text. Quote it.")
@@ -97,7 +99,16 @@ def _spec(value: object, place: str) -> LabelSpec:
         parents=None if parents is None else _names(parents, f"{place}, parents"),
         description=" ".join((description or "").split()) or None,
         share=None if share is None else _share(share, place),
+        names=_known_names(value.get("names"), place),
     )
+
+
+def _known_names(value: object, place: str) -> str | tuple[object, ...]:
+    if isinstance(value, str | os.PathLike):
+        return str(value)
+    if value is not None and not isinstance(value, list | tuple | set):
+        raise C2FError(f"{place}: the names are {quote(value)}. Give a list, or a file's path.")
+    return tuple(value or ())
 
 
 def _check_keys(mapping: Mapping[Any, Any], known: tuple[str, ...], place: str, hint: str) -> None:

@@ -70,6 +70,8 @@ class Explanation:
     """The mention's likeliest types, by the type model."""
     mentions: int = 1
     """How many mentions of the entity in its Doc decided together."""
+    known_name: str | None = None
+    """The known name that decided, as it was listed."""
 
 
 def quote_mention(mention: Span) -> Quote:

@@ -38,6 +38,8 @@ class Trace(NamedTuple):
     steps: list[Step]
     mentions: int = 1
     """How many mentions in the Doc shared their evidence at the last split."""
+    known_name: str | None = None
+    """The one that decided the last split."""
 
 
 def upstream_answer(entity: Span, settled: Collection[str], tuned: bool, tree: LabelTree) -> Answer:

@@ -19,6 +19,8 @@ class Verdict(NamedTuple):
     odds: list[float]
     """For each child of a split, then "none of these"."""
     mentions: int = 1
+    settled_by: int | None = None
+    """The row whose column was given, if that decided."""
 
 
 def pool(probabilities: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
@@ -63,13 +65,16 @@ def weigh(
     whose column is `given` is certain of it, and so is its group, unless two such rows disagree.
     """
     width = len(next(iter(odds.values())))
-    certain = {column: [float(i == column) for i in range(width)] for column in {*given.values()}}
-    verdicts = {r: Verdict(certain[given[r]] if r in given else own) for r, own in odds.items()}
+
+    def certain(row: int, mentions: int = 1) -> Verdict:
+        return Verdict([float(column == given[row]) for column in range(width)], mentions, row)
+
+    verdicts = {row: certain(row) if row in given else Verdict(own) for row, own in odds.items()}
     for group in groups:
         rows = [r for r in group if r in odds and r not in given and _best(odds[r]) in pooled]
-        settled = [given[row] for row in group if row in given and given[row] in pooled]
-        if len(set(settled)) == 1:
-            verdicts |= dict.fromkeys(rows, Verdict(certain[settled[0]], len(rows) + len(settled)))
+        settled = [row for row in group if row in given and given[row] in pooled]
+        if len({given[row] for row in settled}) == 1:
+            verdicts |= dict.fromkeys(rows, certain(settled[0], len(rows) + len(settled)))
         elif len(rows) > 1:
             weights = torch.tensor([group[row] for row in rows])
             shared = pool(torch.tensor([odds[row] for row in rows]), weights).tolist()

@@ -17,6 +17,7 @@ from . import schema, shared_pass
 from .answers import Answer, Step, Trace, upstream_answer
 from .component import find_last, new_labels
 from .extensions import relabel
+from .known_names import Entry, KnownNames
 from .pooling import Verdict, find_groups, weigh
 from .roles import Follower
 from .spans import mentions_in, place_of
@@ -29,6 +30,7 @@ class Refiner(Follower):
     memory: Memory | None = None
     pooled: Mapping[str, Sequence[str]] = {}
     """By parent, the answers that the fit found to hold for all of an entity's mentions."""
+    names = KnownNames()
     watcher: Callable[[Span, Trace], None] | None = None
     """If set, it is called with every entity that is predicted."""
 
@@ -103,10 +105,14 @@ class Refiner(Follower):
             if not here:
                 continue
             odds = dict(zip(here, split(vectors[list(here.values())]).tolist(), strict=True))
-            given = _given_columns(split, tree, found)
-            verdicts = weigh(odds, groups, self._pooled_columns(split), given)
-            for row, verdict in verdicts.items():
-                traces[row] = self._descend(traces[row], split, vectors[here[row]], verdict)
+            known = self._known({row: entities[row] for row in here}, split.parent, tree)
+            # A mention may have come with a finer label, as from a ruler.
+            given = {row: label for row, label in enumerate(found) if label != split.parent}
+            given |= {row: label for row, (_, label) in known.items()}
+            columns = _columns(given, split, tree)
+            for row, verdict in weigh(odds, groups, self._pooled_columns(split), columns).items():
+                name = known[verdict.settled_by][0] if verdict.settled_by in known else None
+                traces[row] = self._descend(traces[row], split, vectors[here[row]], verdict, name)
         return traces
 
     def trace_in_doc(self, entity: Span) -> Trace:
@@ -119,11 +125,28 @@ class Refiner(Follower):
         chosen = self.pooled.get(split.parent, ()) if setting is None else answers * setting
         return {column for column, answer in enumerate(answers) if answer in chosen}
 
-    def _descend(self, trace: Trace, split: Split, vector: torch.Tensor, verdict: Verdict) -> Trace:
+    def _known(
+        self, mentions: Mapping[int, Span], parent: str, tree: LabelTree
+    ) -> dict[int, Entry]:
+        """By row, the known name that decides each of these mentions of `parent`."""
+        if not self.names:
+            return {}
+        branches = tree.branches(parent)
+        if parent in tree.parents:
+            # A name that is known to be a company may still be an airline.
+            del branches[parent]
+        found = {row: self.names.find(own.text, branches, parent) for row, own in mentions.items()}
+        return {row: entry for row, entry in found.items() if entry}
+
+    def _descend(
+        self, trace: Trace, split: Split, vector: torch.Tensor, verdict: Verdict, name: str | None
+    ) -> Trace:
         above = trace.answer
-        share = 1.0 if above.score is None else above.score
+        share = 1.0 if above.score is None or name else above.score
         step = Step(split, [p * share for p in verdict.odds])
-        return Trace(self._decide(above, step), vector, [*trace.steps, step], verdict.mentions)
+        return Trace(
+            self._decide(above, step), vector, [*trace.steps, step], verdict.mentions, name
+        )
 
     def _decide(self, above: Answer, step: Step) -> Answer:
         split, scores = step
@@ -160,9 +183,10 @@ class Refiner(Follower):
         memory: Memory | None,
         encoder: Encoder,
         pooled: Mapping[str, Sequence[str]],
+        names: KnownNames,
     ) -> None:
         self.splits, self.memory, self.model = splits, memory, encoder
-        self.pooled = pooled
+        self.pooled, self.names = pooled, names
         self.keep_strings(self.labels)
 
     def dump(self) -> schema.Files:
@@ -171,13 +195,15 @@ class Refiner(Follower):
             | schema.dump_memory(self.memory)
             | schema.dump_splits(self.splits)
             | schema.dump_pooled(self.pooled)
+            | schema.dump_names(self.names)
         )
 
     def restore(self, files: schema.Files) -> None:
         if (splits := schema.restore_splits(files)) is None:
             raise C2FError(f"'{self.name}' was saved by the finetune method. Set `method` to that.")
         schema.restore_encoder(self.model, files)
-        self.adopt(splits, schema.restore_memory(files), self.model, schema.restore_pooled(files))
+        pooled, names = schema.restore_pooled(files), schema.restore_names(files)
+        self.adopt(splits, schema.restore_memory(files), self.model, pooled, names)
 
 
 def spans_key_of(nlp: Language) -> str | None:
@@ -186,11 +212,7 @@ def spans_key_of(nlp: Language) -> str | None:
     return refiner.cfg["spans_key"] if refiner else None
 
 
-def _given_columns(split: Split, tree: LabelTree, labels: Sequence[str]) -> dict[int, int]:
-    """By row, the split's column for each mention that came with a finer label, as from a ruler."""
-    branches = tree.branches(split.parent)
-    return {
-        row: split.children.index(branches[label])
-        for row, label in enumerate(labels)
-        if label in branches and label != split.parent
-    }
+def _columns(labels: Mapping[int, str], split: Split, tree: LabelTree) -> dict[int, int]:
+    """By row, the split's column that leads to its label, if one does."""
+    answers, branches = (*split.children, split.parent), tree.branches(split.parent)
+    return {row: answers.index(branches[own]) for row, own in labels.items() if own in branches}

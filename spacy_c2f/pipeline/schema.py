@@ -24,6 +24,7 @@ from ..prototypes.memory import NEIGHBOURS, Memory, ModelIdentity, Prototypes
 from ..prototypes.mixture import Mixture
 from ..prototypes.split import Split
 from ..prototypes.whitening import Whitening
+from .known_names import KnownNames
 
 Files = dict[str, bytes]
 Tensors = dict[str, torch.Tensor]
@@ -133,6 +134,18 @@ def dump_pooled(pooled: Mapping[str, Sequence[str]]) -> Files:
 
 def restore_pooled(files: Files) -> dict[str, list[str]]:
     return json.loads(files.get("pooled.json", b"{}"))
+
+
+def dump_names(names: KnownNames) -> Files:
+    by_label: dict[str, list[str]] = {}
+    for name, label in names:
+        by_label.setdefault(label, []).append(name)
+    return {"names.json": json.dumps(by_label, indent=2).encode()} if names else {}
+
+
+def restore_names(files: Files) -> KnownNames:
+    by_label = json.loads(files.get("names.json", b"{}"))
+    return KnownNames((name, label) for label, names in by_label.items() for name in names)
 
 
 def dump_finders(finders: Sequence[Finder]) -> Files:

@@ -36,6 +36,9 @@ def format_summary(summary: Summary) -> str:
         )
     if all(about.right_when_left_out is None for about in summary.labels.values()):
         rows = [row[:4] for row in rows]
+    if any(about.known_names for about in summary.labels.values()):
+        names = ["Known names", *(f"{summary.labels[row[0]].known_names:,}" for row in rows[1:])]
+        rows = [[*row, cell] for row, cell in zip(rows, names, strict=True)]
     return _paragraphs(_table(rows, text_columns=3), *summary.notes)
 
 
@@ -68,7 +71,9 @@ def format_explanation(mention: str, explanation: Explanation) -> str:
     lines = [f"{_shown(mention)}: {explanation.label}{score}", f"  Runners-up: {rivals or 'none'}"]
     if explanation.types:
         lines.append(f"  Types: {', '.join(explanation.types)}")
-    if explanation.mentions > 1:
+    if explanation.known_name:
+        lines.append(f"  Decided by the known name {_shown(explanation.known_name)}.")
+    elif explanation.mentions > 1:
         lines.append(f"  Decided by its {explanation.mentions} mentions in this text.")
     for near in explanation.nearest:
         lines.append(f"  Like {near.label} ({near.similarity:.2f}): {_centred(near.quote).strip()}")

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..data.annotations import ReadOptions, Source, read_annotations
+from ..data.labels import check_spellings
+from ..data.name_lists import NameList, NameSource
 from ..data.records import Record
 from ..data.scheme import LabelScheme, read_scheme
 from ..data.shots import draw_shots
@@ -34,6 +37,9 @@ class Request:
     _: KW_ONLY
     labels: str | os.PathLike[str] | Mapping[str, Any] | LabelScheme | None = _option(
         None, "The label file, or its content as a dict."
+    )
+    names: NameSource | None = _option(
+        None, 'Names that always get their label: a path, {"airline": ["KLM"]} or ruler patterns.'
     )
     parent: str | None = _option(None, "The parent of every label that has none in the label file.")
     texts: TextSource | None = _option(
@@ -95,7 +101,21 @@ class Request:
         read, texts = read_annotations(self.examples, nlp, self.reading), []
         if self.texts is not None:
             texts = sample_texts(self.texts, self.max_mentions, self.seed, self.encoding)
-        return FitInput(self, read.records, scheme, texts, read.notes)
+        names = self._read_names(scheme, read.records)
+        return FitInput(self, read.records, scheme, texts, read.notes + names.notes, names=names)
+
+    def _read_names(self, scheme: LabelScheme, examples: Sequence[Record]) -> NameList:
+        places = {mark.label: record.source for record in examples for mark in record.entities}
+        places |= dict.fromkeys(scheme.labels, "the label file")
+        names = NameList(places.keys(), self.encoding, self.skip_bad)
+        is_file = isinstance(self.labels, str | os.PathLike)
+        names.read_scheme(scheme, Path(str(self.labels)).parent if is_file else Path())
+        names.read(() if self.names is None else self.names)
+        if names.names:
+            check_spellings([*places.items(), *{n.label: n.place for n in names.names}.items()])
+        if self.method == "finetune":
+            refuse_fast_settings({"names": names.names})
+        return names
 
 
 @dataclass(frozen=True)
@@ -113,6 +133,7 @@ class FitInput:
     """Those that the miner is about to learn."""
     tagged: Mapping[Record, Doc] = field(default_factory=dict)
     """The texts that the upstream components have tagged already."""
+    names: NameList = field(default_factory=NameList)
 
     def drawn_examples(self) -> Sequence[Record]:
         shots, seed = self.request.shots, self.request.seed

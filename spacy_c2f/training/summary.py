@@ -16,6 +16,7 @@ class LabelSummary:
     """By parent, the share of its mentions in the memory that get this label. Only `fast`."""
     right_when_left_out: int | None
     """Of the examples used, those that a fit without them labels correctly. Only `fast`."""
+    known_names: int = 0
 
     @property
     def name_only(self) -> bool:

@@ -51,8 +51,9 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
         nearest = _nearest(nlp, entity, pipe.labels, pipe.encoder, None)
     others = sorted((own for own in odds if own != label and odds[own]), key=lambda k: -odds[k])
     runners_up = {own: odds[own] for own in others[:count]}
-    types, mentions = _types(refiner, entity, count), trace.mentions if trace else 1
-    return Explanation(label, entity._.c2f_score, runners_up, nearest[:count], types, mentions)
+    mentions, name = (trace.mentions, trace.known_name) if trace else (1, None)
+    score, types = entity._.c2f_score, _types(refiner, entity, count)
+    return Explanation(label, score, runners_up, nearest[:count], types, mentions, name)
 
 
 def _types(refiner: Refiner | None, entity: Span, count: int) -> list[str]:

@@ -27,6 +27,11 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
         encoder = miner.available_encoder if miner else None
         splitting = _left_for_splits(data, new, miner) if miner and new else data
         summary = Summary({}, [])
+        if data.names.names and not splitting:
+            raise C2FError(
+                f"{data.names.names[0].place}: known names are for labels under a coarse one, and "
+                "this fit has none. Put the names in an entity ruler."
+            )
         if splitting:
             refiner = ensure_refiner(nlp)
             # Unlike the other settings, this one decides what the fit sees.
@@ -66,7 +71,8 @@ def _left_for_splits(data: FitInput, new: tuple[str, ...], miner: Miner) -> FitI
             "Give it another name."
         )
     specs = {label: spec for label, spec in data.scheme.labels.items() if label not in new}
-    if {*specs, *marked} <= {*coarse, *new, *miner.labels}:
+    named = {*specs, *marked, *(own.label for own in data.names.names)}
+    if named <= {*coarse, *new, *miner.labels}:
         return None
     return replace(data, scheme=replace(data.scheme, labels=specs), new_labels=new)
 

@@ -152,3 +152,14 @@ def test_the_command_names_flags_where_python_names_keywords(run, refining, coar
 def test_every_option_has_help(command):
     options = typer.main.get_command(app).commands[command].params
     assert [option.name for option in options if not option.help] == []
+
+
+def test_known_names_are_given_listed_and_changed(run, refining, tmp_path):
+    (tmp_path / "names.csv").write_text("name,label\nAldan Air,bank\n")
+    (tmp_path / "more.txt").write_text("Delta, Inc.\n")
+    assert "Known names" in run(*refining, "--names", "names.csv", "--output", "out")[1]
+    assert "known name Aldan Air" in run("explain", "out", "Aldan Air bought new jets.")[1]
+    changes = ["--add", "airline=more.txt", "--remove", "Aldan Air"]
+    assert "--output" in run("names", "out", *changes)[0]
+    assert "with 1 known name." in run("names", "out", *changes, "--output", "out")[1]
+    assert run("names", "out") == (0, 'name,label\n"Delta, Inc.",airline\n')

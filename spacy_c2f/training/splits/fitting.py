@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import torch
@@ -17,6 +17,7 @@ from ...data.wording import count
 from ...errors import C2FError, with_keywords
 from ...models.encoder import Encoder
 from ...pipeline.component import attach
+from ...pipeline.known_names import KnownNames
 from ...pipeline.refine import Refiner
 from ...progress import progress_bar
 from ...prototypes.evidence import Evidence
@@ -34,6 +35,7 @@ from ..rulers import without_ruled_fine_labels
 from ..summary import LabelSummary, Summary
 from ..support import Support
 from ..upstream import Upstream
+from .name_evidence import NameEvidence, fit_with_names
 from .pooled_labels import choose_pooled
 
 
@@ -44,6 +46,7 @@ class Learned(NamedTuple):
     memory: Memory | None
     encoder: Encoder
     pooled: dict[str, tuple[str, ...]]
+    names: KnownNames
 
 
 class SplitsFit:
@@ -54,15 +57,17 @@ class SplitsFit:
         self.upstream = Upstream(refiner.nlp, refiner, tagged=data.tagged)
         self.support = Support(self.upstream, data.drawn_examples())
         self.upstream.check_spans_key([*data.examples, *data.texts])
+        self.named = NameEvidence(refiner, data, self.upstream)
         self.notes: list[str] = []
 
     def run(self) -> tuple[Learned, Summary]:
-        lineages = self.lineages()
+        lineages = self.named.with_earlier_labels(self.lineages())
         new, background = tree_of(lineages), self._background
         reader, encoder = background.reader, background.reader.encoder
         splits = self._surviving_splits(new, encoder)
         tree = LabelTree.from_children({p: s.children for p, s in splits.items()} | new.children)
         order = tree.top_down()
+        self.named.settle(tree, self.notes)
         background.memorise(self.upstream, self.data)
         examples = self.support.read(reader)
         labels = self._usable_labels(examples, {*new.children, *tree.descendants(*new.children)})
@@ -82,8 +87,10 @@ class SplitsFit:
                     types=reader.name_reader.types if reader.name_reader else None,
                     encoder_knows_types=reader.is_one_type_model,
                 )
+                evidence = self.named.add_to(evidence, parent, tree, background.reader)
                 self._check_evidence(parent, children, evidence)
-                fits[parent] = fit_split(parent, children, evidence, encoder.fingerprint)
+                fit = partial(fit_split, parent, children, fingerprint=encoder.fingerprint)
+                fits[parent] = fit_with_names(fit, evidence, len(targets))
                 splits[parent] = fits[parent].split
                 # `explain` reads types with it.
                 splits[parent].settings["type_model"] = reader.type_model
@@ -91,9 +98,17 @@ class SplitsFit:
                 bar.update()
         own_encoder = self.refiner.model if self.refiner.recognizer else encoder
         pooled = choose_pooled(self.refiner, self.data, tree, list(fits), self.notes)
-        learned = Learned([splits[parent] for parent in order], background.own, own_encoder, pooled)
+        learned = Learned(
+            [splits[parent] for parent in order],
+            background.own,
+            own_encoder,
+            pooled,
+            self.named.names,
+        )
         marks = Counter(self.support.labels) - Counter(filter(None, labels))
-        return learned, _summarise(lineages, fits, marks, self.notes + background.notes)
+        return learned, _summarise(
+            lineages, fits, marks, self.notes + background.notes, learned.names
+        )
 
     def lineages(self) -> dict[str, Lineage]:
         data, support, memory = self.data, self.support, self.refiner.memory
@@ -105,7 +120,8 @@ class SplitsFit:
         known = KnownLabels(coarse, self.refiner.tree)
         known = without_ruled_fine_labels(known, self.upstream, support, data)
         votes = TypedVotes(support, known.coarse, lambda: self._background.reader.name_reader)
-        lineages = find_lineages(support.labels, data.scheme, self.request.parent, known, votes)
+        marked, all_votes = [*support.labels, *self.named.labels], self.named.or_votes(votes)
+        lineages = find_lineages(marked, data.scheme, self.request.parent, known, all_votes)
         self.notes += [
             f"The pipeline calls some examples of {label} {' or '.join(parents)}, which does not "
             f"fit their type. If {label} should apply there, list its `parents` in the label file."
@@ -170,7 +186,8 @@ class SplitsFit:
             return True
         if not self.request.exhaustive:
             return False
-        covered = is_covered(parent, lineages, Counter(self.support.labels), self.support.votes)
+        votes = self.named.or_votes(self.support.votes)
+        covered = is_covered(parent, lineages, Counter(self.support.labels), votes)
         if not covered:
             self.notes.append(
                 f"Few examples point to {parent}, so --exhaustive does not apply to it. If it "
@@ -226,8 +243,9 @@ def _summarise(
     fits: Mapping[str, SplitFit],
     lost: Mapping[str, int],
     notes: list[str],
+    names: KnownNames,
 ) -> Summary:
-    labels = {}
+    labels, known = {}, Counter(label for _, label in names)
     for label, lineage in lineages.items():
         main = fits[lineage.parents[0]]
         labels[label] = LabelSummary(
@@ -237,6 +255,7 @@ def _summarise(
             examples_lost=lost.get(label, 0),
             shares={parent: fits[parent].shares[label] for parent in lineage.parents},
             right_when_left_out=main.right_when_left_out[label],
+            known_names=known[label],
         )
     return Summary(labels, notes)
 
@@ -253,6 +272,7 @@ class SplitTrainer:
         *,
         nlp: Language | None = None,
         label_file: str | None = None,
+        names: str | None = None,
         parent: str | None = None,
         texts: str | None = None,
         shots: int | None = None,
@@ -268,6 +288,7 @@ class SplitTrainer:
         request = Request(
             get_examples(),
             labels=label_file,
+            names=names,
             parent=parent,
             texts=texts,
             shots=shots,

@@ -1,0 +1,48 @@
+"""The `names` command."""
+
+import csv
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from ..data.wording import count
+from ..errors import C2FError
+from ..workflows.names import fitted_refiner, read_and_add, remove_names
+from ..workflows.output import check_output_folder, staged_folder
+from .models import PipelineArgument, open_pipeline
+from .reading import EncodingOption, SkipBadOption, check_name_files
+
+
+def names_command(
+    pipeline: PipelineArgument,
+    add: Annotated[
+        list[str] | None, Option(help="A file of names, or LABEL=FILE for a list. Repeatable.")
+    ] = None,
+    remove: Annotated[list[str] | None, Option(help="A name to forget. Repeatable.")] = None,
+    output: Annotated[Path | None, Option(help="The folder for the changed pipeline.")] = None,
+    encoding: EncodingOption = "utf-8",
+    skip_bad: SkipBadOption = False,
+) -> None:
+    """List a pipeline's known names as CSV, or add and remove some with no refit."""
+    if bool(add or remove) != bool(output):
+        raise C2FError(
+            "To change the names, give --add or --remove, and --output, which may be the "
+            "pipeline's own folder. To list them, give none of these."
+        )
+    if output:
+        check_name_files(add or [], output)
+        check_output_folder(output)
+    nlp = open_pipeline(pipeline, "en", -1)
+    refiner = fitted_refiner(nlp)
+    if not output:
+        csv.writer(sys.stdout, lineterminator="\n").writerows([("name", "label"), *refiner.names])
+        return
+    remove_names(nlp, remove or [])
+    for note in read_and_add(nlp, add or [], encoding, skip_bad):
+        typer.echo(note)
+    with staged_folder(output) as staged:
+        nlp.to_disk(staged)
+    typer.echo(f"Saved the pipeline to {output}, with {count(len(refiner.names), 'known name')}.")
