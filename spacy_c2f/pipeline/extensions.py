@@ -49,6 +49,6 @@ def _set(name: str, span: Span, value: Any) -> None:
     data[_key(name, span)] = value
 
 
-def _key(name: str, span: Span) -> tuple[str, str, int, int]:
+def _key(name: str, span: Span) -> Any:
     """In spaCy's own form, so that `Span.as_doc` and `Doc.from_docs` move the offsets."""
     return "._.", name, span.start_char, span.end_char

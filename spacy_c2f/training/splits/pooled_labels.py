@@ -15,7 +15,7 @@ def choose_pooled(
     refiner: Refiner, data: FitInput, tree: LabelTree, fitted: Sequence[str], notes: list[str]
 ) -> dict[str, tuple[str, ...]]:
     """By parent, the answers that an entity's mentions share. Only the `fitted` parents change."""
-    pooled = {p: own for p, own in refiner.pooled.items() if p in tree.children}
+    pooled = {p: tuple(own) for p, own in refiner.pooled.items() if p in tree.children}
     settings = data.request.one_label_per_name, refiner.cfg["one_label_per_name"]
     examples = data.drawn_examples()
     for parent in fitted:
