@@ -23,6 +23,7 @@ from spacy.util import load_config
 from spacy_c2f import C2FError, Evaluation, evaluate
 from spacy_c2f.data.records import Record
 from spacy_c2f.pipeline.component import find_last
+from spacy_c2f.pipeline.known_names import KnownNames
 from spacy_c2f.pipeline.refine import Refiner
 from spacy_c2f.training.support import Support
 from spacy_c2f.training.upstream import Upstream
@@ -104,7 +105,7 @@ def digest(*inputs: object) -> str:
 def forget_splits(nlp: Language) -> None:
     """Start the next fit afresh, but for the memory and the encoder."""
     if refiner := find_last(nlp, Refiner):
-        refiner.splits = []
+        refiner.splits, refiner.names = [], KnownNames()
 
 
 def only_labels(records: Iterable[Record], labels: Iterable[str]) -> list[Record]:

@@ -99,7 +99,7 @@ def make_refine(
         refuse_fast_settings(fast)
         hooks = _hooks("c2fner.finetuning:FineTrainer")
         return FineRecognizer(nlp, EntityTagger(model), name, hooks, **cfg)
-    hooks = _hooks("splits.fitting:SplitTrainer")
+    hooks = _hooks("splits.trainer:SplitTrainer")
     return Refiner(nlp, model, name, hooks, upstream=upstream, **cfg, **fast)
 
 

@@ -83,7 +83,9 @@ def trips(roles):
     for number, frame in enumerate(TRIPS):
         cities = CITIES[2 * number : 2 * number + 2]
         text, marks = frame.format(*cities), zip(cities, roles(number), strict=True)
-        pairs.append((text, {"entities": [(text.index(c), text.index(c) + len(c), r) for c, r in marks]}))
+        pairs.append(
+            (text, {"entities": [(text.index(c), text.index(c) + len(c), r) for c, r in marks]})
+        )
     return pairs
 
 

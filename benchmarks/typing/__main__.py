@@ -45,7 +45,10 @@ def gold(
         for with_text, text in _TEXT.items():
             for kind in kinds.split(","):
                 for seed in seeds_of(kind, sets):
-                    key, task = f"{name}, {text}|{kind}|{title}|{seed}", make_task(corpus, kind, seed)
+                    key, task = (
+                        f"{name}, {text}|{kind}|{title}|{seed}",
+                        make_task(corpus, kind, seed),
+                    )
                     results.cell(key, product.measure, task, with_text)
 
 
@@ -64,7 +67,27 @@ def news(
     for with_text, text in _TEXT.items():
         for seed in range(sets):
             task = Task(labels, corpus.examples(labels, 5, seed), exhaustive=False)
-            results.cell(f"{name}, {text}|News|dwie|{seed}", product.measure, task, with_text, False)
+            results.cell(
+                f"{name}, {text}|News|dwie|{seed}", product.measure, task, with_text, False
+            )
+
+
+@app.command()
+def newsroom(data: Data, sets: int = 3, split: str = "test", runs: Path = _RUNS) -> None:
+    """On DWIE after en_core_web_sm, what names and checked suggestions add to a first fit."""
+    from .newsroom import Newsroom  # an earlier release has no known names
+
+    results, corpus = Results(runs / f"newsroom-{split}"), read_corpus(data, "dwie", split)
+    product, labels = Product(spacy_pipeline("en_core_web_sm"), corpus), sorted(corpus.parents)
+    tasks = [Task(labels, corpus.examples(labels, 5, seed), False) for seed in range(sets)]
+    cells = [
+        results.cell(str(seed), Newsroom(product, corpus, task).measure)
+        for seed, task in enumerate(tasks)
+    ]
+    keys = ("accuracy", "macro", "two labels", "largest loss")
+    rows = [[n, *(spread([own[n] for own in cells], key) for key in keys)] for n in cells[0]]
+    header = ["", "Accuracy", "Macro F1", "Names with two labels, %", "Largest loss of F1"]
+    publish(f"newsroom-{split}", markdown(header, rows), None)
 
 
 @app.command()

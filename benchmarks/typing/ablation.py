@@ -35,7 +35,7 @@ def measure_ablations(corpus: Corpus, title: str, sets: int, results: Results) -
     spans = [span for doc, marks in docs for mark in marks if (span := doc.char_span(*mark))]
 
     def measure(task: Task, calls: Any, vectors: torch.Tensor, settings: FastSettings) -> Figures:
-        answers = []
+        answers: list[Answer] = []
         for parent, children, evidence, _ in (call.args for call in calls):
             rows = [row for row, s in enumerate(spans) if corpus.parent_of(s.label_) == parent]
             fitter = Fitter(evidence, settings)
@@ -52,5 +52,10 @@ def measure_ablations(corpus: Corpus, title: str, sets: int, results: Results) -
                 product.fit(task, with_text=True)
             vectors = encode_mentions(product.refiner.encoder, spans, by_sentence=True)
             for name, changes in _WITHOUT.items():
-                arguments = task, watched.call_args_list, vectors, replace(FastSettings(), **changes)
+                arguments = (
+                    task,
+                    watched.call_args_list,
+                    vectors,
+                    replace(FastSettings(), **changes),
+                )
                 results.cell(f"{name}|{kind}|{title}|{seed}", measure, *arguments)

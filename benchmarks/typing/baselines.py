@@ -43,7 +43,7 @@ class Regression:
 
     def measure(self, task: Task) -> Figures:
         (vectors, labels), (test, marked) = self._read(task.examples), self._test
-        answers = []
+        answers: list[Answer] = []
         for parent in sorted(set(self._corpus.parents.values())):
             children = [label for label in task.labels if self._corpus.parents[label] == parent]
             shown, asked = np.isin(labels, children), np.isin(marked, children)

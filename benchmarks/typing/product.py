@@ -55,14 +55,16 @@ class Product:
         self.refiner: Any = nlp.add_pipe("c2f_refine")
         self._memory = None
 
-    def fit(self, task: Task, with_text: bool, with_parents: bool = True) -> None:
-        corpus, options = self._corpus, dict(self._options)
+    def fit(self, task: Task, with_text: bool, with_parents: bool = True, **more: Any) -> None:
+        corpus, options = self._corpus, self._options | more
         forget_splits(self.nlp)
         self.refiner.memory = self._memory if with_text else None
         if with_text and not self._memory:
             options["texts"] = corpus.texts
         if with_parents:
-            options["labels"] = {"labels": {c: {"parents": [corpus.parents[c]]} for c in task.labels}}
+            options["labels"] = {
+                "labels": {c: {"parents": [corpus.parents[c]]} for c in task.labels}
+            }
         refine(self.nlp, task.examples, exhaustive=task.exhaustive, **options)
         self._memory = self.refiner.memory or self._memory
         encode_once(self.nlp)
@@ -75,10 +77,12 @@ class Product:
         """For the marked entities that the recogniser finds with the right span and parent."""
         answers = []
         docs = self.nlp.pipe(make_doc(self.nlp, replace(r, entities=())) for r in records)
-        for doc, record in zip(docs, records, strict=True):
+        for index, (doc, record) in enumerate(zip(docs, records, strict=True)):
             marks = {(start, end): label for start, end, label in record.entities}
             for ent in doc.ents:
                 marked = marks.get((ent.start_char, ent.end_char))
                 if marked and self._corpus.parent_of(marked) == ent._.c2f_coarse:
-                    answers.append(Answer(marked, ent.label_, ent._.c2f_score or 1.0))
+                    answers.append(
+                        Answer(marked, ent.label_, ent._.c2f_score or 1.0, ent.text, index)
+                    )
         return answers

@@ -26,6 +26,9 @@ class Answer(NamedTuple):
     marked: str
     given: str
     score: float
+    name: str = ""
+    text: int = 0
+    """The index of the test record."""
 
 
 def make_task(corpus: Corpus, kind: str, seed: int) -> Task:

@@ -28,6 +28,10 @@ def build(
 ) -> None:
     """Type the mentions in Wikipedia's lead passages by each page's own definition."""
     pages, taxonomy = read_pages(passages), Taxonomy()
+    if not pages:
+        raise typer.BadParameter(
+            f"{passages} holds no passages. Name OTT-QA's .json files' folder."
+        )
     definitions = [taxonomy.define(page) for page in pages]
     finder = MentionFinder(pages, definitions)
     measured = {key for folder in exclude or () for t in _texts_in(folder) for key in _keys(t)}

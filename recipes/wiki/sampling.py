@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -27,9 +27,9 @@ class Sampler:
         self._definitions = {page: own for page, own in enumerate(definitions) if own}
         self._narrower = Counter(n for own in self._definitions.values() for n in own.narrower)
         mentioned = Counter(m.page for sentence in sentences for m in sentence.mentions)
-        by_noun: Counter[str] = Counter()
+        by_noun: dict[str, float] = defaultdict(float)
         for page, count in mentioned.items():
-            by_noun[self._definitions[page].nouns[0]] += count**_NAME_POWER  # type: ignore[assignment]
+            by_noun[self._definitions[page].nouns[0]] += count**_NAME_POWER
         self._weights = {
             page: count ** (_NAME_POWER - 1)
             * by_noun[self._definitions[page].nouns[0]] ** (_TYPE_POWER - 1)

@@ -46,7 +46,7 @@ def refine_command(
     nlp = open_pipeline(model or demo.DEFAULT_MODEL, lang, gpu_id)
     # Read now, since a fault in it would throw the fit away.
     gold = read_gold(nlp, dev, request.reading) if dev else None
-    shown = None if examples or labels or names else demo.read_demo(nlp)
+    shown = None if examples or labels or names or request.add else demo.read_demo(nlp)
     if shown:
         typer.echo(
             "No --examples given: using the demo set, which is model-written and model-labelled."

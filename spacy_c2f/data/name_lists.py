@@ -1,7 +1,7 @@
 """Reads known names: sheets of names and labels, plain lists and entity-ruler patterns."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -10,6 +10,7 @@ from spacy_c2f.data.files import read_lines
 from spacy_c2f.data.formats.detection import is_workbook, refuse_other_programs
 from spacy_c2f.data.formats.json_values import iter_values
 from spacy_c2f.data.formats.name_sheets import text_name_rows, workbook_name_rows
+from spacy_c2f.data.formats.patterns import literal_word
 from spacy_c2f.data.labels import clean_label
 from spacy_c2f.data.name_forms import clean_name
 from spacy_c2f.data.scheme import LabelScheme
@@ -123,10 +124,10 @@ class NameList:
                 case str() | os.PathLike() if not in_file:
                     self._read_argument(item)
                 case {"label": label, "pattern": list(tokens)}:
-                    words = list(_literal_words(tokens))
-                    general += len(words) < len(tokens)
-                    if len(words) == len(tokens):
+                    if all(words := list(map(literal_word, tokens))):
                         self._add(" ".join(words), label, place)
+                    else:
+                        general += 1
                 case {"label": label, "pattern": name} | {"label": label, "name": name}:
                     self._add(name, label, place)
                 case (name, label) if not in_file:
@@ -153,11 +154,3 @@ def split_argument(file: File) -> tuple[str | None, Path]:
     """`airline=list.txt` gives a plain list its label."""
     label, _, rest = os.fspath(file).partition("=")
     return (label, Path(rest)) if rest and not os.path.exists(file) else (None, Path(file))
-
-
-def _literal_words(tokens: Iterable[object]) -> Iterator[str]:
-    """The word of each token pattern that matches only one."""
-    for token in tokens:
-        match list(token.items()) if isinstance(token, Mapping) else None:
-            case [(str(key), str(word))] if key.upper() in ("ORTH", "TEXT", "LOWER"):
-                yield word

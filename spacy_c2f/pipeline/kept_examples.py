@@ -20,17 +20,22 @@ def kept_examples(nlp: Language) -> list[Record]:
 
 
 def store_examples(nlp: Language, records: Sequence[Record], refitted: Collection[str]) -> None:
-    """Keep the sentences of the `refitted` labels' marks, in place of their earlier ones."""
+    """Keep the sentences of the `refitted` labels' marks, in place of their earlier ones.
+
+    Of two marks at one place, the later record's is kept.
+    """
     alive = {label for _, pipe in nlp.components for label in getattr(pipe, "labels", ())}
     kept = [own for own in nlp.meta.get(META_KEY, []) if own["label"] in alive - set(refitted)]
+    new = {}
     with nlp.memory_zone():
-        for record in sorted(records, key=lambda record: (record.text, record.entities)):
+        for record in records:
             doc = make_doc(nlp, record)
             for start, end, label in record.entities:
                 if label in refitted and (span := doc.char_span(start, end)):
                     around = surroundings_of(span)
-                    place = {"start": start - around.start_char, "end": end - around.start_char}
-                    kept.append({"text": around.text, **place, "label": label})
+                    new[around.text, start - around.start_char, end - around.start_char] = label
+    keys = ("text", "start", "end", "label")
+    kept += [dict(zip(keys, (*place, new[place]), strict=True)) for place in sorted(new)]
     nlp.meta.pop(META_KEY, None)
     if kept:
         nlp.meta[META_KEY] = kept

@@ -21,6 +21,7 @@ from .known_names import Entry, KnownNames
 from .pooling import Verdict, find_groups, weigh
 from .roles import Follower
 from .spans import mentions_in, place_of
+from .taught import Taught
 
 
 class Refiner(Follower):
@@ -31,6 +32,7 @@ class Refiner(Follower):
     pooled: Mapping[str, Sequence[str]] = {}
     """By parent, the answers that the fit found to hold for all of an entity's mentions."""
     names = KnownNames()
+    taught: Taught | None = None
     watcher: Callable[[Span, Trace], None] | None = None
     """If set, it is called with every entity that is predicted."""
 
@@ -184,9 +186,10 @@ class Refiner(Follower):
         encoder: Encoder,
         pooled: Mapping[str, Sequence[str]],
         names: KnownNames,
+        taught: Taught | None,
     ) -> None:
         self.splits, self.memory, self.model = splits, memory, encoder
-        self.pooled, self.names = pooled, names
+        self.pooled, self.names, self.taught = pooled, names, taught
         self.keep_strings(self.labels)
 
     def dump(self) -> schema.Files:
@@ -196,6 +199,7 @@ class Refiner(Follower):
             | schema.dump_splits(self.splits)
             | schema.dump_pooled(self.pooled)
             | schema.dump_names(self.names)
+            | schema.dump_taught(self.taught)
         )
 
     def restore(self, files: schema.Files) -> None:
@@ -203,7 +207,8 @@ class Refiner(Follower):
             raise C2FError(f"'{self.name}' was saved by the finetune method. Set `method` to that.")
         schema.restore_encoder(self.model, files)
         pooled, names = schema.restore_pooled(files), schema.restore_names(files)
-        self.adopt(splits, schema.restore_memory(files), self.model, pooled, names)
+        memory, taught = schema.restore_memory(files), schema.restore_taught(files)
+        self.adopt(splits, memory, self.model, pooled, names, taught)
 
 
 def spans_key_of(nlp: Language) -> str | None:

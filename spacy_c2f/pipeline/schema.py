@@ -4,7 +4,8 @@ The names are written out here, so that renaming an attribute cannot change them
 users have saved depend on each one. In a safetensors file, the tensors of the nth entry in the
 JSON file beside it start with "n.".
 
-In version 1, a mention vector had three parts, without NEIGHBOURS.
+In version 1, a mention vector had three parts, without NEIGHBOURS, and there were no files
+called pooled, names or taught.
 """
 
 import json
@@ -25,6 +26,7 @@ from ..prototypes.mixture import Mixture
 from ..prototypes.split import Split
 from ..prototypes.whitening import Whitening
 from .known_names import KnownNames
+from .taught import Mark, Options, Taught, TaughtLabel
 
 Files = dict[str, bytes]
 Tensors = dict[str, torch.Tensor]
@@ -33,6 +35,8 @@ FORMAT_VERSION = 2
 # Each list is in the order of its class's constructor.
 _SPLIT_KEYS = ("parent", "children", "fingerprint", "settings")
 _FINDER_KEYS = ("tags", "mined", "gives", "base", "reach", "fingerprint", "listed", "touching")
+_MARK_KEYS = ("sentence", "start", "end", "name", "label", "found", "sampled")
+_OPTION_KEYS = ("parent", "exhaustive", "use_names")
 _PROTOTYPES = ("counts", "vectors", "readings")
 _WHITENING = ("whitening.mean", "whitening.directions", "whitening.damping", "whitening.weights")
 _MIXTURE = ("mixture.weights", "mixture.bias", "mixture.bar")
@@ -146,6 +150,43 @@ def dump_names(names: KnownNames) -> Files:
 def restore_names(files: Files) -> KnownNames:
     by_label = json.loads(files.get("names.json", b"{}"))
     return KnownNames((name, label) for label, names in by_label.items() for name in names)
+
+
+def dump_taught(taught: Taught | None) -> Files:
+    """Entry 0 is the marks. Entry n is the nth label's description, if it has one."""
+    if taught is None:
+        return {}
+    labels, own = taught.labels, taught.vectors
+    about = {
+        "labels": {
+            label: {"parents": about.parents, "found_by": about.found_by, "share": about.share}
+            for label, about in labels.items()
+        },
+        "reader": taught.reader and [taught.reader.source, taught.reader.fingerprint],
+        "options": _named(_OPTION_KEYS, *taught.options),
+        "marks": {key: [m[i] for m in taught.marks] for i, key in enumerate(_MARK_KEYS)},
+    }
+    tensors = [_named(_PROTOTYPES, own.counts, own.vectors.half(), own.readings.half())]
+    for row in (label.described for label in labels.values()):
+        tensors.append(_named(_PROTOTYPES, row.counts, row.vectors, row.readings) if row else {})
+    return _pack("taught", about, tensors)
+
+
+def restore_taught(files: Files) -> Taught | None:
+    if "taught.json" not in files:
+        return None
+    about, tensors = _unpack("taught", files)
+    labels = {}
+    for n, (label, own) in enumerate(about["labels"].items(), start=1):
+        row = Prototypes(*_take(tensors, n, _PROTOTYPES)) if f"{n}.counts" in tensors else None
+        labels[label] = TaughtLabel(tuple(own["parents"]), own["found_by"], own["share"], row)
+    return Taught(
+        list(map(Mark, *(about["marks"][key] for key in _MARK_KEYS))),
+        Prototypes(*_take(tensors, 0, _PROTOTYPES)),
+        labels,
+        ModelIdentity(*about["reader"]) if about["reader"] else None,
+        Options(*(about["options"][key] for key in _OPTION_KEYS)),
+    )
 
 
 def dump_finders(finders: Sequence[Finder]) -> Files:

@@ -1,7 +1,7 @@
 """What one split is fitted from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -38,3 +38,9 @@ class Evidence:
     def members(self) -> torch.Tensor:
         """(examples, c + 1): each example's count, in the column of its label."""
         return torch.eye(len(self.shares) + 1)[self.targets] * self.examples.counts[:, None]
+
+    def with_examples(self, rows: torch.Tensor | list[int]) -> "Evidence":
+        sampled = None if self.sampled is None else self.sampled[rows]
+        return replace(
+            self, examples=self.examples.take(rows), targets=self.targets[rows], sampled=sampled
+        )

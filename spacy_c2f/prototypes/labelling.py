@@ -61,7 +61,10 @@ class Labeller:
         shares = (logits.softmax(dim=1) * self._in_text).sum(dim=0)[:-1]
         relative = len(shares) * (shares / shares.sum().clamp(min=_TINY) + _SHARE_FLOOR)
         covered = shares.sum() / self._in_text.sum()
-        shift = settings.text_share_weight * relative.log() + settings.text_cover_weight * (2 * covered + _SHARE_FLOOR).log()
+        shift = (
+            settings.text_share_weight * relative.log()
+            + settings.text_cover_weight * (2 * covered + _SHARE_FLOOR).log()
+        )
         return logits + pad(shift, (0, 1))
 
     def _score(self, exemplars: torch.Tensor, trust: torch.Tensor) -> torch.Tensor:
@@ -85,7 +88,13 @@ class Labeller:
             )
         usual = (fits * exemplars).sum(dim=0)
         logits = logits + settings.name_weight * (fits - settings.breadth * usual)
-        logits = logits - settings.name_weight * settings.ceiling * fits[: self._unlabelled].topk(min(5, self._unlabelled), dim=0).values.sum(dim=0) / 5
+        logits = (
+            logits
+            - settings.name_weight
+            * settings.ceiling
+            * fits[: self._unlabelled].topk(min(5, self._unlabelled), dim=0).values.sum(dim=0)
+            / 5
+        )
         logits = logits.masked_fill(~known, -1e4)
         none = logits[:, -1].logaddexp(none) - 1e5 * self._evidence.exhaustive
         return torch.cat([logits[:, :-1], none[:, None]], dim=1)

@@ -38,7 +38,7 @@ class Points:
 
 
 def gather_points(evidence: Evidence) -> Points:
-    """A type model's own reference mentions stand in for text. For another encoder, the names do."""
+    """A type model's reference mentions stand in for text. For another encoder, the names do."""
     memory, examples = evidence.memory, evidence.examples
     stand_ins = examples.take([])
     are_few = not (evidence.encoder_knows_types or evidence.has_memory)

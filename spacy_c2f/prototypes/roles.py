@@ -1,6 +1,6 @@
 """Labels such as origin and destination, which the words beside a mention decide.
 
-The held-out examples show how much a mention's type tells its label, and how much its neighbours do.
+The held-out examples show how much a mention's type tells, and how much its neighbours do.
 """
 
 from itertools import product

@@ -39,7 +39,10 @@ def format_summary(summary: Summary) -> str:
     if any(about.known_names for about in summary.labels.values()):
         names = ["Known names", *(f"{summary.labels[row[0]].known_names:,}" for row in rows[1:])]
         rows = [[*row, cell] for row, cell in zip(rows, names, strict=True)]
-    return _paragraphs(_table(rows, text_columns=3), *summary.notes)
+    urgent = bool(summary.dropped)
+    return _paragraphs(
+        *summary.notes[:urgent], _table(rows, text_columns=3), *summary.notes[urgent:]
+    )
 
 
 def format_evaluation(evaluation: Evaluation) -> str:

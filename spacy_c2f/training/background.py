@@ -1,8 +1,8 @@
 """Where a fit gets each parent's unlabelled mentions from."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 
 from spacy.language import Language
 
@@ -13,7 +13,6 @@ from ..prototypes.split import Split
 from .mention_reader import MentionReader
 from .model_choice import choose_name_reader
 from .request import FitInput, ModelName
-from .support import Support
 from .tagged_sample import sample_mentions
 from .upstream import Upstream
 
@@ -26,13 +25,13 @@ class Background:
 
     def __init__(
         self,
-        support: Support,
+        read_unmarked: Callable[[], tuple[Prototypes, list[str]]],
         reader: MentionReader,
         own: Memory | None,
         shared: Memory | None,
         with_names: bool = True,
     ) -> None:
-        self._support, self._with_names = support, with_names
+        self._read_unmarked, self._with_names = cache(read_unmarked), with_names
         self.reader = reader
         self.own = own if own and own.fingerprint == reader.encoder.fingerprint else None
         self._shared = shared
@@ -88,7 +87,7 @@ class Background:
         for memory in filter(self._is_readable, self._memories):
             if label in memory.prototypes:
                 return memory.prototypes[label]
-        mentions, labels = self._unmarked
+        mentions, labels = self._read_unmarked()
         return mentions.take([row for row, found in enumerate(labels) if found == label])
 
     def _is_readable(self, memory: Memory) -> bool:
@@ -96,10 +95,6 @@ class Background:
         theirs = memory.reader.fingerprint if memory.reader else None
         ours = name_reader.identity.fingerprint if name_reader else None
         return theirs == ours or not self._with_names
-
-    @cached_property
-    def _unmarked(self) -> tuple[Prototypes, list[str]]:
-        return self._support.read_unmarked(self.reader)
 
     @property
     def notes(self) -> list[str]:

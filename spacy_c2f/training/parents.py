@@ -42,11 +42,13 @@ def find_lineages(
     known: KnownLabels,
     votes: Callable[[str], Counter[str]],
     orphans_allowed: bool = False,
+    settled: Mapping[str, Lineage | None] | None = None,
 ) -> dict[str, Lineage]:
     """The lineage of every fine label among the `marked` ones and the scheme's.
 
     A parent's own label is no fine label. `votes` counts what the pipeline says of a label's
-    examples. It runs the pipeline, so it comes last. An orphan is a label with no parent.
+    examples. It runs the pipeline, so it comes last. An orphan is a label with no parent. For the
+    `settled` labels only the label file overrules the lineage, or the votes if that is None.
     """
     scheme.check_spellings(marked, known.all)
     labels = sorted({*marked, *scheme.labels})
@@ -58,6 +60,11 @@ def find_lineages(
         if parents is not None:
             _check_declared(label, parents, known, orphans_allowed)
             lineages[label] = Lineage(parents, "label file")
+        elif settled and label in settled:
+            if lineage := settled[label]:
+                lineages[label] = lineage
+            else:
+                ballots[label] = votes(label)
         elif label in known.coarse or label == parent or label in named & known.all:
             continue
         elif parent is not None:

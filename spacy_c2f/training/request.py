@@ -35,6 +35,7 @@ class Request:
         (), 'A path, or an iterable of paths, Examples, Docs or (text, {"entities": ...}) pairs.'
     )
     _: KW_ONLY
+    add: bool = _option(False, "Add to the examples, labels and options of the earlier fits.")
     labels: str | os.PathLike[str] | Mapping[str, Any] | LabelScheme | None = _option(
         None, "The label file, or its content as a dict."
     )
@@ -80,6 +81,8 @@ class Request:
         check_threshold(self.threshold or 0)
         if self.method == "finetune":
             refuse_fast_settings({k: getattr(self, k) for k in ("one_label_per_name", "spans_key")})
+        if self.method == "finetune" and self.add:
+            raise C2FError("Only the fast method can --add. Pass all the examples without it.")
         if self.epochs is not None and self.method == "fast":
             raise C2FError(
                 "The fast method has no epochs. Drop --epochs, or use --method finetune."

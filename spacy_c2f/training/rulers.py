@@ -30,7 +30,7 @@ def without_ruled_fine_labels(
     fine = ruled & {*listed, *known.splits.parents, *prefixed}
     doubtful = (ruled & marks.keys()) - fine - parents
     for label in sorted(doubtful):
-        others = support.count_votes(fine | {label})[label]
+        others = support.count_votes(label, fine | {label})
         if others.total() >= _MIN_SHARE * marks[label]:
             fine.add(label)
     support.ignore_votes_for(fine)

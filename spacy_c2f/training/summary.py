@@ -31,3 +31,5 @@ class Summary:
     labels: dict[str, LabelSummary]
     notes: list[str]
     """What was left out or replaced, and what would improve the fit."""
+    dropped: tuple[str, ...] = ()
+    """Earlier labels that a parent no longer gets. The first note is about them."""

@@ -1,6 +1,6 @@
 """The support set: the user's examples, with the upstream entities and vectors for them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
@@ -31,26 +31,26 @@ class Support:
 
     def votes(self, label: str) -> Counter[str]:
         """Counts the labels that the upstream components give to the examples of `label`."""
-        return self._votes[label]
+        return self.count_votes(label, self._ignored)
 
     def ignore_votes_for(self, labels: Collection[str]) -> None:
         self._ignored = labels
-        vars(self).pop("_votes", None)
 
-    @cached_property
-    def _votes(self) -> dict[str, Counter[str]]:
-        return self.count_votes(self._ignored)
+    @property
+    def found(self) -> list[str]:
+        """For each mark, the label that the upstream components give it, or ""."""
+        return [self._found_at(index, mark, self._ignored) for index, mark in self.marks]
 
-    def count_votes(self, ignored: Collection[str]) -> dict[str, Counter[str]]:
-        """Where a ruler gives an `ignored` label, the other components vote in its place."""
-        votes: dict[str, Counter[str]] = defaultdict(Counter)
-        for index, mark in self.marks:
-            found = self._label_at(self.tagged[index], mark)
-            if found in ignored:
-                found = self._label_at(self._tagged_without_rulers[index], mark)
-            if found and found not in ignored:
-                votes[mark.label][found] += 1
-        return votes
+    def count_votes(self, label: str, ignored: Collection[str]) -> Counter[str]:
+        own = (self._found_at(i, mark, ignored) for i, mark in self.marks if mark.label == label)
+        return Counter(filter(None, own))
+
+    def _found_at(self, index: int, mark: Entity, ignored: Collection[str]) -> str:
+        """Where a ruler gives an `ignored` label, the other components answer in its place."""
+        found = self._label_at(self.tagged[index], mark)
+        if found in ignored:
+            found = self._label_at(self._tagged_without_rulers[index], mark)
+        return found if found and found not in ignored else ""
 
     @cached_property
     def _tagged_without_rulers(self) -> list[Doc]:

@@ -29,7 +29,7 @@ NO_ENTITY = "O"
 
 
 def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
-    """Show an entity's runner-up labels and types, and its nearest examples if the pipeline keeps them.
+    """Show an entity's runner-up labels and types, and its nearest examples if those were kept.
 
     Args:
         nlp: The pipeline that found the entity.

@@ -51,7 +51,9 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
                     splitting = _after_miner(splitting, set(tree.children), miner, fit.tagged)
             if splitting:
                 learned, own = SplitsFit(refiner, splitting).run()
-                summary = Summary(summary.labels | own.labels, summary.notes + own.notes)
+                summary = Summary(
+                    summary.labels | own.labels, own.notes + summary.notes, own.dropped
+                )
         if splitting:
             refiner.adopt(*learned)
         if miner and encoder:
@@ -69,6 +71,11 @@ def _left_for_splits(data: FitInput, new: tuple[str, ...], miner: Miner) -> FitI
         raise C2FError(
             f"The pipeline already has the label {', '.join(taken)}, so it cannot be a new label. "
             "Give it another name."
+        )
+    if data.request.add and (again := sorted(set(new) & set(miner.labels))):
+        raise C2FError(
+            f"--add cannot extend {', '.join(again)}, which has `parents: []`. Pass all of its "
+            "examples without --add. The pipeline's other labels stay."
         )
     specs = {label: spec for label, spec in data.scheme.labels.items() if label not in new}
     named = {*specs, *marked, *(own.label for own in data.names.names)}

@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec
 from spacy.language import Language
 
 from ..pipeline.component import find_last
-from ..pipeline.kept_examples import store_examples
+from ..pipeline.kept_examples import kept_examples, store_examples
 from ..pipeline.refine import Refiner
 from ..training.muco.mining import Mining
 from ..training.muco.new_labels import NewLabelSettings
@@ -38,8 +38,11 @@ def fulfil(nlp: Language, request: Request) -> Summary:
             if value is not None and key in pipe.cfg:
                 pipe.configure(key, value)
     refitted = {name for label, own in summary.labels.items() for name in (label, *own.parents)}
-    store_examples(nlp, data.drawn_examples() if request.keep_examples else [], refitted)
-    return replace(summary, notes=data.notes + summary.notes)
+    earlier = kept_examples(nlp) if request.add else []
+    keep = data.drawn_examples() if request.keep_examples or earlier else []
+    store_examples(nlp, [*earlier, *keep], refitted)
+    urgent = bool(summary.dropped)
+    return replace(summary, notes=summary.notes[:urgent] + data.notes + summary.notes[urgent:])
 
 
 def _with_arguments_of(

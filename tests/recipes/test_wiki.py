@@ -57,4 +57,7 @@ def test_a_sentence_of_an_excluded_corpus_stays_out(tmp_path):
     (tmp_path / "corpus").mkdir()
     words = ["detus", "joined", "the", "aru", "in", "1990"]
     (tmp_path / "corpus" / "test.jsonl").write_text(json.dumps({"tokens": words}))
-    assert {name for name, _ in built(tmp_path, exclude=[tmp_path / "corpus"])} == {"Borix", "Detus"}
+    assert {name for name, _ in built(tmp_path, exclude=[tmp_path / "corpus"])} == {
+        "Borix",
+        "Detus",
+    }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_c2f.data.formats.sheet import _load_sheets, _parse
+from spacy_c2f.data.formats.sheets import DELIMITERS, HEADER_ROWS, load_sheets, parse_rows
 from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import quote
 from spacy_c2f.errors import C2FError
@@ -13,7 +13,6 @@ from spacy_c2f.errors import C2FError
 # Each column's headings, the best first.
 _NAME = ("name", "names", "entity", "entityname", "mention", "pattern", "term")
 _LABEL = ("label", "entitylabel", "entitytype", "type", "tag", "category", "class")
-_DELIMITERS, _HEADER_ROWS = ",;\t|", 50
 
 
 class NameRow(NamedTuple):
@@ -27,17 +26,17 @@ Rows = Iterator[tuple[str, NameRow | BadRecord]]
 
 def text_name_rows(path: Path, lines: Sequence[str]) -> Rows:
     """Each row with its place. Outside a sheet, a comma is part of the name."""
-    for delimiter in _DELIMITERS:
-        head = [line.split(delimiter) for line in lines[:_HEADER_ROWS]]
+    for delimiter in DELIMITERS:
+        head = [line.split(delimiter) for line in lines[:HEADER_ROWS]]
         if any(_column(row, _NAME) is not None and len(row) > 1 for row in head):
-            return _table_rows(str(path), _parse(path, lines, delimiter))
+            return _table_rows(str(path), parse_rows(path, lines, delimiter))
     if path.suffix.lower() == ".csv":
-        return _table_rows(str(path), _parse(path, lines, ","))
+        return _table_rows(str(path), parse_rows(path, lines, ","))
     return _table_rows(str(path), [line.rstrip().split("\t") for line in lines])
 
 
 def workbook_name_rows(path: Path) -> Rows:
-    for title, rows in _load_sheets(path).items():
+    for title, rows in load_sheets(path).items():
         yield from _table_rows(f"{path}, sheet {quote(title)}", rows)
 
 
@@ -47,7 +46,7 @@ def _table_rows(source: str, rows: Sequence[list[str]]) -> Rows:
     start = next(
         (
             index
-            for index, (_, row) in enumerate(filled[:_HEADER_ROWS])
+            for index, (_, row) in enumerate(filled[:HEADER_ROWS])
             if _column(row, _NAME) is not None and (len(row) > 1 or index == 0)
         ),
         -1,

@@ -15,7 +15,7 @@ def is_pattern(value: Mapping[str, Any]) -> bool:
 def add_pattern(value: Mapping[str, Any], place: str, reading: Reading) -> None:
     name = value.get("pattern")
     if isinstance(name, list):
-        words = [_literal(token) for token in name]
+        words = [literal_word(token) for token in name]
         if not all(words):
             reading.leave_out("general pattern")
             return
@@ -24,9 +24,9 @@ def add_pattern(value: Mapping[str, Any], place: str, reading: Reading) -> None:
     reading.add(to_record({"text": name}, spans, place, reading))
 
 
-def _literal(token: object) -> str:
+def literal_word(token: object) -> str:
     """The one word that a token's pattern matches, or "" if it can match others."""
     match list(token.items()) if isinstance(token, Mapping) else None:
-        case [(key, str(word))] if key.upper() in ("ORTH", "TEXT", "LOWER"):
+        case [(str(key), str(word))] if key.upper() in ("ORTH", "TEXT", "LOWER"):
             return word
     return ""

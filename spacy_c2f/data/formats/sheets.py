@@ -30,8 +30,8 @@ _ROW_FORMATS = (
     _TOKEN_ROWS,
     RowFormat(name_rows.is_header, name_rows.add_rows),
 )
-_DELIMITERS = ",;\t|"
-_HEADER_ROWS, _SAMPLE_ROWS = 50, 200
+DELIMITERS = ",;\t|"
+HEADER_ROWS, _SAMPLE_ROWS = 50, 200
 
 
 def has_header(path: Path, head: Sequence[str]) -> bool:
@@ -41,14 +41,14 @@ def has_header(path: Path, head: Sequence[str]) -> bool:
 def read_delimited(path: Path, lines: Iterable[str], reading: Reading) -> None:
     lines = list(lines)
     delimiter = _find_delimiter(lines[:_SAMPLE_ROWS])
-    rows = _parse(path, lines, delimiter) if delimiter else []
+    rows = parse_rows(path, lines, delimiter) if delimiter else []
     if not _add_sheet(str(path), rows, reading) and "".join(lines).strip():
         raise _no_header(path, next(line.strip() for line in lines if line.strip()))
 
 
 def read_workbook(path: Path, reading: Reading) -> None:
     """Read every visible sheet that has a header."""
-    sheets = _load_sheets(path)
+    sheets = load_sheets(path)
     others = [
         title
         for title, rows in sheets.items()
@@ -61,7 +61,7 @@ def read_workbook(path: Path, reading: Reading) -> None:
 
 def _no_header(path: Path, first: object) -> C2FError:
     return C2FError(
-        f"{path} has no header that is known in its first {_HEADER_ROWS} rows, which start with "
+        f"{path} has no header that is known in its first {HEADER_ROWS} rows, which start with "
         f"{quote(first)}. Give it a row for each mention under the headings text, entity and "
         "label, or for each token under sentence, token and tag, or for each name under name and "
         "label."
@@ -81,7 +81,7 @@ def _add_sheet(name: str, rows: Sequence[list[str]], reading: Reading) -> bool:
 def _find_format(rows: Sequence[list[str]]) -> tuple[RowFormat, int] | None:
     """The format, and the number of the header's row, which is 0 if there is none."""
     for format in _ROW_FORMATS:
-        for number, row in enumerate(rows[:_HEADER_ROWS], 1):
+        for number, row in enumerate(rows[:HEADER_ROWS], 1):
             if len(row) > 1 and format.is_header(row, rows[number:]):
                 return format, number
     return (_TOKEN_ROWS, 0) if token_rows.has_no_header(rows) else None
@@ -89,7 +89,7 @@ def _find_format(rows: Sequence[list[str]]) -> tuple[RowFormat, int] | None:
 
 def _find_delimiter(head: Sequence[str]) -> str | None:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    for delimiter in _DELIMITERS:
+    for delimiter in DELIMITERS:
         try:
             found = _find_format(list(csv.reader(head, delimiter=delimiter, skipinitialspace=True)))
         except csv.Error:
@@ -100,7 +100,7 @@ def _find_delimiter(head: Sequence[str]) -> str | None:
     return None
 
 
-def _parse(path: Path, lines: Sequence[str], delimiter: str) -> list[list[str]]:
+def parse_rows(path: Path, lines: Sequence[str], delimiter: str) -> list[list[str]]:
     rows: list[list[str]] = []
     try:
         for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
@@ -115,7 +115,7 @@ def _parse(path: Path, lines: Sequence[str], delimiter: str) -> list[list[str]]:
     return rows
 
 
-def _load_sheets(path: Path) -> dict[str, list[list[str]]]:
+def load_sheets(path: Path) -> dict[str, list[list[str]]]:
     import openpyxl  # slow to import, and most readings never need it
 
     try:

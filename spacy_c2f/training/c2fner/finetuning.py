@@ -4,6 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from spacy.language import Language
@@ -112,7 +113,8 @@ def prepare_finetuning(
     candidates = None
     if settings.loss:
         reader = MentionReader(coarse.encoder)
-        background = Background(support, reader, None, coarse.memory, with_names=False)
+        unmarked = partial(support.read_unmarked, reader)
+        background = Background(unmarked, reader, None, coarse.memory, with_names=False)
         background.memorise(upstream, data)
         # A guessed parent may be wrong, so such a label searches the prototypes of every label.
         guessed = {label for label, found in lineages.items() if found.found_by == "examples"}

@@ -2,14 +2,13 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import partial
 
 import torch
 
 from ...data.hierarchy import LabelTree
-from ...data.records import Entity, Record, seeded_rank
+from ...data.records import Entity, Record
 from ...errors import C2FError
 from ...pipeline.known_names import Entry, KnownNames
 from ...pipeline.refine import Refiner
@@ -22,25 +21,27 @@ from ..parents import Lineage, tree_of
 from ..request import FitInput
 from ..support import Support
 from ..upstream import Upstream
+from .examples import checksum
 
 NAMES_PER_LABEL = 50
 Votes = Callable[[str], Counter[str]]
 
 
 class NameEvidence:
-    def __init__(self, refiner: Refiner, data: FitInput, upstream: Upstream) -> None:
-        self._refiner, self._data, self._upstream = refiner, data, upstream
+    def __init__(
+        self, refiner: Refiner, data: FitInput, upstream: Upstream, marked: Collection[str]
+    ) -> None:
+        self._refiner, self._upstream, self._marked = refiner, upstream, set(marked)
         self._given = replace(data.names, notes=[])
         self._labels = {own.label for own in data.names.names}
-        self._marked = {mark.label for record in data.examples for mark in record.entities}
         self._bare = self._sample([own[:2] for own in data.names.names])
         self.names = KnownNames()
         """All that the pipeline will have, once `settle` has run."""
-        if self._labels and not (self.labels or self._marked or data.scheme.labels):
+        if self._labels and not (self.labels or marked or data.scheme.labels or data.request.add):
             raise C2FError(
                 "The pipeline has these names' labels already, and a fit with no example would "
-                "replace them. Add the names with `python -m spacy_c2f names` or "
-                "spacy_c2f.add_names, or pass the examples too."
+                "replace them. Pass --add, or add the names with `python -m spacy_c2f names` or "
+                "spacy_c2f.add_names."
             )
 
     @property
@@ -54,7 +55,7 @@ class NameEvidence:
         def counted(label: str) -> Counter[str]:
             if label in self._marked:
                 return votes(label)
-            return self._bare.count_votes({label})[label]
+            return self._bare.count_votes(label, {label})
 
         return counted
 
@@ -94,11 +95,10 @@ class NameEvidence:
         by_label: dict[str, set[str]] = defaultdict(set)
         for name, label in entries:
             by_label[label].add(name)
-        rank = partial(seeded_rank, self._data.request.seed)
         records = [
             Record(name, (Entity(0, len(name), label),))
             for label, names in by_label.items()
-            for name in heapq.nsmallest(NAMES_PER_LABEL, names, key=rank)
+            for name in heapq.nsmallest(NAMES_PER_LABEL, names, key=checksum)
         ]
         return Support(self._upstream, records)
 
@@ -114,11 +114,7 @@ def fit_with_names(fit: Callable[[Evidence], SplitFit], whole: Evidence, example
         return result
     shown = set(targets[:examples])
     rows = [row for row, target in enumerate(targets) if row < examples or target not in shown]
-    sampled = None if whole.sampled is None else whole.sampled[rows]
-    fewer = replace(
-        whole, examples=whole.examples.take(rows), targets=whole.targets[rows], sampled=sampled
-    )
-    plain = result if len(rows) == len(targets) else fit(fewer)
+    plain = result if len(rows) == len(targets) else fit(whole.with_examples(rows))
 
     def of_examples(counts: dict[str, int]) -> dict[str, int]:
         return {c: counts[c] if i in shown else 0 for i, c in enumerate(result.split.children)}

@@ -8,25 +8,25 @@ from collections.abc import Callable, Collection
 
 import torch
 
-from ..data.names import label_phrases
-from ..models.name_reader import NameReader
-from ..prototypes.naming import fit_names
-from .support import Support
+from ...data.names import label_phrases
+from ...models.name_reader import NameReader
+from ...prototypes.naming import fit_names
+from .examples import Examples
 
 # A coarse label is understood if its name is this close to a type's. MISC is not.
 _UNDERSTOOD = 0.85
 
 
 class TypedVotes:
-    """Called with a label, it gives `Support.votes` without the pipeline's slips."""
+    """Called with a label, it gives `Examples.votes` without the pipeline's slips."""
 
     def __init__(
         self,
-        support: Support,
+        examples: Examples,
         coarse: Collection[str],
         load_reader: Callable[[], NameReader | None],
     ) -> None:
-        self._support, self._coarse, self._load_reader = support, sorted(coarse), load_reader
+        self._examples, self._coarse, self._load_reader = examples, sorted(coarse), load_reader
         self.ignored: dict[str, list[str]] = {}
         """By label, the parents that were ruled out."""
         self._checked: dict[str, Counter[str]] = {}
@@ -37,8 +37,8 @@ class TypedVotes:
         return self._checked[label]
 
     def _check(self, label: str) -> Counter[str]:
-        votes, examples = self._support.votes(label), self._support.labels.count(label)
-        # What the pipeline says of most examples is its habit, and it will say so of other text too.
+        votes, examples = self._examples.votes(label), self._examples.labels.count(label)
+        # What the pipeline says of most examples is its habit, which it has in other text too.
         doubtful = [parent for parent in votes if 2 * votes[parent] <= examples]
         if not doubtful or not (reader := self._load_reader()) or not reader.types:
             return votes
@@ -57,11 +57,8 @@ class TypedVotes:
     def _fits(self, label: str, reader: NameReader, parents: list[str]) -> dict[str, float]:
         """For each parent whose name the model understands, how well the examples fit it."""
         assert reader.types
-        support = self._support
-        spans = [
-            span for span, own in zip(support.spans(), support.labels, strict=True) if own == label
-        ]
-        readings, fits = reader.read_mentions(spans[:100]), {}
+        rows = [row for row, own in enumerate(self._examples.labels) if own == label]
+        readings, fits = self._examples.vectors.readings[rows], {}
         for parent in parents:
             names = reader.read_names(label_phrases(parent, "", reader.is_word))
             if (names @ reader.types.vectors.T).max() >= _UNDERSTOOD:
