@@ -29,6 +29,9 @@ vars:
   new_dev: assets/demo-diseases.md
   texts: spacy_c2f/data/demo/texts.txt
   miner_options: ""
+  # The type models: OTT-QA's passages, and more options for the corpus builder, such as --exclude.
+  wiki: assets/wiki
+  wiki_options: ""
   # The MUCO tables: the folder with each corpus's folder, and one of those.
   corpora: assets
   muco_corpus: conll2003
@@ -166,6 +169,17 @@ commands:
         ${vars.miner_options}
     deps: ["${vars.train}", configs/miner.cfg, "${vars.new_examples}"]
     outputs: [training/miner/model-last]
+
+  - name: train-types
+    help: Train the English and the multilingual type model from Wikipedia's lead passages
+    script:
+      - python -m recipes.wiki "${vars.wiki}" corpus/types.jsonl --count 300000 ${vars.wiki_options}
+      - python -m spacy_c2f train-types corpus/types.jsonl training/types-en --gpu-id ${vars.gpu_id}
+      - >-
+        python -m spacy_c2f train-types corpus/types.jsonl training/types-multilingual
+        --lang xx --rank 16 --max-texts 50000 --gpu-id ${vars.gpu_id}
+    deps: ["${vars.wiki}"]
+    outputs: [training/types-en, training/types-multilingual]
 
   - name: unpack-fewnerd
     help: Check the downloads of `spacy project assets`, and unpack them
