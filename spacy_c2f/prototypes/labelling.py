@@ -44,7 +44,7 @@ class Labeller:
     def logits(self, used: torch.Tensor) -> torch.Tensor:
         """(points, c + 1), from the examples that are `used` (examples,)."""
         evidence, settings = self._evidence, self._settings
-        exemplars = pad(evidence.members * used[:, None], (0, 0, self._unlabelled, 0))
+        members = exemplars = pad(evidence.members * used[:, None], (0, 0, self._unlabelled, 0))
         trust = torch.zeros(exemplars.shape[1])
         if evidence.names:
             trust[:-1] = trust_names(self._fits, exemplars, settings.name_agreement)[:-1]
@@ -52,12 +52,9 @@ class Labeller:
             exemplars = exemplars + settings.name_as_examples * pad(
                 best_fitting, (0, 1, 0, len(used))
             )
-        logits = self._score(exemplars, trust)
+        logits = self._score(exemplars, members, trust)
         if not evidence.has_memory:
             return logits
-        won = pad(logits.softmax(dim=1)[:, :-1], (0, 1)) * self._in_text
-        exemplars = exemplars + settings.text_as_examples * won / (won.sum(dim=0) + 3)
-        logits = self._score(exemplars, trust)
         shares = (logits.softmax(dim=1) * self._in_text).sum(dim=0)[:-1]
         relative = len(shares) * (shares / shares.sum().clamp(min=_TINY) + _SHARE_FLOOR)
         covered = shares.sum() / self._in_text.sum()
@@ -67,11 +64,17 @@ class Labeller:
         )
         return logits + pad(shift, (0, 1))
 
-    def _score(self, exemplars: torch.Tensor, trust: torch.Tensor) -> torch.Tensor:
+    def _score(
+        self, exemplars: torch.Tensor, members: torch.Tensor, trust: torch.Tensor
+    ) -> torch.Tensor:
         settings, types = self._settings, self._evidence.types
         known = exemplars.any(dim=0)
+        # An example is compared with the other exemplars only, as a new mention would be.
+        own = members.clamp(max=1) * (exemplars.sum(dim=0) > 1.1)
+        closeness = (self._closeness @ exemplars - own).clamp(min=1e-7)
+        closeness = (closeness / (exemplars.sum(dim=0) - own).clamp(min=1e-7)).log()
+        closeness = closeness / settings.example_focus
         exemplars = exemplars / exemplars.sum(dim=0).clamp(min=_TINY)
-        closeness = (self._closeness @ exemplars + _TINY).log() / settings.example_focus
         logits, fits = settings.example_weight * (closeness + 1), self._fits * trust
         none = settings.plain_none_logit + torch.zeros(len(logits))
         if types:
@@ -96,5 +99,10 @@ class Labeller:
             / 5
         )
         logits = logits.masked_fill(~known, -1e4)
+        # Where a label's own examples would barely beat "none of these", it gives way.
+        short = (settings.margin - (logits - none[:, None])) * members * (own > 0)
+        lift = (short.sum(dim=0) / (members.sum(dim=0) + 1))[:-1].clamp(min=0)
+        labels = logits[:, :-1]
+        none = none + labels.logsumexp(dim=1) - (labels + lift).logsumexp(dim=1)
         none = logits[:, -1].logaddexp(none) - 1e5 * self._evidence.exhaustive
         return torch.cat([logits[:, :-1], none[:, None]], dim=1)

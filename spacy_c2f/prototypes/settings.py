@@ -7,35 +7,35 @@ from dataclasses import dataclass
 class FastSettings:
     """Weights are in logits. `python -m benchmarks.typing ablate` shows what each adds."""
 
-    name_weight: float = 16.0
-    name_agreement: float = 0.13
+    name_weight: float = 14.0
+    name_agreement: float = 0.07
     """A name counts in full if the label's examples fit it this well, on average."""
-    breadth: float = 0.2
+    breadth: float = 0.3
     """A narrow label's mentions fit its name better than a broad one's. This share is undone."""
-    ceiling: float = 0.2
-    frequency_weight: float = 0.23
+    ceiling: float = 0.3
+    frequency_weight: float = 0.19
     """Of the log of how common the label's type was when the type model was trained."""
 
-    example_weight: float = 6.8
-    example_focus: float = 8.5
+    example_weight: float = 8.7
+    example_focus: float = 7.4
     """The higher, the more a label's nearest example counts beside its other examples."""
-    name_as_examples: float = 0.6
+    name_as_examples: float = 1.0
     """The unlabelled mentions that fit a name best count as this many examples."""
 
-    none_logit: float = 3.0
-    rival_weight: float = 1.1
+    none_logit: float = 3.3
+    rival_weight: float = 1.7
     """Of the log probability that a mention has types which no label's examples have."""
     plain_none_logit: float = 3.0
     """Replaces those two without a type model."""
+    margin: float = 1.5
+    """The answer "none" gives way until a label's own examples beat it by this much, on average."""
 
-    text_as_examples: float = 0.3
-    """The mentions of the user's text that a label wins count as this many examples."""
-    text_share_weight: float = 0.25
+    text_share_weight: float = 0.8
     """Of the log of a label's share of that text."""
-    text_cover_weight: float = 0.2
+    text_cover_weight: float = 0.6
 
-    doubt: float = 0.04
+    doubt: float = 0.09
     """Shared out among all answers, so that no point has an extreme logit."""
-    ridge: float = 0.05
-    sharpness: float = 1.0
+    ridge: float = 0.2
+    sharpness: float = 1.35
     """Scales the final logits, so that the scores match the accuracy."""

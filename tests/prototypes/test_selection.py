@@ -4,13 +4,12 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from spacy_c2f.prototypes import fast, with_memory
+from spacy_c2f.prototypes import correction, fast
 from spacy_c2f.prototypes.correction import correct_assignment
 from spacy_c2f.prototypes.evidence import Evidence
 from spacy_c2f.prototypes.fast import fit_split
 from spacy_c2f.prototypes.memory import single_mentions
 from spacy_c2f.prototypes.selection import Candidate, draw_evenly, select
-from spacy_c2f.prototypes.settings import FastSettings
 
 
 def test_every_mention_has_the_same_chance_and_every_stratum_its_share():
@@ -31,11 +30,11 @@ def test_a_chosen_mention_stands_for_a_doubtful_group_that_has_no_drawn_one():
     assert sorted(select([None] * 3, 5, seed=0)[0]) == [0, 1, 2]
 
 
-def test_an_error_moves_all_prototypes_a_little_and_its_neighbour_more():
+def test_an_error_moves_all_prototypes_a_little_and_its_neighbour_more(monkeypatch):
     assigned, errors = torch.full((2, 2), 0.5), torch.tensor([[0.5, -0.5]])
     similarity = torch.tensor([[1.0], [0.0], [1.0]])
-    settings = FastSettings(sample_noise=1.0, shared_error=0.5)
-    corrected = correct_assignment(assigned, errors, torch.ones(1), similarity, settings)
+    monkeypatch.setattr(correction, "_SHARED_ERROR", 0.5)
+    corrected = correct_assignment(assigned, errors, torch.ones(1), similarity)
     # The weight is 0.5 / (1.5 + 1), and the prototypes get 1.5 and 0.5 times that.
     assert corrected.flatten().tolist() == pytest.approx([0.8, 0.2, 0.6, 0.4])
 
@@ -45,9 +44,9 @@ def fitted_shares(monkeypatch):
     """The prototypes are first given the probabilities `belief`, whatever the examples say."""
 
     def fit(belief, sampled, shares=(None, None)):
-        assigned = torch.tensor(belief).expand(200, 3)
-        monkeypatch.setattr(with_memory, "assign_prototypes", lambda *_: assigned)
-        vectors = torch.randn(246, 3, 64, generator=torch.Generator().manual_seed(0))
+        assigned = torch.tensor(belief).expand(246, 3)
+        monkeypatch.setattr(fast.Fitter, "_guesses", lambda self, _: assigned[: len(self.places)])
+        vectors = torch.randn(246, 4, 64, generator=torch.Generator().manual_seed(0))
         memory, examples = (single_mentions(own, None) for own in vectors.split(200))
         # Three examples of each label, then forty that nearly all show label a.
         targets = torch.tensor([0, 1] * 3 + [0] * 36 + [1] * 4)
