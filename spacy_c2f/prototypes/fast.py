@@ -17,7 +17,7 @@ from .memory import condense, join
 from .mixture import Mixture, fit_mixture
 from .points import gather_points
 from .roles import Blend, apply_blend, choose_blend
-from .settings import FastSettings
+from .settings import FastSettings, settings_for
 from .split import Split
 
 # The fit is cubic in its points, so more examples than this are clustered first.
@@ -25,7 +25,6 @@ _MAX_EXAMPLES = 1500
 _FOLDS = 5
 # Without unlabelled mentions, a mention must score this share of what held-out examples score.
 _REACH = 0.7
-_SETTINGS = FastSettings()
 
 
 @dataclass(frozen=True)
@@ -39,12 +38,9 @@ class SplitFit:
 
 
 def fit_split(
-    parent: str,
-    children: tuple[str, ...],
-    evidence: Evidence,
-    fingerprint: str,
-    settings: FastSettings = _SETTINGS,
+    parent: str, children: tuple[str, ...], evidence: Evidence, fingerprint: str
 ) -> SplitFit:
+    settings = settings_for(evidence)
     if len(evidence.examples) > _MAX_EXAMPLES:
         evidence = _condensed(evidence)
     fitter, examples = Fitter(evidence, settings), evidence.examples
@@ -95,8 +91,8 @@ class Fitter:
         mixture = self.mixture(torch.ones(len(evidence.examples), dtype=torch.bool))
         if self._points.are_few and not evidence.exhaustive:
             mixture = replace(mixture, bar=self._bar(mixture, held_out))
-        held_out[:, -1] = held_out[:, -1].logaddexp(mixture.bar)
-        return mixture, held_out.softmax(dim=1)
+        none = held_out[:, -1:].logaddexp(mixture.bar)
+        return mixture, torch.cat([held_out[:, :-1], none], dim=1).softmax(dim=1)
 
     def _choose_blend(self) -> Blend:
         """Only an example whose label has others can show what tells the labels apart."""
@@ -148,7 +144,8 @@ class Fitter:
         """The logit of "none of these", for a split whose points all have a label."""
         targets, lowest = self._evidence.targets, mixture.bias[0]
         own = held_out[:, :-1].amax(dim=1)[targets < len(self._evidence.shares)]
-        usual = own.median() if len(own) > 1 else lowest / 2
+        # Without examples the points are names, and a mention is never very like a name.
+        usual = own.median() if len(own) > 1 else 0.95 * lowest
         return lowest + _REACH * (usual - lowest)
 
     def _rows(self, used: torch.Tensor) -> torch.Tensor:

@@ -49,9 +49,8 @@ class Labeller:
         if evidence.names:
             trust[:-1] = trust_names(self._fits, exemplars, settings.name_agreement)[:-1]
             best_fitting = (2 * SCALE * self._fits[: self._unlabelled, :-1]).softmax(dim=0)
-            exemplars = exemplars + settings.name_as_examples * pad(
-                best_fitting, (0, 1, 0, len(used))
-            )
+            best_fitting = pad(best_fitting, (0, 1, 0, len(used)))
+            exemplars = exemplars + settings.name_as_examples * trust * best_fitting
         logits = self._score(exemplars, members, trust)
         if not evidence.has_memory:
             return logits
@@ -76,7 +75,7 @@ class Labeller:
         closeness = closeness / settings.example_focus
         exemplars = exemplars / exemplars.sum(dim=0).clamp(min=_TINY)
         logits, fits = settings.example_weight * (closeness + 1), self._fits * trust
-        none = settings.plain_none_logit + torch.zeros(len(logits))
+        none = settings.none_logit + torch.zeros(len(logits))
         if types:
             # Where a label's name says little, the types of its exemplars name it instead.
             own_types = exemplars.T @ self._types
@@ -86,19 +85,11 @@ class Labeller:
                 implied = implied.lerp(pad(self._names, (0, 0, 0, 1)), trust[:, None])
             logits = logits + settings.frequency_weight * types.nearest(implied) @ types.log_shares
             unclaimed = (-SCALE * own_types[:-1].amax(dim=0)).exp()
-            none = (
-                settings.none_logit + settings.rival_weight * (self._types @ unclaimed + 1e-4).log()
-            )
+            none = none + settings.rival_weight * (self._types @ unclaimed + 1e-4).log()
         usual = (fits * exemplars).sum(dim=0)
-        logits = logits + settings.name_weight * (fits - settings.breadth * usual)
-        logits = (
-            logits
-            - settings.name_weight
-            * settings.ceiling
-            * fits[: self._unlabelled].topk(min(5, self._unlabelled), dim=0).values.sum(dim=0)
-            / 5
-        )
-        logits = logits.masked_fill(~known, -1e4)
+        best = fits[: self._unlabelled].topk(min(5, self._unlabelled), dim=0)[0].sum(dim=0) / 5
+        fits = fits - settings.breadth * usual - settings.ceiling * best
+        logits = (logits + settings.name_weight * fits).masked_fill(~known, -1e4)
         # Where a label's own examples would barely beat "none of these", it gives way.
         short = (settings.margin - (logits - none[:, None])) * members * (own > 0)
         lift = (short.sum(dim=0) / (members.sum(dim=0) + 1))[:-1].clamp(min=0)

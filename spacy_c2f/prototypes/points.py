@@ -9,8 +9,10 @@ from .evidence import Evidence
 from .memory import IN_CONTEXT, LAST, NEIGHBOURS, Prototypes, join, single_mentions
 from .whitening import Whitening, fit_whitening
 
-# The weights of a mention's middle layer, last layer and sentence. A type model needs only one.
-_TYPE_MODEL_PARTS, _OTHER_PARTS = (0.0, 1.0, 0.0), (1.0, 0.7, 0.7)
+# The weights of a mention's middle layer, last layer, sentence and neighbours, then the strength
+# and the rank of the whitening. A type model was trained on its last layer, and needs no whitening.
+_TYPE_MODEL_SPACE = (0.5, 1.0, 0.5, 0.0), 0.0, 0
+_OTHER_SPACE = (1.0, 0.7, 0.7, 0.0), 0.5, 64
 _REFERENCE_POINTS = 400
 
 
@@ -48,14 +50,8 @@ def gather_points(evidence: Evidence) -> Points:
         stand_ins = evidence.names
     mentions = join([stand_ins, memory, examples])
     counts = torch.cat([stand_ins.counts * (not evidence.has_memory), memory.counts])
-    parts = _TYPE_MODEL_PARTS if evidence.encoder_knows_types else _OTHER_PARTS
-    whitening = fit_whitening(
-        mentions.vectors,
-        mentions.counts.sqrt(),
-        (*parts, 0.0),
-        *STRENGTH[evidence.encoder_knows_types],
-        least_kept=0.3,
-    )
+    space = _TYPE_MODEL_SPACE if evidence.encoder_knows_types else _OTHER_SPACE
+    whitening = fit_whitening(mentions.vectors, mentions.counts.sqrt(), *space, least_kept=0.3)
     # Stand-ins have no neighbours, and centring would give them some.
     whitening.mean[NEIGHBOURS] = 0
     if are_few and not evidence.exhaustive:
@@ -63,9 +59,6 @@ def gather_points(evidence: Evidence) -> Points:
         labels = len(evidence.shares)
         whitening = replace(whitening, mean=whitening.mean * labels / (labels + 8))
     return Points(mentions, counts, are_few, whitening)
-
-
-STRENGTH = [(0.5, 64), (0.0, 0)]
 
 
 def _reference_mentions(evidence: Evidence) -> Prototypes:

@@ -1,6 +1,8 @@
 """The constants of the fast method. They were fitted on development data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from .evidence import Evidence
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,7 @@ class FastSettings:
     breadth: float = 0.3
     """A narrow label's mentions fit its name better than a broad one's. This share is undone."""
     ceiling: float = 0.3
+    """Some names fit their best mentions better than others do. This share of that is undone."""
     frequency_weight: float = 0.19
     """Of the log of how common the label's type was when the type model was trained."""
 
@@ -25,17 +28,45 @@ class FastSettings:
     none_logit: float = 3.3
     rival_weight: float = 1.7
     """Of the log probability that a mention has types which no label's examples have."""
-    plain_none_logit: float = 3.0
-    """Replaces those two without a type model."""
     margin: float = 1.5
     """The answer "none" gives way until a label's own examples beat it by this much, on average."""
 
     text_share_weight: float = 0.8
-    """Of the log of a label's share of that text."""
+    """Of the log of a label's share of the user's text."""
     text_cover_weight: float = 0.6
+    """Of the log of the share that all the labels have together."""
 
     doubt: float = 0.09
     """Shared out among all answers, so that no point has an extreme logit."""
     ridge: float = 0.2
     sharpness: float = 1.35
     """Scales the final logits, so that the scores match the accuracy."""
+
+
+_OTHER_ENCODER = FastSettings(
+    name_weight=17.5,
+    name_agreement=0.2,
+    frequency_weight=0.1,
+    name_as_examples=0.7,
+    none_logit=3.1,
+    text_share_weight=0.25,
+    text_cover_weight=0.25,
+    ridge=0.015,
+    sharpness=2.2,
+)
+_NO_TYPES = replace(
+    _OTHER_ENCODER,
+    name_weight=24.0,
+    breadth=0.12,
+    ceiling=0.12,
+    name_as_examples=0.05,
+    none_logit=2.0,
+    margin=0.5,
+)
+
+
+def settings_for(evidence: Evidence) -> FastSettings:
+    """Another encoder's cosines are lower, and another name model knows less."""
+    if evidence.encoder_knows_types:
+        return FastSettings()
+    return _OTHER_ENCODER if evidence.types else _NO_TYPES

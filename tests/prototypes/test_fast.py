@@ -9,7 +9,6 @@ from spacy_c2f.prototypes.frequencies import match_shares
 from spacy_c2f.prototypes.memory import single_mentions
 from spacy_c2f.prototypes.naming import fit_names, trust_names
 from spacy_c2f.prototypes.retrieval import UNASSIGNED, retrieve_prototypes
-from spacy_c2f.prototypes.settings import FastSettings
 from spacy_c2f.prototypes.types import Types
 
 t = torch.tensor
@@ -32,9 +31,9 @@ def mentions(*groups, read=False):
     return single_mentions(vectors, vectors[:, :3] if read else None)
 
 
-def fit(memory, examples, targets, names=None, shares=(None, None), exhaustive=True, **settings):
+def fit(memory, examples, targets, names=None, shares=(None, None), exhaustive=True):
     evidence = Evidence(memory, examples, t(targets, dtype=torch.long), names, shares, exhaustive)
-    return fast.fit_split("P", ("a", "b"), evidence, "any", FastSettings(**settings))
+    return fast.fit_split("P", ("a", "b"), evidence, "any")
 
 
 def answers(fitted, vectors):
@@ -74,7 +73,7 @@ def test_names_alone_are_enough(size):
 def test_examples_overrule_misleading_names():
     memory = mentions(near([0], 40), near([1], 40), read=True)
     examples = mentions(near([0], 3), near([1], 3), read=True)
-    fitted = fit(memory, examples, [0, 0, 0, 1, 1, 1], names_along(1, 0), name_weight=20)
+    fitted = fit(memory, examples, [0, 0, 0, 1, 1, 1], names_along(1, 0))
     assert answers(fitted, near([0], 9)) == {0}
 
 
@@ -130,7 +129,7 @@ def test_trust_is_full_without_examples_and_falls_with_disagreement():
 
 def typed(axis, count):
     """Mentions of the type along `axis`. All of a parent's mentions also share axis 9."""
-    return near([axis], count, 0.05) + 1.3 * near([9], count, 0.1)
+    return near([axis], count, 0.05) + 0.9 * near([9], count, 0.1)
 
 
 def fit_typed(examples, targets, names, exhaustive=False, memory=None):

@@ -17,7 +17,7 @@ from ...pipeline.known_names import KnownNames
 from ...pipeline.refine import Refiner
 from ...pipeline.taught import Taught
 from ...progress import progress_bar
-from ...prototypes.evidence import Evidence
+from ...prototypes.evidence import MIN_MEMORY, Evidence
 from ...prototypes.fast import SplitFit, fit_split
 from ...prototypes.memory import LAST, Memory, Prototypes
 from ...prototypes.split import Split
@@ -215,6 +215,11 @@ class SplitsFit:
             )
         if unshown:
             self.notes.append(f"No example of {unshown}: learned from the name alone.")
+            if not (evidence.encoder_knows_types or evidence.has_memory):
+                self.notes.append(
+                    f"With this encoder, a name alone teaches little until there is text. Give "
+                    f"--texts with at least {MIN_MEMORY} mentions of {parent}, or add examples."
+                )
         if evidence.exhaustive and len(children) in shown:
             raise C2FError(
                 f'Some examples are marked {parent}, which means "none of these", but {parent} '

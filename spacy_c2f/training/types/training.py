@@ -20,7 +20,8 @@ from ..schedule import warmup_then_decay
 from .network import TypedText, TypingNetwork
 
 _LEAST_MENTIONS, _REFERENCE_MENTIONS = 5, 3000
-_RATE, _PASS_PIECES = 2e-3, 384
+# A higher rate fits Wikipedia better, but the model forgets what it knew of other names.
+_RATE, _PASS_PIECES = 5e-4, 384
 # Of a long text, a mention is read with this many wordpieces on each side.
 _LONGEST, _AROUND = 96, 24
 
