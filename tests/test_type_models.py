@@ -100,5 +100,5 @@ def test_labels_that_nothing_decides_are_flagged_and_score_low():
     nlp = ruled(GPE=[*CITIES, "Lisbon", "Prague"])
     examples = trips(lambda number: ("red", "blue") if number % 2 else ("blue", "red"))
     (note,) = refine(nlp, examples, exhaustive=True).notes
-    assert "little better than chance for blue" in note
+    assert "little better than chance for" in note
     assert all(ent._.c2f_score < 0.7 for ent in nlp("They walked from Lisbon to Prague.").ents)

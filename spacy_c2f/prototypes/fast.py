@@ -67,7 +67,7 @@ class Fitter:
 
     def __init__(self, evidence: Evidence, settings: FastSettings) -> None:
         self._evidence, self._settings = evidence, settings
-        self._points = points = gather_points(evidence)
+        self._points = points = gather_points(evidence, settings)
         self._first = len(points.mentions) - len(evidence.examples)
         self.whitening, self.places = points.space(neighbours=0)
         self._cosines = self.places @ self.places.T

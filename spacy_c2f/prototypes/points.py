@@ -7,12 +7,9 @@ from torch.nn.functional import normalize, pad
 
 from .evidence import Evidence
 from .memory import IN_CONTEXT, LAST, NEIGHBOURS, Prototypes, join, single_mentions
+from .settings import FastSettings
 from .whitening import Whitening, fit_whitening
 
-# The weights of a mention's middle layer, last layer, sentence and neighbours, then the strength
-# and the rank of the whitening. A type model was trained on its last layer, and needs no whitening.
-_TYPE_MODEL_SPACE = (0.5, 1.0, 0.5, 0.0), 0.0, 0
-_OTHER_SPACE = (1.0, 0.7, 0.7, 0.0), 0.5, 64
 _REFERENCE_POINTS = 400
 
 
@@ -39,7 +36,7 @@ class Points:
         return replace(self.whitening, weights=weights)(self.mentions.vectors)
 
 
-def gather_points(evidence: Evidence) -> Points:
+def gather_points(evidence: Evidence, settings: FastSettings) -> Points:
     """A type model's reference mentions stand in for text. For another encoder, the names do."""
     memory, examples = evidence.memory, evidence.examples
     stand_ins = examples.take([])
@@ -50,8 +47,13 @@ def gather_points(evidence: Evidence) -> Points:
         stand_ins = evidence.names
     mentions = join([stand_ins, memory, examples])
     counts = torch.cat([stand_ins.counts * (not evidence.has_memory), memory.counts])
-    space = _TYPE_MODEL_SPACE if evidence.encoder_knows_types else _OTHER_SPACE
-    whitening = fit_whitening(mentions.vectors, mentions.counts.sqrt(), *space, least_kept=0.3)
+    whitening = fit_whitening(
+        mentions.vectors,
+        mentions.counts.sqrt(),
+        (*settings.parts, 0.0),
+        rank=settings.whitened,
+        least_kept=0.3,
+    )
     # Stand-ins have no neighbours, and centring would give them some.
     whitening.mean[NEIGHBOURS] = 0
     if are_few and not evidence.exhaustive:

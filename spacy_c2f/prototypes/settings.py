@@ -9,6 +9,11 @@ from .evidence import Evidence
 class FastSettings:
     """Weights are in logits. `python -m benchmarks.typing ablate` shows what each adds."""
 
+    parts: tuple[float, float, float] = (0.5, 1.0, 0.5)
+    """The weights of a mention's middle layer, last layer and sentence."""
+    whitened: int = 0
+    """How many of the encoder's strongest directions are damped."""
+
     name_weight: float = 14.0
     name_agreement: float = 0.07
     """A name counts in full if the label's examples fit it this well, on average."""
@@ -44,6 +49,8 @@ class FastSettings:
 
 
 _OTHER_ENCODER = FastSettings(
+    parts=(1.0, 0.7, 0.7),
+    whitened=64,
     name_weight=17.5,
     name_agreement=0.2,
     frequency_weight=0.1,
@@ -56,6 +63,7 @@ _OTHER_ENCODER = FastSettings(
 )
 _NO_TYPES = replace(
     _OTHER_ENCODER,
+    whitened=0,
     name_weight=24.0,
     breadth=0.12,
     ceiling=0.12,

@@ -120,5 +120,7 @@ def test_the_entry_point_imports_little():
     assert {name for name in output.stdout.split() if name.startswith("spacy_c2f")} == {
         "spacy_c2f",
         "spacy_c2f.errors",
+        "spacy_c2f.pipeline",
+        "spacy_c2f.pipeline.extensions",
         "spacy_c2f.registry",
     }

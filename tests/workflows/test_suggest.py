@@ -165,7 +165,7 @@ def test_answers_teach_a_label_and_only_the_sheets_rows_give_frequencies(
     rows = [r | {"checked": "x", "label": kinds[r["entity"].split()[1]]} for r in read_rows(sheet)]
     write_rows(sheet, rows)
     seen, fit = [], fitting.fit_split
-    monkeypatch.setattr(fitting, "fit_split", lambda *given: seen.append(given[2]) or fit(*given))
+    monkeypatch.setattr(fitting, "fit_split", lambda *a, **k: seen.append(a[2]) or fit(*a, **k))
     refine(refined, [*ORGS, sheet])
     marked = Counter(row["label"] for row in rows)
     sampled = seen[0].members[seen[0].sampled].sum(dim=0).tolist()
