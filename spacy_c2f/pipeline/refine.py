@@ -92,7 +92,7 @@ class Refiner(Follower):
         if not self.splits and new_labels(self.nlp):
             return traces
         found = [trace.answer.label for trace in traces]
-        is_pooling = any(map(self._pooled_columns, self.splits))
+        is_pooling = any(map(self.pooled_columns, self.splits))
         groups = find_groups(entities, found, tree) if is_pooling else []
         rows = [row for row, label in enumerate(found) if label in tree.children]
         if only is not None:
@@ -112,7 +112,7 @@ class Refiner(Follower):
             given = {row: label for row, label in enumerate(found) if label != split.parent}
             given |= {row: label for row, (_, label) in known.items()}
             columns = _columns(given, split, tree)
-            for row, verdict in weigh(odds, groups, self._pooled_columns(split), columns).items():
+            for row, verdict in weigh(odds, groups, self.pooled_columns(split), columns).items():
                 name = known[verdict.settled_by][0] if verdict.settled_by in known else None
                 traces[row] = self._descend(traces[row], split, vectors[here[row]], verdict, name)
         return traces
@@ -122,7 +122,7 @@ class Refiner(Follower):
         others = [e for e in self.mentions(entity.doc) if place_of(e) != place_of(entity)]
         return self.trace([entity, *others], only=0)[0]
 
-    def _pooled_columns(self, split: Split) -> set[int]:
+    def pooled_columns(self, split: Split) -> set[int]:
         answers, setting = (*split.children, split.parent), self.cfg["one_label_per_name"]
         chosen = self.pooled.get(split.parent, ()) if setting is None else answers * setting
         return {column for column, answer in enumerate(answers) if answer in chosen}

@@ -126,9 +126,7 @@ class Fitter:
             unlabelled = correct_assignment(unlabelled, errors[sampled], counts, alike)
         wanted = torch.tensor([share or torch.nan for share in [*evidence.shares, None]])
         unlabelled = match_shares(unlabelled, self._points.counts, wanted)
-        # An example is as sure as its kind of evidence has shown itself to be.
-        sureness = min(self._blend.types + self._blend.neighbours / 10, 1.0)
-        labelled = guesses[first:].lerp(members.clamp(max=1), sureness)[used]
+        labelled = guesses[first:].lerp(members.clamp(max=1), self._blend.sureness)[used]
         floor = torch.ones(members.shape[1]) * settings.doubt / members.shape[1]
         logits = settings.sharpness * (torch.cat([unlabelled, labelled]) + floor).log()
         rows = self._rows(used)

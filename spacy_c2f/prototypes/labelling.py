@@ -90,10 +90,10 @@ class Labeller:
         best = fits[: self._unlabelled].topk(min(5, self._unlabelled), dim=0)[0].sum(dim=0) / 5
         fits = fits - settings.breadth * usual - settings.ceiling * best
         logits = (logits + settings.name_weight * fits).masked_fill(~known, -1e4)
+        none = none.logaddexp(logits[:, -1])
         # Where a label's own examples would barely beat "none of these", it gives way.
         short = (settings.margin - (logits - none[:, None])) * members * (own > 0)
         lift = (short.sum(dim=0) / (members.sum(dim=0) + 1))[:-1].clamp(min=0)
         labels = logits[:, :-1]
         none = none + labels.logsumexp(dim=1) - (labels + lift).logsumexp(dim=1)
-        none = logits[:, -1].logaddexp(none) - 1e5 * self._evidence.exhaustive
-        return torch.cat([logits[:, :-1], none[:, None]], dim=1)
+        return torch.cat([labels, none[:, None] - 1e5 * self._evidence.exhaustive], dim=1)

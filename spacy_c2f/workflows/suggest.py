@@ -3,6 +3,7 @@
 import os
 import random
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from spacy.tokens import Span
 from ..data.annotations import ReadOptions, Source, read_annotations
 from ..data.docs import make_doc
 from ..data.formats.suggestion_rows import CHOSEN, RANDOM
+from ..data.name_forms import name_key
 from ..data.records import Record
 from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
@@ -35,6 +37,8 @@ _LONGEST_CELL = 32_000
 class _Mention(NamedTuple):
     row: Suggestion
     candidate: Candidate | None
+    name: str | None
+    """What it shares with the other mentions of its name. None if the context decides its label."""
 
 
 def suggest(
@@ -51,7 +55,8 @@ def suggest(
 ) -> list[Suggestion]:
     """Pick the mentions that are most worth labelling, and return a row for each.
 
-    The rows are shuffled, so you can stop labelling at any point.
+    Each name is offered once, unless it is an audit. The rows are shuffled, so you can stop
+    labelling at any point.
 
     Args:
         nlp: A refined pipeline.
@@ -82,7 +87,10 @@ def suggest(
     if audit:
         drawn = chooser.sample(range(len(mentions)), min(count, len(mentions)))
     else:
-        drawn, chosen = select([mention.candidate for mention in mentions], count, seed)
+        groups = _by_name(mentions, known)
+        mentions = [chooser.choice(group) for group in groups]
+        candidates = [mention.candidate for mention in mentions]
+        drawn, chosen = select(candidates, list(map(len, groups)), count, seed)
     rows = [mentions[i].row for i in drawn] + [
         mentions[i].row._replace(drawn=CHOSEN) for i in chosen
     ]
@@ -102,6 +110,15 @@ def check_sheet_path(path: Path) -> None:
         raise C2FError(f"{path} exists, and may hold your answers. Name a new file, or delete it.")
 
 
+def _by_name(mentions: Sequence[_Mention], known: Sequence[Record]) -> list[list[_Mention]]:
+    """The mentions of each name. Those that the examples have are left out, if others remain."""
+    labelled = {name_key(r.text[start:end]) for r in known for start, end, _ in r.entities}
+    groups: dict[tuple[str | int, str], list[_Mention]] = defaultdict(list)
+    for index, own in enumerate([m for m in mentions if m.name not in labelled] or mentions):
+        groups[own.name or index, own.row.parent].append(own)
+    return list(groups.values())
+
+
 def _read_mentions(
     nlp: Language, records: Sequence[Record], known: set[tuple[str, int]], cap: int
 ) -> list[_Mention]:
@@ -111,24 +128,26 @@ def _read_mentions(
     for entities in entities_until_full(Upstream(nlp, refiner), records, found, cap):
         traces = refiner.trace(entities) if refiner else [None] * len(entities)
         for entity, trace in zip(entities, traces, strict=True):
-            if (key := _place(entity)) not in known and (own := _describe(entity, trace)):
+            if (key := _place(entity)) not in known and (own := _describe(entity, trace, refiner)):
                 found.setdefault(key, own)
     return list(found.values())
 
 
-def _describe(entity: Span, trace: Trace | None) -> _Mention | None:
+def _describe(entity: Span, trace: Trace | None, refiner: Refiner | None) -> _Mention | None:
     text, start = _place(entity)
     guess, score, parent = finest_label(entity), entity._.c2f_score, entity._.c2f_coarse
-    candidate = None
-    if trace and trace.steps and trace.vector is not None:
+    candidate = name = None
+    if refiner and trace and trace.steps and trace.vector is not None:
         split, scores = trace.steps[-1]
         guess, score, parent = trace.answer.label, trace.answer.score, split.parent
         candidate = Candidate(split, trace.vector, scores)
+        if scores.index(max(scores)) in refiner.pooled_columns(split):
+            name = name_key(entity.text)
     if score is None or len(text) > _LONGEST_CELL:
         return None
     mention = text[start : start + len(entity.text)]
     row = Suggestion(mention, text, guess, round(score, 2), parent or "", start, RANDOM)
-    return _Mention(row, candidate)
+    return _Mention(row, candidate, name)
 
 
 def _place(entity: Span) -> tuple[str, int]:

@@ -197,3 +197,14 @@ def test_an_audit_scores_the_checked_rows_alone(refined_folder, refined, tmp_pat
 def test_a_pipeline_with_no_fine_labels_is_sent_to_explore(coarse):
     with pytest.raises(C2FError, match=r"Refine the pipeline first.*explore"):
         suggest(coarse, TEXTS)
+
+
+def test_each_name_is_offered_once_and_not_again_after_it_is_an_example(refined):
+    names = ["Aldan Air", "Borix Bank", "Cudan Air"]
+    texts = [f"{name} {verb} today." for name in names for verb in ("flies", "lends", "grew")]
+    assert sorted(row.entity for row in suggest(refined, texts)) == names
+    assert len(suggest(refined, texts, audit=True)) == 9
+    examples = [("We like Aldan Air.", {"entities": [(8, 17, "airline")]})]
+    assert sorted(row.entity for row in suggest(refined, texts, examples=examples)) == names[1:]
+    refined.get_pipe("c2f_refine").configure("one_label_per_name", False)
+    assert len(suggest(refined, texts)) == 9
