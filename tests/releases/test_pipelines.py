@@ -19,6 +19,8 @@ KINDS = [
     "mined-classes",
     "miner-cfg",
 ]
+CURRENT = ["../v2/fast-shared", "../v2/known-names"]
+KINDS += CURRENT
 
 
 @pytest.fixture(autouse=True)
@@ -46,13 +48,14 @@ def answer(doc):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_it_gives_its_saved_answers(kind):
-    expected = saved_answers(kind)
-    docs = spacy.load(FOLDER / kind).pipe(own["text"] for own in expected)
-    assert list(map(answer, docs)) == expected
+def test_it_gives_its_saved_answers_also_after_it_is_saved_again(kind, tmp_path):
+    expected, nlp = saved_answers(kind), spacy.load(FOLDER / kind)
+    nlp.to_disk(tmp_path)
+    for loaded in (nlp, spacy.load(tmp_path)):
+        assert list(map(answer, loaded.pipe(own["text"] for own in expected))) == expected
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CURRENT)
 def test_saving_it_again_writes_the_same_bytes(kind, tmp_path):
     spacy.load(FOLDER / kind).to_disk(tmp_path)
     # spacy-transformers lays out the encoder's file, and the manifest has its checksum.
@@ -93,3 +96,11 @@ def test_its_kept_examples_are_quoted():
     nearest = explain(nlp, nlp("Aldan Air bought new jets.").ents[0]).nearest
     assert nearest[0].label == "airline"
     assert "".join(nearest[0].quote) in toy.texts(["airline"], 5)
+
+
+def test_version_2_keeps_its_names_and_can_be_added_to():
+    nlp = spacy.load(FOLDER / "../v2/known-names")
+    summary = refine(nlp, toy.sentences(["school"], 3), add=True)
+    used = {label: own.examples_used for label, own in summary.labels.items()}
+    assert used == {"airline": 5, "bank": 5, "school": 3}
+    assert toy.labels(nlp, ["Aldan College teaches law."]) == ["bank"]
