@@ -6,6 +6,7 @@ from spacy_c2f import C2FError
 
 from .c2fner.command import c2fner
 from .fewnerd import fewnerd
+from .known_names import known_names
 from .learning_curve import learning_curve
 from .mining_cost import mining_cost
 from .muco.command import muco
@@ -27,6 +28,7 @@ for command in (
     new_labels,
     mining_cost,
     learning_curve,
+    known_names,
     readers,
     speed,
 ):
