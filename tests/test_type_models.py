@@ -59,9 +59,10 @@ def test_places_need_neither_text_nor_exhaustive(lang, text):
     assert labels(nlp, text) == ["country", "country", "city", "state"]
 
 
-def test_a_stray_prediction_gives_a_label_no_parent():
-    names = {"ORG": ["Siemens", "Nestlé", "Boeing"], "GPE": ["Toyota", "Nokia", "China"]}
-    nlp, companies = ruled(**names), [*names["ORG"], "Toyota", "Nokia"]
+@pytest.mark.parametrize("strays", [2, 4])
+def test_a_stray_prediction_gives_a_label_no_parent(strays):
+    companies = ["Toyota", "Nokia", "Siemens", "Nestlé", "Boeing"]
+    nlp = ruled(ORG=companies[strays:], GPE=[*companies[:strays], "China"])
     summary = refine(nlp, [mark("{} reported higher profits.", n, "company") for n in companies])
     assert summary.labels["company"].parents == ("ORG",)
     assert any("company GPE" in note for note in summary.notes)
@@ -102,3 +103,10 @@ def test_labels_that_nothing_decides_are_flagged_and_score_low():
     (note,) = refine(nlp, examples, exhaustive=True).notes
     assert "little better than chance for" in note
     assert all(ent._.c2f_score < 0.7 for ent in nlp("They walked from Lisbon to Prague.").ents)
+
+
+def test_a_labels_name_adds_the_parent_that_few_of_its_examples_show():
+    places = ["Bremen", "Hamburg", "Stuttgart", "Munich"]
+    nlp = ruled(GPE=places, ORG=["Arsenal", "Real Madrid"])
+    examples = [mark("They travel to {}.", name, "sports_team") for name in [*places, "Arsenal"]]
+    assert refine(nlp, examples).labels["sports_team"].parents == ("GPE", "ORG")

@@ -19,13 +19,13 @@ from .tasks import Answer, Task, make_task, score_answers, seeds_of
 
 _WITHOUT: dict[str, dict[str, float]] = {
     "The whole fit, with text": {},
-    "No correction for broad labels": {"breadth": 0},
+    "No correction for broad labels": {"breadth": 0, "ceiling": 0},
     "No frequencies from Wikipedia": {"frequency_weight": 0},
     "All of a label's examples count alike": {"example_focus": 0.1},
     "No mentions picked by the name": {"name_as_examples": 1e-6},
     "No rival types": {"rival_weight": 0, "none_logit": 1.5},
-    "No mentions won in the text": {"text_as_examples": 0},
-    "No shares from the text": {"text_share_weight": 0},
+    "No threshold from a label's own examples": {"margin": -1e3},
+    "No shares from the text": {"text_share_weight": 0, "text_cover_weight": 0},
 }
 
 
@@ -36,7 +36,7 @@ def measure_ablations(corpus: Corpus, title: str, sets: int, results: Results) -
 
     def measure(task: Task, calls: Any, vectors: torch.Tensor, settings: FastSettings) -> Figures:
         answers: list[Answer] = []
-        for parent, children, evidence, _ in (call.args for call in calls):
+        for parent, children, evidence in (call.args for call in calls):
             rows = [row for row, s in enumerate(spans) if corpus.parent_of(s.label_) == parent]
             fitter = Fitter(evidence, settings)
             mixture = fitter.mixture(torch.ones(len(evidence.examples), dtype=torch.bool))

@@ -9,41 +9,41 @@ from .evidence import Evidence
 class FastSettings:
     """Weights are in logits. `python -m benchmarks.typing ablate` shows what each adds."""
 
-    parts: tuple[float, float, float] = (0.5, 1.0, 0.5)
+    parts: tuple[float, float, float] = (0.0, 1.0, 0.0)
     """The weights of a mention's middle layer, last layer and sentence."""
     whitened: int = 0
     """How many of the encoder's strongest directions are damped."""
 
-    name_weight: float = 14.0
-    name_agreement: float = 0.07
+    name_weight: float = 26.0
+    name_agreement: float = 0.15
     """A name counts in full if the label's examples fit it this well, on average."""
-    breadth: float = 0.3
+    breadth: float = 0.26
     """A narrow label's mentions fit its name better than a broad one's. This share is undone."""
-    ceiling: float = 0.3
+    ceiling: float = 0.28
     """Some names fit their best mentions better than others do. This share of that is undone."""
-    frequency_weight: float = 0.19
+    frequency_weight: float = 0.16
     """Of the log of how common the label's type was when the type model was trained."""
 
-    example_weight: float = 8.7
-    example_focus: float = 7.4
+    example_weight: float = 7.0
+    example_focus: float = 10.0
     """The higher, the more a label's nearest example counts beside its other examples."""
-    name_as_examples: float = 1.0
+    name_as_examples: float = 1.2
     """The unlabelled mentions that fit a name best count as this many examples."""
 
-    none_logit: float = 3.3
-    rival_weight: float = 1.7
+    none_logit: float = 3.2
+    rival_weight: float = 2.0
     """Of the log probability that a mention has types which no label's examples have."""
-    margin: float = 1.5
+    margin: float = 0.8
     """The answer "none" gives way until a label's own examples beat it by this much, on average."""
 
-    text_share_weight: float = 0.8
+    text_share_weight: float = 0.36
     """Of the log of a label's share of the user's text."""
-    text_cover_weight: float = 0.6
+    text_cover_weight: float = 1.2
     """Of the log of the share that all the labels have together."""
 
     doubt: float = 0.09
     """Shared out among all answers, so that no point has an extreme logit."""
-    ridge: float = 0.2
+    ridge: float = 0.08
     sharpness: float = 1.35
     """Scales the final logits, so that the scores match the accuracy."""
 
@@ -53,9 +53,13 @@ _OTHER_ENCODER = FastSettings(
     whitened=64,
     name_weight=17.5,
     name_agreement=0.2,
+    example_weight=8.7,
+    example_focus=7.4,
     frequency_weight=0.1,
     name_as_examples=0.7,
     none_logit=3.1,
+    rival_weight=1.7,
+    margin=1.5,
     text_share_weight=0.25,
     text_cover_weight=0.25,
     ridge=0.015,

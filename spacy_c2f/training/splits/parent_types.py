@@ -7,14 +7,16 @@ from collections import Counter
 from collections.abc import Callable, Collection
 
 import torch
+from torch.nn.functional import normalize
 
 from ...data.names import label_phrases
 from ...models.name_reader import NameReader
-from ...prototypes.naming import fit_names
+from ...prototypes.memory import IN_CONTEXT
 from .examples import Examples
 
 # A coarse label is understood if its name is this close to a type's. MISC is not.
 _UNDERSTOOD = 0.85
+_TYPICAL = 5
 
 
 class TypedVotes:
@@ -38,30 +40,53 @@ class TypedVotes:
 
     def _check(self, label: str) -> Counter[str]:
         votes, examples = self._examples.votes(label), self._examples.labels.count(label)
-        # What the pipeline says of most examples is its habit, which it has in other text too.
-        doubtful = [parent for parent in votes if 2 * votes[parent] <= examples]
+        # What the pipeline says of every example is its habit, which it has in other text too.
+        doubtful = [parent for parent in votes if votes[parent] < examples]
         if not doubtful or not (reader := self._load_reader()) or not reader.types:
             return votes
-        fits = self._fits(label, reader, sorted({*self._coarse, *votes}))
+        parents = sorted({*self._coarse, *votes})
+        rows = [row for row, own in enumerate(self._examples.labels) if own == label]
+        fits = _fits(self._examples.vectors.readings[rows, IN_CONTEXT], parents, reader)
         wrong = [parent for parent in doubtful if fits.get(parent, 0) < 0]
         kept = Counter({parent: count for parent, count in votes.items() if parent not in wrong})
+        # Examples such as "Bayern" may pass for places, but a sports team is an organisation.
+        if (named := _best(_fits(_typical(label, reader), parents, reader))) and named in votes:
+            kept[named] = max(votes.values())
         if not kept:
-            best = max(fits, key=fits.__getitem__)
-            if fits[best] <= 0:
+            if not (best := _best(fits)):
                 return votes
             kept[best] = votes.total()
-        if wrong:
-            self.ignored[label] = sorted(wrong)
+        if ignored := sorted(set(wrong) - kept.keys()):
+            self.ignored[label] = ignored
         return kept
 
-    def _fits(self, label: str, reader: NameReader, parents: list[str]) -> dict[str, float]:
-        """For each parent whose name the model understands, how well the examples fit it."""
-        assert reader.types
-        rows = [row for row, own in enumerate(self._examples.labels) if own == label]
-        readings, fits = self._examples.vectors.readings[rows], {}
-        for parent in parents:
-            names = reader.read_names(label_phrases(parent, "", reader.is_word))
-            if (names @ reader.types.vectors.T).max() >= _UNDERSTOOD:
-                fit: torch.Tensor = fit_names(readings, names, reader.types).amax(dim=1)
-                fits[parent] = fit.mean().item()
-        return fits
+
+def _understood(label: str, reader: NameReader) -> torch.Tensor | None:
+    """The vectors of the label's phrases, if one of them is close to a type."""
+    assert reader.types
+    names = reader.read_names(label_phrases(label, "", reader.is_word))
+    return names if (names @ reader.types.vectors.T).max() >= _UNDERSTOOD else None
+
+
+def _typical(label: str, reader: NameReader) -> torch.Tensor:
+    """The reference mentions (n, width) that fit the label's name best. An unclear name has none."""
+    assert reader.types
+    mentions, names = normalize(reader.types.reference, dim=1), _understood(label, reader)
+    if names is None:
+        return mentions[:0]
+    return mentions[(mentions @ names.T).amax(dim=1).argsort(descending=True)[:_TYPICAL]]
+
+
+def _fits(mentions: torch.Tensor, parents: list[str], reader: NameReader) -> dict[str, float]:
+    """For each parent whose name the model understands, how well the `mentions` fit it."""
+    assert reader.types
+    baseline = reader.types.baseline(mentions)
+    return {
+        parent: (mentions @ names.T - baseline).amax(dim=1).mean().item()
+        for parent in parents
+        if len(mentions) and (names := _understood(parent, reader)) is not None
+    }
+
+
+def _best(fits: dict[str, float]) -> str | None:
+    return max((parent for parent in fits if fits[parent] > 0), key=fits.__getitem__, default=None)
