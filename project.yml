@@ -174,7 +174,9 @@ commands:
     help: Train the English and the multilingual type model from Wikipedia's lead passages
     script:
       - python -m recipes.wiki "${vars.wiki}" corpus/types.jsonl --count 300000 ${vars.wiki_options}
-      - python -m spacy_c2f train-types corpus/types.jsonl training/types-en --gpu-id ${vars.gpu_id}
+      - >-
+        python -m spacy_c2f train-types corpus/types.jsonl training/types-en
+        --max-texts 150000 --gpu-id ${vars.gpu_id}
       - >-
         python -m spacy_c2f train-types corpus/types.jsonl training/types-multilingual
         --lang xx --rank 16 --max-texts 50000 --gpu-id ${vars.gpu_id}

@@ -9,7 +9,7 @@ import torch
 from torch.nn.functional import normalize, pad
 
 from .evidence import Evidence
-from .memory import IN_CONTEXT, Prototypes
+from .memory import IN_CONTEXT, NEIGHBOURS, Prototypes
 from .naming import fit_names, trust_names
 from .settings import FastSettings
 from .types import SCALE
@@ -25,7 +25,7 @@ class Labeller:
     def __init__(
         self, evidence: Evidence, points: Prototypes, cosines: torch.Tensor, settings: FastSettings
     ) -> None:
-        self._evidence, self._settings, self._readings = evidence, settings, points.readings
+        self._evidence, self._settings = evidence, settings
         self._unlabelled = len(points) - len(evidence.examples)
         before = self._unlabelled - len(evidence.memory)
         self._in_text = pad(evidence.memory.counts, (before, len(evidence.examples)))[:, None]
@@ -44,7 +44,11 @@ class Labeller:
     def logits(self, used: torch.Tensor) -> torch.Tensor:
         """(points, c + 1), from the examples that are `used` (examples,)."""
         evidence, settings = self._evidence, self._settings
-        members = exemplars = pad(evidence.members * used[:, None], (0, 0, self._unlabelled, 0))
+        members = evidence.members * used[:, None]
+        is_bare = ~evidence.examples.vectors[:, NEIGHBOURS].any(dim=1, keepdim=True)
+        bare = (members * is_bare).sum(dim=0)
+        members = members * torch.where(is_bare, 1 / (1 + bare / settings.bare_as_examples), 1)
+        members = exemplars = pad(members, (0, 0, self._unlabelled, 0))
         trust = torch.zeros(exemplars.shape[1])
         if evidence.names:
             trust[:-1] = trust_names(self._fits, exemplars, settings.name_agreement)[:-1]
@@ -52,6 +56,7 @@ class Labeller:
             best_fitting = pad(best_fitting, (0, 1, 0, len(used)))
             exemplars = exemplars + settings.name_as_examples * trust * best_fitting
         logits = self._score(exemplars, members, trust)
+        logits = logits + settings.bare_count_weight * (bare / 5).log1p()
         if not evidence.has_memory:
             return logits
         shares = (logits.softmax(dim=1) * self._in_text).sum(dim=0)[:-1]

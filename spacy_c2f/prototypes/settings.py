@@ -29,6 +29,10 @@ class FastSettings:
     """The higher, the more a label's nearest example counts beside its other examples."""
     name_as_examples: float = 1.2
     """The unlabelled mentions that fit a name best count as this many examples."""
+    bare_as_examples: float = 3.3
+    """Names with no sentence are unlike real text, so a label's count as this many at most."""
+    bare_count_weight: float = 0.4
+    """Of the log of that list's length, since a label with many names is a common one."""
 
     none_logit: float = 3.2
     rival_weight: float = 2.0

@@ -183,3 +183,12 @@ def test_labels_that_nothing_decides_get_low_scores():
     examples = torch.cat([typed(axis, 5) for axis in (0, 1, 0, 1)])
     fitted = fit_typed(examples, [0] * 10 + [1] * 10, names_along(0, 1), exhaustive=True)
     assert fitted.split(typed(0, 20)).amax(dim=1).mean() < 0.62
+
+
+def test_many_bare_names_of_a_label_do_not_cost_it_its_mentions_in_text():
+    """Axis 7 is what bare names share. The probes lie between the labels, nearer to the first."""
+    bare = typed(2, 60) + near([7], 60, 0)
+    bare[:, 3] = 0
+    examples, targets = torch.cat([typed(0, 5), typed(1, 5)]), [0] * 5 + [1] * 5
+    fitted = fit_typed(torch.cat([examples, bare]), targets + [0] * 60, None, exhaustive=True)
+    assert answers(fitted, typed(0, 20).lerp(typed(1, 20), 0.4)) == {0}
