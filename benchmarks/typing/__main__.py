@@ -21,6 +21,7 @@ from .tasks import SHOTS, Task, make_task, seeds_of
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 Data = Annotated[Path, Argument(help="The folder that holds each corpus's folder.")]
 Name = Annotated[str, Option(help="What the tables call this run.")]
+Page = Annotated[Path | None, Option(help="A Markdown file to write the tables into.")]
 _RUNS, _ALL = Path("runs/typing"), ",".join(NAMES)
 _TEXT = {False: "no text", True: "with text"}
 _SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -73,7 +74,9 @@ def news(
 
 
 @app.command()
-def newsroom(data: Data, sets: int = 3, split: str = "test", runs: Path = _RUNS) -> None:
+def newsroom(
+    data: Data, sets: int = 3, split: str = "test", runs: Path = _RUNS, page: Page = None
+) -> None:
     """On DWIE after en_core_web_sm, what names and checked suggestions add to a first fit."""
     from .newsroom import Newsroom  # an earlier release has no known names
 
@@ -87,7 +90,7 @@ def newsroom(data: Data, sets: int = 3, split: str = "test", runs: Path = _RUNS)
     keys = ("accuracy", "macro", "two labels", "largest loss")
     rows = [[n, *(spread([own[n] for own in cells], key) for key in keys)] for n in cells[0]]
     header = ["", "Accuracy", "Macro F1", "Names with two labels, %", "Largest loss of F1"]
-    publish(f"newsroom-{split}", markdown(header, rows), None)
+    publish(f"newsroom-{split}", markdown(header, rows), page)
 
 
 @app.command()
@@ -130,7 +133,7 @@ def ablate(data: Data, corpora: str = _ALL, sets: int = 1, runs: Path = _RUNS) -
 def tables(
     split: Annotated[str, Option(help="test, dev or ablation.")] = "test",
     runs: Path = _RUNS,
-    page: Annotated[Path | None, Option(help="A Markdown file to write the tables into.")] = None,
+    page: Page = None,
 ) -> None:
     """Print what has been measured."""
     cells: dict[tuple[str, str], dict[str, list[Figures]]] = defaultdict(lambda: defaultdict(list))

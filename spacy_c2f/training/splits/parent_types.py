@@ -69,7 +69,7 @@ def _understood(label: str, reader: NameReader) -> torch.Tensor | None:
 
 
 def _typical(label: str, reader: NameReader) -> torch.Tensor:
-    """The reference mentions (n, width) that fit the label's name best. An unclear name has none."""
+    """The reference mentions (n, width) that fit the label's name best, if it is understood."""
     assert reader.types
     mentions, names = normalize(reader.types.reference, dim=1), _understood(label, reader)
     if names is None:
