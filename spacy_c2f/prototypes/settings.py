@@ -1,6 +1,6 @@
 """The constants of the fast method. They were fitted on development data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .evidence import Evidence
 
@@ -55,29 +55,38 @@ class FastSettings:
 _OTHER_ENCODER = FastSettings(
     parts=(1.0, 0.7, 0.7),
     whitened=64,
-    name_weight=17.5,
+    name_weight=14.0,
+    name_agreement=0.44,
+    breadth=0.37,
+    ceiling=0.36,
+    frequency_weight=0.07,
+    example_weight=9.2,
+    example_focus=6.4,
+    name_as_examples=3.5,
+    none_logit=2.5,
+    rival_weight=1.8,
+    margin=1.5,
+    text_share_weight=0.14,
+    text_cover_weight=0.08,
+    doubt=0.29,
+    ridge=0.006,
+    sharpness=2.8,
+)
+_NO_TYPES = FastSettings(
+    parts=(1.0, 0.7, 0.7),
+    name_weight=24.0,
     name_agreement=0.2,
+    breadth=0.12,
+    ceiling=0.12,
     example_weight=8.7,
     example_focus=7.4,
-    frequency_weight=0.1,
-    name_as_examples=0.7,
-    none_logit=3.1,
-    rival_weight=1.7,
-    margin=1.5,
+    name_as_examples=0.05,
+    none_logit=2.0,
+    margin=0.5,
     text_share_weight=0.25,
     text_cover_weight=0.25,
     ridge=0.015,
     sharpness=2.2,
-)
-_NO_TYPES = replace(
-    _OTHER_ENCODER,
-    whitened=0,
-    name_weight=24.0,
-    breadth=0.12,
-    ceiling=0.12,
-    name_as_examples=0.05,
-    none_logit=2.0,
-    margin=0.5,
 )
 
 
