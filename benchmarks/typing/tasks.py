@@ -61,5 +61,5 @@ def score_answers(answers: Sequence[Answer], corpus: Corpus, task: Task) -> Figu
     return {
         "accuracy": fmean(right),
         "macro": f1_score(marked, [a.given for a in answers], labels=present, average="macro"),
-        "calibration": sum(map(abs, gaps.values())) / len(answers),
+        "calibration": float(sum(map(abs, gaps.values())) / len(answers)),
     }

@@ -27,7 +27,7 @@ def typed_mentions(folder, count):
 @pytest.fixture(scope="module")
 def model(bert, tmp_path_factory):
     folder = tmp_path_factory.mktemp("types")
-    train_types(typed_mentions(folder, 60), folder / "model", encoder=bert, rank=4, epochs=15)
+    train_types(typed_mentions(folder, 60), folder / "model", encoder=bert, rank=4, epochs=60)
     return folder / "model"
 
 
