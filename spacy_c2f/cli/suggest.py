@@ -29,7 +29,7 @@ def suggest_command(
     check_sheet_path(output)
     nlp = open_pipeline(pipeline, lang, gpu_id)
     rows = suggest(nlp, texts, output, examples=examples or (), **options)
-    use = "`evaluate`" if options["audit"] else "`refine --examples`, beside your earlier examples"
+    use = "`evaluate`" if options["audit"] else "`refine --add --examples`"
     typer.echo(
         f"Wrote {len(rows)} rows to {output}. Work down from the top: put x under checked where "
         "the label is right, and correct it where it is not. You can answer 'none of these' or "
