@@ -12,7 +12,7 @@ body { font: 15px/1.5 system-ui, sans-serif; color: #1f2933; background: #fff;
 h2 { margin-top: 1.8em; border-bottom: 1px solid #d9e2ec }
 h3 { margin: 0 0 .3em } small, .note { color: #52606d; font-weight: normal }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .2em .7em; border-bottom: 1px solid #e4e7eb; text-align: left }
+th, td { padding: .2em .45em; border-bottom: 1px solid #e4e7eb; text-align: left }
 th { overflow-wrap: normal } td { white-space: nowrap } .wide { overflow-x: auto }
 .figure { text-align: right; white-space: nowrap }
 .grid { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(440px, 100%), 1fr));
