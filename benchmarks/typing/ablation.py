@@ -17,7 +17,7 @@ from .corpora import Corpus
 from .product import Product, gold_pipeline
 from .tasks import Answer, Task, make_task, score_answers, seeds_of
 
-_WITHOUT: dict[str, dict[str, float]] = {
+_WITHOUT: dict[str, dict[str, Any]] = {
     "The whole fit, with text": {},
     "No correction for broad labels": {"breadth": 0, "ceiling": 0},
     "No frequencies from Wikipedia": {"frequency_weight": 0},
