@@ -16,8 +16,7 @@ def fit_names(readings: torch.Tensor, names: torch.Tensor, types: Types | None) 
     A mention that the name says nothing about has 0, and one that it describes about 0.2.
     """
     if types:
-        mentions = normalize(readings[:, IN_CONTEXT], dim=1)
-        return mentions @ names.T - types.baseline(mentions)
+        return types.fits(normalize(readings[:, IN_CONTEXT], dim=1), names)
     cosines = readings @ names.T
     spread, mean = torch.std_mean(cosines, dim=0, correction=0)
     return ((cosines - mean) / (spread + 1e-6)).mT @ torch.tensor(_PLAIN_PARTS)

@@ -34,6 +34,10 @@ class Types:
         """(n, 1): a name with a higher cosine fits the mention better than it fits most others."""
         return self.logits(mentions).logsumexp(dim=1, keepdim=True) / SCALE
 
+    def fits(self, mentions: torch.Tensor, names: torch.Tensor) -> torch.Tensor:
+        """(n, c): how far the cosine of each unit mention with each name is above its baseline."""
+        return mentions @ names.T - self.baseline(mentions)
+
     def nearest(self, names: torch.Tensor) -> torch.Tensor:
         """For any `names` (c, width), weights (c, t) on the known types that mean the same."""
         return (2 * SCALE * names @ self.vectors.T).softmax(dim=1)

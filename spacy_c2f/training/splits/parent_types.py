@@ -80,9 +80,8 @@ def _typical(label: str, reader: NameReader) -> torch.Tensor:
 def _fits(mentions: torch.Tensor, parents: list[str], reader: NameReader) -> dict[str, float]:
     """For each parent whose name the model understands, how well the `mentions` fit it."""
     assert reader.types
-    baseline = reader.types.baseline(mentions)
     return {
-        parent: (mentions @ names.T - baseline).amax(dim=1).mean().item()
+        parent: reader.types.fits(mentions, names).amax(dim=1).mean().item()
         for parent in parents
         if len(mentions) and (names := _understood(parent, reader)) is not None
     }
