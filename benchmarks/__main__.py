@@ -11,7 +11,7 @@ from .learning_curve import learning_curve
 from .mining_cost import mining_cost
 from .muco.command import muco
 from .multiconer import multiconer
-from .new_labels import new_labels
+from .new_labels.command import new_labels
 from .pipelines import pipelines
 from .readers import readers
 from .speed.command import speed

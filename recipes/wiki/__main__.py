@@ -1,19 +1,16 @@
 """Writes typed mentions for `python -m spacy_c2f train-types`."""
 
 import json
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .definitions import Taxonomy
+from .exclusion import Excluded
 from .mentions import MentionFinder
 from .passages import read_pages
 from .sampling import Sampler
-
-_SHARED_WORDS = 10
 
 
 def build(
@@ -34,9 +31,9 @@ def build(
         )
     definitions = [taxonomy.define(page) for page in pages]
     finder = MentionFinder(pages, definitions)
-    measured = {key for folder in exclude or () for t in _texts_in(folder) for key in _keys(t)}
+    measured = Excluded(exclude or ())
     found = [sentence for page in range(len(pages)) for sentence in finder.sentences(page)]
-    kept = [s for s in found if measured.isdisjoint(_keys(" ".join(s.words)))]
+    kept = [s for s in found if " ".join(s.words) not in measured]
     records = list(Sampler(kept, definitions, seed).draw(count))
     output.parent.mkdir(parents=True, exist_ok=True)
     lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in records)
@@ -46,26 +43,6 @@ def build(
         f"sentences mention one, after {len(found) - len(kept):,} were excluded. Wrote "
         f"{len(records):,} texts with {sum(len(r['spans']) for r in records):,} mentions."
     )
-
-
-def _texts_in(folder: Path) -> Iterator[str]:
-    """From JSON Lines with `tokens` or `text`, and from files with a token a line."""
-    if not folder.is_dir():
-        raise typer.BadParameter(f"{folder} is not a folder.", param_hint="--exclude")
-    for file in folder.rglob("*.jsonl"):
-        for record in map(json.loads, filter(None, file.read_text(encoding="utf-8").split("\n"))):
-            words = record.get("tokens") or record["text"]
-            yield words if isinstance(words, str) else " ".join(words)
-    for file in folder.rglob("*.txt"):
-        for block in file.read_text(encoding="utf-8").split("\n\n"):
-            yield " ".join(line.split()[0] for line in block.split("\n") if line.strip())
-
-
-def _keys(text: str) -> list[int]:
-    """Two sentences share a key if they share ten words in a row, or all their words."""
-    words = re.findall(r"\w+", text.lower())
-    starts = range(max(len(words) - _SHARED_WORDS, 0) + 1)
-    return [hash(tuple(words[start : start + _SHARED_WORDS])) for start in starts]
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ class MentionFinder:
             if number:
                 words = self._with_subject(words, page, number)
             first = 0 if number else next((i for i, w in enumerate(words) if w in _IS), 0)
-            found = [m for m in self._mentions(words, own, page) if m.start >= first]
+            found = [m for m in self.mentions_in(words, own, page) if m.start >= first]
             if found:
                 yield Sentence(words, found)
 
@@ -121,7 +121,7 @@ class MentionFinder:
             return (*name, *words[2:])
         return words
 
-    def _mentions(self, words: Words, own: set[Words], page: int) -> Iterator[Mention]:
+    def mentions_in(self, words: Words, own: set[Words], page: int) -> Iterator[Mention]:
         """The longest name at each place."""
         first_words, start = {name[0] for name in own}, 0
         while start < len(words):

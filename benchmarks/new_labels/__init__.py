@@ -1,0 +1,1 @@
+"""Labels that the pipeline does not have, scored over all their gold entities."""

@@ -1,0 +1,109 @@
+"""Fits each task with the default options, and with an earlier release for comparison."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Any
+
+from typer import Option
+
+from spacy_c2f import C2FError
+from spacy_c2f.data.records import Record
+
+from ..harness import Figures, Results, write_records
+from ..tables import markdown, publish, spread
+from .tasks import Task, read_tasks
+
+_ROOT = Path(__file__).parents[2]
+_RELEASE = "The release, `parents: []`"
+# Each row's entry in the label file, its options, and whether it has the examples.
+_ROWS: dict[str, tuple[dict[str, Any], dict[str, Any], bool]] = {
+    _RELEASE: ({"parents": []}, {}, True),
+    "No label file": ({}, {}, True),
+    "`outside: true`": ({"outside": True}, {}, True),
+    "`parents: []`": ({"parents": []}, {}, True),
+    "`--overwrite-ents`": ({"outside": True}, {"overwrite_ents": True}, True),
+    "Names only, `outside: true`": ({"outside": True}, {}, False),
+}
+
+
+def new_labels(
+    data: Path,
+    release: Annotated[Path | None, Option(help="A checkout of an earlier release.")] = None,
+    only: Annotated[list[str] | None, Option(help="Run only the row that starts so.")] = None,
+    sets: int = 3,
+    split: str = "test",
+    runs: Path = Path("runs/new-labels"),
+    page: Annotated[Path | None, Option(help="A Markdown file to write the table into.")] = None,
+) -> None:
+    """Five examples of each label. DATA has a folder for each corpus."""
+    results = Results(runs / split)
+    tasks = [list(read_tasks(data, split, number)) for number in range(1, sets + 1)]
+    rows = []
+    for row in _ROWS:
+        checkout = release if row == _RELEASE else _ROOT
+        if checkout is None or (only and not row.startswith(tuple(only))):
+            continue
+        has_examples = _ROWS[row][2]
+        cells = [
+            {t.corpus: results.cell(f"{row}|{t.corpus}|{n}", _measure, t, row, checkout) for t in own}
+            for n, own in enumerate(tasks if has_examples else tasks[:1], start=1)
+        ]
+        rows += [[row, *own] for own in _summarise(cells)]
+    header = ["", "Corpus", "Macro F1", "F1 of each label", "False alarms, %", "Fit, s"]
+    publish(f"new-labels-{split}", markdown(header, rows), page)
+
+
+def _summarise(cells: list[dict[str, Figures]]) -> list[list[str]]:
+    """A row for each corpus. CrossNER's domains count as one."""
+    rows = []
+    for corpus in dict.fromkeys(name.partition("/")[0] for name in cells[0]):
+        sets = [[cell for name, cell in own.items() if name.startswith(corpus)] for own in cells]
+        scores = [{k: v for cell in own for k, v in cell["f1"].items()} for own in sets]
+        each = (f"{100 * fmean(own[label] for own in scores):.0f}" for label in scores[0])
+        macro = spread([{"macro": fmean(own.values())} for own in scores], "macro")
+        alarms, seconds = (fmean(c[k] for own in sets for c in own) for k in ("alarms", "seconds"))
+        rows.append([corpus, macro, ", ".join(each), f"{100 * alarms:.1f}", f"{seconds:.0f}"])
+    return rows
+
+
+def _measure(task: Task, row: str, checkout: Path) -> Figures:
+    entry, options, with_examples = _ROWS[row]
+    options = options | {"labels": {"labels": dict.fromkeys(task.labels, entry)}}
+    job = {"model": task.model, "options": options, "with_examples": with_examples}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "job.json").write_text(json.dumps(job))
+        write_records(task.examples, folder / "examples.jsonl")
+        write_records(task.texts, folder / "texts.jsonl")
+        unmarked = [replace(record, entities=()) for record in (*task.test, *task.empty)]
+        write_records(unmarked, folder / "test.jsonl")
+        command = [sys.executable, str(Path(__file__).with_name("fit_and_tag.py")), name]
+        environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
+        if subprocess.run(command, env=environment, stdout=sys.stderr, check=False).returncode:
+            raise C2FError(f"The fit of {task.corpus} failed. Its output is above.")
+        result = json.loads((folder / "found.json").read_text())
+    return score(task, result.pop("found")) | result
+
+
+def score(task: Task, found: dict[str, list[list[Any]]]) -> Figures:
+    """`found` has each text's entities, as start, end, label and score."""
+
+    def said(record: Record) -> list[list[Any]]:
+        return [own for own in found[record.text] if own[2] in task.labels]
+
+    answers = [(e[2], e[3], tuple(e[:3]) in r.entities) for r in task.test for e in said(r)]
+    right = Counter(label for label, _, is_right in answers if is_right)
+    sizes = Counter(label for label, *_ in answers)
+    sizes.update(entity.label for record in task.test for entity in record.entities)
+    return {
+        "f1": {label: 2 * right[label] / max(sizes[label], 1) for label in task.labels},
+        "alarms": fmean(bool(said(record)) for record in task.empty),
+        "answers": {"scores": [own[1] for own in answers], "right": [own[2] for own in answers]},
+    }

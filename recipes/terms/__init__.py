@@ -1,0 +1,1 @@
+"""The recipe of the term head, which finds and types the spans that new labels are given to."""
