@@ -32,6 +32,7 @@ vars:
   # The type models: OTT-QA's passages, and more options for the corpus builder, such as --exclude.
   wiki: assets/wiki
   wiki_options: ""
+  wordnet: assets/wordnet
   # The MUCO tables: the folder with each corpus's folder, and one of those.
   corpora: assets
   muco_corpus: conll2003
@@ -181,7 +182,14 @@ commands:
         python -m spacy_c2f train-types corpus/types.jsonl training/types-multilingual
         --lang xx --rank 16 --max-texts 50000 --gpu-id ${vars.gpu_id}
     deps: ["${vars.wiki}"]
-    outputs: [training/types-en, training/types-multilingual]
+    outputs: [training/types-en/types.safetensors, training/types-multilingual]
+
+  - name: train-terms
+    help: Train the English type model's term head, from the same passages and from WordNet
+    script:
+      - python -m recipes.terms "${vars.wiki}" "${vars.wordnet}" training/types-en ${vars.wiki_options}
+    deps: ["${vars.wiki}", training/types-en/types.safetensors]
+    outputs: [training/types-en/terms.safetensors]
 
   - name: unpack-fewnerd
     help: Check the downloads of `spacy project assets`, and unpack them
@@ -267,7 +275,7 @@ commands:
     no_skip: true
 
   - name: benchmark-new-labels
-    help: Teach dslim/bert-base-NER three of Few-NERD's labels as new labels, and score them
+    help: Teach pipelines seven labels of Few-NERD and CrossNER as new labels, and score them
     script:
-      - python -m benchmarks new-labels "${vars.fewnerd}" --gpu-id ${vars.gpu_id} --page "${vars.muco_tables}"
+      - python -m benchmarks new-labels "${vars.corpora}" --page "${vars.muco_tables}"
     no_skip: true

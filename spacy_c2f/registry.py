@@ -111,16 +111,26 @@ def make_refine(
         "loss": {"@losses": "spacy_c2f.CosinePrototype.v1"},
         "upstream": "c2f_coarse",
         "threshold": 0.0,
+        "keep_labels": False,
+        "overwrite_ents": False,
     },
     default_score_weights={"c2f_miner_micro_f": 0.0, "c2f_miner_macro_f": 1.0},
 )
 def make_miner(
-    nlp: Language, name: str, model: Any, loss: Callable, upstream: str, threshold: float
+    nlp: Language,
+    name: str,
+    model: Any,
+    loss: Callable,
+    upstream: str,
+    threshold: float,
+    keep_labels: bool,
+    overwrite_ents: bool,
 ) -> Any:
     from .pipeline.miner import Miner
 
     hooks = _hooks("muco.recipe:MinerTrainer", loss)
-    return Miner(nlp, model, name, hooks, upstream=upstream, threshold=threshold)
+    cfg = {"threshold": threshold, "keep_labels": keep_labels, "overwrite_ents": overwrite_ents}
+    return Miner(nlp, model, name, hooks, upstream=upstream, **cfg)
 
 
 def _hooks(trainer: str, *settings: Any) -> Any:

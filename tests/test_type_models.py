@@ -7,6 +7,7 @@ import spacy
 
 from spacy_c2f import explain, refine
 from spacy_c2f.models import type_model
+from spacy_c2f.models.term_model import ENGLISH_TERMS
 
 AIRLINE = ["{} cancelled forty flights.", "We flew home with {}.", "{} ordered twelve new jets."]
 BANK = ["{} raised its mortgage rates.", "She opened an account at {}.", "{} approved the loan."]
@@ -28,7 +29,7 @@ def labels(nlp, text):
     return [ent.label_ for ent in nlp(text).ents]
 
 
-@pytest.mark.parametrize("name", [type_model.ENGLISH, type_model.MULTILINGUAL])
+@pytest.mark.parametrize("name", [type_model.ENGLISH, type_model.MULTILINGUAL, ENGLISH_TERMS])
 def test_each_is_at_most_8_megabytes(name):
     files = list(Path(type_model.__file__).with_name("shipped").joinpath(name).iterdir())
     assert 1e6 < sum(file.stat().st_size for file in files) <= 8e6

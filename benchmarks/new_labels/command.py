@@ -52,7 +52,10 @@ def new_labels(
             continue
         has_examples = _ROWS[row][2]
         cells = [
-            {t.corpus: results.cell(f"{row}|{t.corpus}|{n}", _measure, t, row, checkout) for t in own}
+            {
+                t.corpus: results.cell(f"{row}|{t.corpus}|{n}", _measure, t, row, checkout)
+                for t in own
+            }
             for n, own in enumerate(tasks if has_examples else tasks[:1], start=1)
         ]
         rows += [[row, *own] for own in _summarise(cells)]

@@ -6,12 +6,11 @@ Takes a folder with job.json, examples.jsonl, texts.jsonl and test.jsonl, and wr
 import json
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import spacy_c2f
-from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.docs import make_doc
+from spacy_c2f.data.texts import sample_texts
 
 
 def main(folder: Path) -> None:
@@ -21,8 +20,8 @@ def main(folder: Path) -> None:
     start = time.perf_counter()
     summary = refine(nlp, examples, texts=folder / "texts.jsonl", **job["options"])
     seconds = time.perf_counter() - start
-    test = read_annotations(folder / "test.jsonl", nlp).records
-    docs = nlp.pipe(make_doc(nlp, replace(record, entities=())) for record in test)
+    test = sample_texts(folder / "test.jsonl", sys.maxsize, seed=0)
+    docs = nlp.pipe(make_doc(nlp, record) for record in test)
     found = {
         doc.text: [(e.start_char, e.end_char, e.label_, e._.c2f_score) for e in doc.ents]
         for doc in docs

@@ -91,5 +91,7 @@ def _read(path: Path) -> list[Record]:
 
 
 def _renamed(records: Sequence[Record], names: Mapping[str, str]) -> list[Record]:
-    marks = ([e._replace(label=names[e.label]) for e in r.entities if e.label in names] for r in records)
+    marks = (
+        [e._replace(label=names[e.label]) for e in r.entities if e.label in names] for r in records
+    )
     return [replace(r, entities=tuple(own)) for r, own in zip(records, marks, strict=True)]

@@ -93,7 +93,9 @@ def _swapped(
             yield _replace(*shuffler.choice(near), words, term, shuffler)
 
 
-def _replace(old: Marked, place: Place, words: Words, term: Term, shuffler: random.Random) -> Marked:
+def _replace(
+    old: Marked, place: Place, words: Words, term: Term, shuffler: random.Random
+) -> Marked:
     """Keeps the whole phrases within a few words of the place."""
     (start, end), shift = place, len(words) - (place[1] - place[0])
     cuts = set(range(len(old.words) + 1)) - {i for a, b in old.terms for i in range(a + 1, b)}

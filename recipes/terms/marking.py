@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
-from spacy_c2f.models.term_head import WIDEST
+from spacy_c2f.prototypes.terms.spans import WIDEST
 
 from ..wiki.definitions import Definition
 from ..wiki.mentions import MentionFinder
@@ -47,7 +47,9 @@ class Marker:
     ) -> None:
         self._definitions, self._wordnet = definitions, wordnet
         self._finder = MentionFinder(pages, definitions)
-        titles = {title_words(own) for page in pages for own in page.titles if "," not in own} - {()}
+        titles = {title_words(own) for page in pages for own in page.titles if "," not in own} - {
+            ()
+        }
         self._titles = titles | {(words[0].lower(), *words[1:]) for words in titles}
         words = Counter(word for title in titles for word in title)
         pairs = Counter(pair for title in titles for pair in pairwise(title) if pair[1] in _JOINERS)
@@ -58,7 +60,9 @@ class Marker:
         uses = Counter[str]()
         for (first, _), count in pairs.items():
             uses[first] += count
-        self._paired = {p for p, n in pairs.items() if n >= max(_PAIRED, _PAIRED_SHARE * uses[p[0]])}
+        self._paired = {
+            p for p, n in pairs.items() if n >= max(_PAIRED, _PAIRED_SHARE * uses[p[0]])
+        }
 
     def mark(self, words: Words, tags: Sequence[str], page: int | None) -> Marked:
         """`tags` are the words' parts of speech, as the Penn Treebank names them."""
@@ -87,7 +91,8 @@ class Marker:
         self, words: Words, tags: Sequence[str], page: int | None
     ) -> Iterator[tuple[Place, Term]]:
         """The mentions of typed pages, lower-case ones too, then other capitalised stretches."""
-        taken, runs = set(), list(self._capitalised(words, tags))
+        taken: set[int] = set()
+        runs = list(self._capitalised(words, tags))
         for start, end, owner in self._finder.mentions_in(words, set(), page or 0):
             definition, is_name = self._definitions[owner], not words[start].islower()
             is_part = any(a <= start and end <= b and b - a > end - start for a, b in runs)
@@ -165,7 +170,7 @@ class Marker:
         starts: Sequence[int],
         terms: dict[Place, Term],
     ) -> bool:
-        """Whether the word `at`, or a later one that starts no term, is like "large" or "German"."""
+        """Whether a word from `at` on starts no term, and is like "large" or "German"."""
         opening = {start for start, end in terms if end - start > 1 and terms[start, end].listed}
         return any(
             i not in opening

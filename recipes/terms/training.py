@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,9 +14,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits, normalize
 from spacy_c2f.models.encoder import Encoder
 from spacy_c2f.models.name_reader import NameReader
 from spacy_c2f.models.runtimes.precision import autocast
-from spacy_c2f.models.term_head import TermHead, Tokens, Trait, shape_of
+from spacy_c2f.models.term_head import TermHead, Tokens, shape_of
 from spacy_c2f.models.windows import fill_batches
 from spacy_c2f.progress import progress_bar
+from spacy_c2f.prototypes.terms.lexicon import FADE
+from spacy_c2f.prototypes.terms.spans import Trait
 from spacy_c2f.prototypes.types import SCALE
 from spacy_c2f.training.loop import AdamW, take_steps
 from spacy_c2f.training.schedule import warmup_then_decay
@@ -24,7 +26,8 @@ from spacy_c2f.training.schedule import warmup_then_decay
 from .marking import Marked, Term
 
 _RATE, _BATCH_TOKENS = 2e-3, 1500
-_LEAST_USE, _FADE = 3.0, 0.85
+_LEAST_USE = 3.0
+_CENTRE_SENTENCES = 3000
 _SENSES, _TYPES = 5, 12
 _LOWERED, _UNSPLIT = 0.12, 0.4
 # A noun that comes n times is typed about n ** 0.5 times in an epoch, beyond the first few.
@@ -50,14 +53,14 @@ class Lesson(NamedTuple):
 
 
 def count_types(sentences: Sequence[Marked]) -> dict[str, float]:
-    counts: dict[str, float] = Counter()
+    counts: dict[str, float] = defaultdict(float)
     chances = _chances(sentences)
     for sentence in sentences:
         for (start, end), term in sentence.terms.items():
             share = chances[sentence.words[start:end]] / (sum(s.weight for s in term.senses) or 1)
             for types, weight in term.senses:
                 for rank, name in enumerate(types[:_TYPES]):
-                    counts[name] += share * weight * _FADE**rank
+                    counts[name] += share * weight * FADE**rank
     return {name: counts[name] for name in sorted(counts) if counts[name] >= _LEAST_USE}
 
 
@@ -66,7 +69,9 @@ def _chances(sentences: Sequence[Marked]) -> dict[tuple[str, ...], float]:
     return {words: min((_ALWAYS_TYPED / count) ** 0.5, 1) for words, count in uses.items()}
 
 
-def read_lessons(sentences: Sequence[Marked], types: Sequence[str], encoder: Encoder) -> list[Lesson]:
+def read_lessons(
+    sentences: Sequence[Marked], types: Sequence[str], encoder: Encoder
+) -> list[Lesson]:
     """Corpora and tokenizers differ on hyphens, so some sentences are split at them."""
     columns, chances = {name: i for i, name in enumerate(types)}, _chances(sentences)
     vocab, shuffler, lessons = spacy.blank("xx").vocab, random.Random(0), []
@@ -83,7 +88,7 @@ def read_lessons(sentences: Sequence[Marked], types: Sequence[str], encoder: Enc
             for sentence, own, doc, vectors in zip(batch, parts, docs, encoded, strict=True):
                 starts = torch.tensor([0, *map(len, own)]).cumsum(0)
                 places = starts[torch.tensor(list(sentence.terms), dtype=torch.long).view(-1, 2)]
-                shapes = [[shape_of(t.text) for t in doc], [shape_of(t.lower_) for t in doc]]
+                shapes = [shape_of(t.text) for t in doc], [shape_of(t.lower_) for t in doc]
                 typed = torch.tensor([chances[sentence.words[a:b]] for a, b in sentence.terms])
                 targets = _targets(list(sentence.terms.values()), columns)
                 lessons.append(Lesson(vectors.layers.bfloat16(), *shapes, places, *targets, typed))
@@ -91,7 +96,9 @@ def read_lessons(sentences: Sequence[Marked], types: Sequence[str], encoder: Enc
     return lessons
 
 
-def _targets(terms: Sequence[Term], columns: dict[str, int]) -> tuple[torch.Tensor, ...]:
+def _targets(
+    terms: Sequence[Term], columns: dict[str, int]
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     types, priors = [], []
     for term in terms:
         senses = [([columns[t] for t in own if t in columns], w) for own, w in term.senses]
@@ -110,7 +117,8 @@ def train_head(
     lessons: list[Lesson], counts: dict[str, float], reader: NameReader, epochs: int
 ) -> TermHead:
     torch.manual_seed(0)
-    head, shuffler, batches = TermHead(reader.width), random.Random(0), []
+    head, shuffler = TermHead(reader.width), random.Random(0)
+    batches: list[list[Lesson]] = []
     for _ in range(epochs):
         shuffler.shuffle(lessons)
         batches += fill_batches(lessons, lambda lesson: len(lesson.shapes), _BATCH_TOKENS)
@@ -127,6 +135,14 @@ def train_head(
     rates, optimizer = warmup_then_decay(_RATE, len(batches)), AdamW(None, list(head.parameters()))
     take_steps("Training", len(batches), batches, backward, optimizer, rates)
     return head
+
+
+def usual_words(lessons: Sequence[Lesson]) -> torch.Tensor:
+    """The mean of the first sentences' terms, as `TermPrior.centre`."""
+    sample = lessons[:_CENTRE_SENTENCES]
+    tokens = Tokens([own.layers for own in sample], [own.shapes for own in sample])
+    places = torch.cat([own.places + at for own, at in zip(sample, tokens.starts, strict=True)])
+    return normalize(tokens.means(*places.T)[:, 1], dim=1).mean(dim=0)
 
 
 def _loss(
@@ -146,17 +162,17 @@ def _loss(
 
     drawn = torch.rand(len(chances)) < chances
     starts, ends, types, priors = starts[drawn], ends[drawn], types[drawn].long(), priors[drawn]
-    vectors, baselines = head.span_types(tokens, states, starts, ends)
+    means = tokens.means(starts, ends)
+    vectors = head.span_types(tokens, states, starts, ends, means)
     logits = (SCALE * vectors @ names.T).float() + prior
     total = logits.logsumexp(dim=1)
-    fading = normalize((types >= 0) * _FADE ** torch.arange(_TYPES), p=1, dim=2)
+    fading = normalize((types >= 0) * FADE ** torch.arange(_TYPES), p=1, dim=2)
     senses = (logits.gather(1, types.clamp(min=0).flatten(1)).view_as(types) * fading).sum(dim=2)
     # The sentence's sense is not marked, so the head may choose among them.
     typed = priors.any(dim=1)
     chosen = (senses + normalize(priors, p=1, dim=1).log())[typed].logsumexp(dim=1)
     # A name with no type stays where the type model has it.
-    kept = normalize(tokens.means(starts, ends)[:, 1], dim=1)
+    kept = normalize(means[:, 1], dim=1)
     drift = (1 - (vectors * kept).sum(dim=1))[~typed & (traits[drawn, Trait.NAME] > 0)]
-    off = (SCALE * baselines - total.detach()).square()
-    typing = (total[typed] - chosen).sum() + 4 * drift.sum() + 0.2 * off.sum()
+    typing = (total[typed] - chosen).sum() + 4 * drift.sum()
     return (spans + typing) / _BATCH_TOKENS

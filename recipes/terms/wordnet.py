@@ -7,11 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from spacy_c2f.prototypes.terms.lexicon import SENSES
+
 from ..wiki.passages import Words, title_words
 
 # A type has at least this many nouns below it. One with more than the limit says too little.
 _FEWEST_BELOW, _MOST_BELOW = 6, 9000
-_LEVELS, _SENSES, _SYNONYMS = 6, 4, 2
+_LEVELS, _SYNONYMS = 6, 2
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("men", "man"))
 
 
@@ -37,11 +39,11 @@ class WordNet:
             self.synsets[key] = Synset(lemmas, above, domain, gloss)
         self.ancestors = cache(self._ancestors)
         self.below = Counter(above for key in self.synsets for above in self.ancestors(key))
-        self._senses: dict[Words, list[str]] = defaultdict(list)
+        self.nouns: dict[Words, list[str]] = defaultdict(list)
         for lemma, *fields in _rows(folder / "index.noun"):
             for key in fields[-int(fields[1]) :]:
                 spellings = {" ".join(own).lower(): own for own in self.synsets[key].lemmas}
-                self._senses[spellings[" ".join(_words(lemma))]].append(key)
+                self.nouns[spellings[" ".join(_words(lemma))]].append(key)
         self._singulars = {row[0]: row[1] for row in _rows(folder / "noun.exc")}
         adjectives = list(_entries(folder / "data.adj"))
         relating = {w[0] for _, own, links, *_ in adjectives if "\\" in dict(links) for w in own}
@@ -58,8 +60,8 @@ class WordNet:
         *first, last = words
         forms = [last, self._singulars.get(last, last)]
         forms += [last.removesuffix(end) + new for end, new in _ENDINGS if last.endswith(end)]
-        found = (key for form in forms for key in self._senses.get((*first, form), ()))
-        return list(dict.fromkeys(found))[:_SENSES]
+        found = (key for form in forms for key in self.nouns.get((*first, form), ()))
+        return list(dict.fromkeys(found))[:SENSES]
 
     def senses(self, keys: list[str], narrowed: bool = False) -> list[Sense]:
         """A disease is no type of "disease", but it is one of the `narrowed` "Fox disease"."""

@@ -10,7 +10,7 @@ from typer import Option
 
 from ..data.wording import count
 from ..errors import C2FError
-from ..workflows.names import fitted_refiner, read_and_add, remove_names
+from ..workflows.names import known_names, read_and_add, remove_names
 from ..workflows.output import check_output_folder, staged_folder
 from .models import PipelineArgument, open_pipeline
 from .reading import EncodingOption, SkipBadOption, check_name_files
@@ -36,13 +36,16 @@ def names_command(
         check_name_files(add or [], output)
         check_output_folder(output)
     nlp = open_pipeline(pipeline, "en", -1)
-    refiner = fitted_refiner(nlp)
     if not output:
-        csv.writer(sys.stdout, lineterminator="\n").writerows([("name", "label"), *refiner.names])
+        csv.writer(sys.stdout, lineterminator="\n").writerows(
+            [("name", "label"), *known_names(nlp)]
+        )
         return
     remove_names(nlp, remove or [])
     for note in read_and_add(nlp, add or [], encoding, skip_bad):
         typer.echo(note)
     with staged_folder(output) as staged:
         nlp.to_disk(staged)
-    typer.echo(f"Saved the pipeline to {output}, with {count(len(refiner.names), 'known name')}.")
+    typer.echo(
+        f"Saved the pipeline to {output}, with {count(len(known_names(nlp)), 'known name')}."
+    )

@@ -24,7 +24,8 @@ class Record:
     unmarked tokens are unknown rather than outside every entity. `source` says where the record
     came from, for messages, and takes no part in comparisons. `drawn` has the mentions that were
     drawn at random before they were labelled, with the label "" for one that is no entity.
-    `sampled` has the entities that `suggest` picked in any way, and so blind to their label.
+    `sampled` has the entities that `suggest` picked in any way, and so blind to their label,
+    and every span that the user called no entity, with the label "".
     """
 
     text: str

@@ -16,13 +16,19 @@ from spacy_c2f.errors import C2FError
 
 @dataclass(frozen=True)
 class LabelSpec:
-    """What the user says of a label. `parents` is None if unsaid, and empty for a new label."""
+    """What the user says of a label. `parents` is None if unsaid."""
 
     parents: tuple[str, ...] | None = None
     description: str | None = None
     share: float | None = None
     names: str | tuple[object, ...] = ()
     """Its known names as they were written, or the path of a file of them."""
+    outside: bool | None = None
+    """Whether it is also given where the pipeline finds no entity. None if unsaid."""
+
+    @property
+    def is_new(self) -> bool:
+        return bool(self.outside) or self.parents == ()
 
 
 @dataclass(frozen=True)
@@ -91,16 +97,32 @@ def _spec(value: object, place: str) -> LabelSpec:
             "{description: some words}."
         )
     hint = "Check the indentation, and put quotes around a description that holds a comma."
-    _check_keys(value, ("parents", "description", "share", "names"), place, hint)
+    _check_keys(value, ("parents", "description", "share", "names", "outside"), place, hint)
     parents, description, share = value.get("parents"), value.get("description"), value.get("share")
     if description is not None and not isinstance(description, str):
         raise C2FError(f"{place}: the description {quote(description)} is not text. Quote it.")
+    parents = None if parents is None else _names(parents, f"{place}, parents")
     return LabelSpec(
-        parents=None if parents is None else _names(parents, f"{place}, parents"),
+        parents=parents,
         description=" ".join((description or "").split()) or None,
         share=None if share is None else _share(share, place),
         names=_known_names(value.get("names"), place),
+        outside=_outside(value.get("outside"), parents, place),
     )
+
+
+def _outside(value: object, parents: tuple[str, ...] | None, place: str) -> bool | None:
+    if value is None:
+        return None
+    said = {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower())
+    if said is None:
+        raise C2FError(f"{place}: `outside` is {quote(value)}. Write true or false.")
+    if parents == () and not said:
+        raise C2FError(
+            f"{place}: with `parents: []` and `outside: false`, it could be given nowhere. "
+            "Remove one of the two."
+        )
+    return said
 
 
 def _known_names(value: object, place: str) -> str | tuple[object, ...]:

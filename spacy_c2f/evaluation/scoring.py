@@ -74,6 +74,8 @@ def score_entities(
     scored = marked.union(*children.values()) if only is None else set(only)
     tree = LabelTree.from_children({parent: own for parent, own in children.items() if parent})
     new = {*children.get("", ()), *tree.descendants(*children.get("", ()))}
+    # A new label that also takes over entities is no split of them.
+    tree = LabelTree(pair for pair in tree.pairs if pair[1] not in children.get("", ()))
     recognised = [
         ({place: own for place, own in found.items() if own.coarse not in new}, record)
         for found, record in answers

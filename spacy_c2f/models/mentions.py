@@ -14,7 +14,7 @@ from .encoder import Encoder
 from .passages import PASSAGE_TOKENS, Passage, cut_passages, group_passages
 
 CONTEXT_TOKENS = 32
-_BLOCK_TOKENS = 64
+BLOCK_TOKENS = 64
 _SENTENCE_ENDS = frozenset(Sentencizer.default_punct_chars)
 
 
@@ -32,26 +32,26 @@ def surroundings_of(mention: Span) -> Span:
     A sentence that runs on is cut near fixed places, so that neighbours share one reading, and what
     is read for one mention never depends on which others are asked for.
     """
-    if len(mention.doc) <= _BLOCK_TOKENS:
+    if len(mention.doc) <= BLOCK_TOKENS:
         return mention.doc[:]
-    lowest = mention.start - mention.start % _BLOCK_TOKENS - CONTEXT_TOKENS
-    highest = mention.end + -mention.end % _BLOCK_TOKENS + CONTEXT_TOKENS
+    lowest = mention.start - mention.start % BLOCK_TOKENS - CONTEXT_TOKENS
+    highest = mention.end + -mention.end % BLOCK_TOKENS + CONTEXT_TOKENS
     return _sentence_of(mention, lowest, highest)[:PASSAGE_TOKENS]
 
 
 def _sentence_of(mention: Span, lowest: int, highest: int) -> Span:
     doc, start, end = mention.doc, mention.start, mention.end
     lowest, highest = max(lowest, 0), min(highest, len(doc))
-    while start > lowest and not _ends_sentence(doc[start - 1].text):
+    while start > lowest and not ends_sentence(doc[start - 1].text):
         start -= 1
     while end < highest:
         end += 1
-        if _ends_sentence(doc[end - 1].text):
+        if ends_sentence(doc[end - 1].text):
             break
     return doc[start:end]
 
 
-def _ends_sentence(word: str) -> bool:
+def ends_sentence(word: str) -> bool:
     return word in _SENTENCE_ENDS or word.count("\n") > 1
 
 

@@ -54,6 +54,14 @@ class NameReader:
             return self.read_texts(names)
         return place_names(self.read_texts(names), self._adapter.name_mean, self._adapter.name_map)
 
+    def look_up(self, words: Sequence[str]) -> torch.Tensor:
+        """Unit vectors (words, width) from the table of wordpieces, with no layer run."""
+        table = self._plain.get_input_embeddings().weight.detach().cpu()
+        pieces = [torch.from_numpy(self.wordpiecer.split_text(word)[0]) for word in words]
+        starts = torch.tensor([0, *map(len, pieces)]).cumsum(0)[:-1]
+        means = torch.nn.functional.embedding_bag(torch.cat(pieces), table, starts)
+        return torch.nn.functional.normalize(means - table.mean(dim=0), dim=1)
+
     def _read_whole(self, network: Any, texts: Sequence[str]) -> torch.Tensor:
         distinct = sorted(set(texts))
         means = {text: states.mean(dim=0) for text, states, _ in self._states(network, distinct)}

@@ -1,29 +1,14 @@
 """The term head: from a type model's vectors, the spans that are names or terms, and their kind."""
 
 from collections.abc import Sequence
-from enum import IntEnum
 
 import torch
 from torch import nn
 from torch.nn.functional import gelu, layer_norm, normalize, pad
 
-WIDEST = 12
-"""The most tokens in a span."""
-_SHAPES, _INNER, _SPAN, _HIDDEN = 8, 256, 96, 768
+from ..prototypes.terms.spans import WIDEST, Trait
 
-
-class Trait(IntEnum):
-    """What the head says of every span, each as log odds."""
-
-    PHRASE = 0
-    """It is a name, or a noun with any of the words that modify it."""
-    LISTED = 1
-    """It is a name, or a term that could be a title or in a dictionary."""
-    WHOLE = 2
-    """It is a phrase without words that only describe it, and no part of a longer one."""
-    NAME = 3
-    BROAD = 4
-    """Many other terms are kinds of it, as of "disease"."""
+_SHAPES = 8
 
 
 def shape_of(word: str) -> int:
@@ -66,14 +51,15 @@ class Tokens:
 class TermHead(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.project = nn.Linear(2 * width, _INNER)
-        self.shapes = nn.Embedding(_SHAPES, _INNER)
-        self.mix = nn.ModuleList(nn.Linear(3 * _INNER, _INNER) for _ in range(2))
-        self.edges = nn.Linear(_INNER, 3 * _SPAN)
-        self.sizes = nn.Parameter(torch.zeros(WIDEST, _SPAN))
-        self.traits = nn.Linear(_SPAN, len(Trait))
-        self.read = nn.Linear(3 * width + 2 * _INNER, _HIDDEN)
-        self.place = nn.Linear(_HIDDEN, width + 1)
+        inner, span, hidden = 2 * width // 3, width // 4, 2 * width
+        self.project = nn.Linear(2 * width, inner)
+        self.shapes = nn.Embedding(_SHAPES, inner)
+        self.mix = nn.ModuleList(nn.Linear(3 * inner, inner) for _ in range(2))
+        self.edges = nn.Linear(inner, 3 * span)
+        self.sizes = nn.Parameter(torch.zeros(WIDEST, span))
+        self.traits = nn.Linear(span, len(Trait))
+        self.read = nn.Linear(3 * width + 2 * inner, hidden)
+        self.place = nn.Linear(hidden, width)
 
     def states(self, tokens: Tokens) -> torch.Tensor:
         """(tokens, inner): each token with the two on each side."""
@@ -95,16 +81,21 @@ class TermHead(nn.Module):
         return torch.stack(found, dim=1).float()
 
     def span_types(
-        self, tokens: Tokens, states: torch.Tensor, starts: torch.Tensor, ends: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """Unit vectors (spans, width) among the types' names, and each one's baseline (spans,).
+        self,
+        tokens: Tokens,
+        states: torch.Tensor,
+        starts: torch.Tensor,
+        ends: torch.Tensor,
+        means: torch.Tensor,
+    ) -> torch.Tensor:
+        """Unit vectors (spans, width) among the types' names.
 
-        A name with a higher cosine than the baseline fits the span better than it fits most others.
+        `means` are the spans' own, from `tokens`.
         """
-        means, topics = _standard(tokens.means(starts, ends)), tokens.topics[tokens.sentences[starts]]
+        means, topics = _standard(means), tokens.topics[tokens.sentences[starts]]
         parts = [means.flatten(1), _standard(topics), states[starts], states[ends - 1]]
         placed = self.place(gelu(self.read(torch.cat(parts, dim=1)))).float()
-        return normalize(placed[:, 1:] + means[:, 1], dim=1), placed[:, 0] / 10
+        return normalize(placed + means[:, 1], dim=1)
 
 
 def _standard(vectors: torch.Tensor) -> torch.Tensor:

@@ -18,7 +18,7 @@ from .hub import fingerprint_weights
 ENGLISH, MULTILINGUAL = "types-en-v1", "types-multilingual-v1"
 ABOUT, WEIGHTS = "types.json", "types.safetensors"
 _FORMAT_VERSION = 1
-_SHIPPED = Path(__file__).with_name("shipped")
+SHIPPED = Path(__file__).with_name("shipped")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def place_names(plain: torch.Tensor, mean: torch.Tensor, name_map: torch.Tensor)
 
 def find_type_model(source: str) -> TypeModel | None:
     """A shipped one by name, or a folder that `train-types` wrote. None for any other model."""
-    folder = _SHIPPED / source if source in (ENGLISH, MULTILINGUAL) else Path(source)
+    folder = SHIPPED / source if source in (ENGLISH, MULTILINGUAL) else Path(source)
     if not (folder / ABOUT).is_file():
         return None
     try:

@@ -1,4 +1,4 @@
-"""c2f_miner: finds new labels and undefined classes among the tokens outside every entity."""
+"""c2f_miner: finds new labels, and undefined classes among the tokens outside every entity."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -8,14 +8,21 @@ import torch
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
+from ..data.hierarchy import LabelTree
 from ..errors import C2FError
 from ..models.alignment import TokenVectors
 from ..models.encoder import Encoder
-from ..models.finder import Finder, Stretch, mining_finder, with_spans
-from ..models.tagger import claimed_tokens
-from . import schema, shared_pass
+from ..models.finder import Finder, Stretch, mining_finder
+from ..models.term_model import TermModel
+from ..models.term_reader import TermReader
+from . import schema, shared_pass, term_schema
+from .answers import Answer
 from .component import TokenProbabilities
+from .extensions import relabel
+from .known_names import KnownNames
+from .name_search import NameSearch
 from .roles import Follower, add_entities
+from .term_finder import NewLabel, Room, Scored, TermFinder, allowed_answers, score_spans
 
 SPANS_KEY = "c2f_mined"
 
@@ -27,11 +34,24 @@ class Mined(NamedTuple):
 
 class Miner(Follower):
     finders: Sequence[Finder] = ()
-    """Each fit adds one. Where two find an entity, the earlier one wins."""
+    """They score tokens. Each fit adds one. Where two find an entity, the earlier one wins."""
+    terms: Sequence[TermFinder] = ()
+    """They score the spans of the `head`."""
+    head: TermModel | None = None
+    search = NameSearch(KnownNames())
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(sorted({label for finder in self.finders for label in finder.gives.values()}))
+        by_token = (label for finder in self.finders for label in finder.gives.values())
+        return tuple(sorted({*by_token, *self.term_labels}))
+
+    @property
+    def term_labels(self) -> dict[str, NewLabel]:
+        return {label: own for finder in self.terms for label, own in finder.labels.items()}
+
+    @property
+    def tree(self) -> LabelTree:
+        return LabelTree.from_parents({name: own.parents for name, own in self.term_labels.items()})
 
     @property
     def new_labels(self) -> tuple[str, ...]:
@@ -45,11 +65,11 @@ class Miner(Follower):
 
     @property
     def is_idle(self) -> bool:
-        return not self.finders
+        return not self.finders and not self.terms
 
     @property
     def fingerprints(self) -> set[str]:
-        return {finder.fingerprint for finder in self.finders}
+        return {own.fingerprint for own in self.finders} | {own.fingerprint for own in self.terms}
 
     @property
     def mining_finder(self) -> Finder | None:
@@ -57,7 +77,7 @@ class Miner(Follower):
 
     @property
     def encoder(self) -> Encoder:
-        if not self.finders:
+        if self.is_idle:
             raise C2FError(
                 f"'{self.name}' has learned nothing yet. Give a label `parents: []` and call "
                 "spacy_c2f.refine, or call spacy_c2f.mine, or train it with configs/miner.cfg."
@@ -76,26 +96,53 @@ class Miner(Follower):
     def predict(self, docs: Iterable[Doc]) -> list[Mined]:
         docs = list(docs)
         rows = shared_pass.take_rows(self.encoder, self.finders, docs)
-        return [self._decode(doc, own) for doc, own in zip(docs, rows, strict=True)]
+        return list(map(self._decode, docs, rows, self.score_spans(docs)))
 
-    def _decode(self, doc: Doc, probabilities: Sequence[np.ndarray]) -> Mined:
-        claimed = claimed_tokens(doc)
-        entities: list[Stretch] = []
-        for finder, own in zip(self.finders, probabilities, strict=True):
-            found = [e for e in finder.entities(own, claimed) if e.score >= self.cfg["threshold"]]
-            entities, claimed = entities + found, with_spans(claimed, found)
+    def score_spans(self, docs: Sequence[Doc]) -> list[list[list[Scored]]]:
+        """For each Doc, a list from each of `terms`."""
+        if self.head is None:
+            return [[] for _ in docs]
+        reader, scorers = TermReader(self.encoder, self.head), [own.scorer for own in self.terms]
+        return score_spans(reader, scorers, docs)
+
+    def room_in(self, doc: Doc) -> Room:
+        return Room(doc, self.cfg["overwrite_ents"], self.labels)
+
+    def _decode(self, doc: Doc, tokens: Sequence[np.ndarray], terms: list[list[Scored]]) -> Mined:
+        """Known names come first, and classes that `mine` listed come last."""
+        room, parents = self.room_in(doc), self.tree.parents
+        named = [
+            s for s in self.search.search(doc) if room.allows(*s[:2], parents.get(s.label, ()))
+        ]
+        entities = room.take(named)
+        turns: list[tuple[Any, Any]] = list(zip(self.finders, tokens, strict=True))
+        at = next((i for i, finder in enumerate(self.finders) if finder.listed), len(turns))
+        turns[at:at] = zip(self.terms, terms, strict=True)
+        for finder, own in turns:
+            if isinstance(finder, TermFinder):
+                found = allowed_answers(finder, own, room)
+            else:
+                found = finder.entities(own, room.claimed)
+            entities += room.take([span for span in found if span.score >= self.cfg["threshold"]])
         if (mining := self.mining_finder) is None:
             return Mined(entities, [])
-        spans = mining.mined_spans(probabilities[self.finders.index(mining)], claimed)
+        spans = mining.mined_spans(tokens[self.finders.index(mining)], room.claimed)
         return Mined(entities, [span for span in spans if span.label not in mining.gives])
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Mined]) -> None:
         new = self.new_labels
         for doc, (entities, spans) in zip(docs, found, strict=True):
-            for span, entity in zip(add_entities(doc, entities), entities, strict=True):
-                if entity.label in new:
-                    span._.c2f_coarse, span._.c2f_fine = None, entity.label
-                    span._.c2f_score = entity.score
+            before = {(entity.start, entity.end): entity for entity in doc.ents}
+            add_entities(doc, [entity for entity in entities if entity[:2] not in before])
+            for start, end, label, score in entities:
+                span, coarse = before.get((start, end)), None
+                if span is None:
+                    span = Span(doc, start, end, label)
+                else:
+                    coarse = span.label_
+                    relabel(span, coarse if self.cfg["keep_labels"] else label)
+                if label in new:
+                    Answer(coarse, label, score).write_to(span)
             if self.mining_finder or SPANS_KEY not in doc.spans:
                 doc.spans[SPANS_KEY] = [Span(doc, s.start, s.end, s.label) for s in spans]
 
@@ -108,12 +155,23 @@ class Miner(Follower):
         self.finders, self.training = list(finders), None
         self.keep_strings([*self.labels, *(name for finder in finders for name in finder.mined)])
 
+    def adopt_terms(self, terms: Sequence[TermFinder], head: TermModel | None) -> None:
+        self.terms, self.head = list(terms), head if terms else None
+        self.keep_strings(self.labels)
+
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return self.hooks.scorer(examples, self.tree, "c2f_miner", self.new_labels or self.labels)
 
     def dump(self) -> schema.Files:
-        return schema.dump_encoder(self.model) | schema.dump_finders(self.finders)
+        return (
+            schema.dump_encoder(self.model)
+            | schema.dump_finders(self.finders)
+            | term_schema.dump_terms(self.terms, self.head)
+            | schema.dump_names(self.search.names)
+        )
 
     def restore(self, files: schema.Files) -> None:
         schema.restore_encoder(self.model, files)
         self.adopt(schema.restore_finders(files))
+        self.adopt_terms(*term_schema.restore_terms(files))
+        self.search = NameSearch(schema.restore_names(files))

@@ -108,9 +108,14 @@ class Follower(Component):
 
 
 def add_entities(doc: Doc, entities: Sequence[Found | Stretch]) -> list[Span]:
-    """Keeps the entities that the Doc has. Tokens with no annotation become O."""
+    """Keeps the entities that these do not overlap. Tokens with no annotation become O."""
     spans = [Span(doc, entity.start, entity.end, entity.label) for entity in entities]
     unclaimed = [doc[token.i : token.i + 1] for token in doc if token.ent_iob == 0]
-    doc.set_ents([], outside=unclaimed, default="unmodified")
+    covered = {at for span in spans for at in range(span.start, span.end)}
+    # spaCy would leave their other tokens as an entity, and their links on the new one.
+    replaced = [old for old in doc.ents if not covered.isdisjoint(range(old.start, old.end))]
+    for token in (token for old in replaced for token in old):
+        token.ent_id = token.ent_kb_id = 0
+    doc.set_ents([], outside=[*unclaimed, *replaced], default="unmodified")
     doc.set_ents(spans, default="unmodified")
     return spans

@@ -1,9 +1,10 @@
-"""Format version 2: every file, JSON key and tensor name that a component saves.
+"""Format version 3: every file, JSON key and tensor name that a component saves.
 
 The names are written out here, so that renaming an attribute cannot change them. Pipelines that
 users have saved depend on each one. In a safetensors file, the tensors of the nth entry in the
 JSON file beside it start with "n.".
 
+The files of new labels, which version 2 did not have, are in term_schema.py.
 In version 1, a mention vector had three parts, without NEIGHBOURS, and there were no files
 called pooled, names or taught.
 """
@@ -31,7 +32,7 @@ from .taught import Mark, Options, Taught, TaughtLabel
 Files = dict[str, bytes]
 Tensors = dict[str, torch.Tensor]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Each list is in the order of its class's constructor.
 _SPLIT_KEYS = ("parent", "children", "fingerprint", "settings")
 _FINDER_KEYS = ("tags", "mined", "gives", "base", "reach", "fingerprint", "listed", "touching")
@@ -68,7 +69,7 @@ def dump_tagger(tagger: EntityTagger) -> Files:
 def restore_tagger(tagger: EntityTagger, files: Files) -> None:
     restore_encoder(tagger.encoder, files)
     if tagger.encoder.is_loaded:
-        about, head = _unpack("head", files)
+        about, head = unpack("head", files)
         tagger.set_head(TagSet(about["tags"], about["strict"]), head)
 
 
@@ -89,16 +90,16 @@ def dump_memory(memory: Memory | None) -> Files:
         "reader": memory.reader and [memory.reader.source, memory.reader.fingerprint],
     }
     tensors = [
-        _named(_PROTOTYPES, own.counts, own.vectors.half(), own.readings.half())
+        named(_PROTOTYPES, own.counts, own.vectors.half(), own.readings.half())
         for own in memory.prototypes.values()
     ]
-    return _pack("memory", about, tensors)
+    return pack("memory", about, tensors)
 
 
 def restore_memory(files: Files) -> Memory | None:
     if "memory.json" not in files:
         return None
-    about, tensors = _unpack("memory", files)
+    about, tensors = unpack("memory", files)
     prototypes = {}
     for index, label in enumerate(about["labels"]):
         counts, vectors, readings = _take(tensors, index, _PROTOTYPES)
@@ -109,19 +110,19 @@ def restore_memory(files: Files) -> Memory | None:
 
 
 def dump_splits(splits: Sequence[Split]) -> Files:
-    about = [_named(_SPLIT_KEYS, s.parent, s.children, s.fingerprint, s.settings) for s in splits]
+    about = [named(_SPLIT_KEYS, s.parent, s.children, s.fingerprint, s.settings) for s in splits]
     tensors = [
         {"points": split.points, **_whitening(split.whitening)}
-        | _named(_MIXTURE, split.mixture.weights, split.mixture.bias, split.mixture.bar)
+        | named(_MIXTURE, split.mixture.weights, split.mixture.bias, split.mixture.bar)
         for split in splits
     ]
-    return _pack("splits", about, tensors)
+    return pack("splits", about, tensors)
 
 
 def restore_splits(files: Files) -> list[Split] | None:
     if "splits.json" not in files:
         return None
-    about, tensors = _unpack("splits", files)
+    about, tensors = unpack("splits", files)
     splits = []
     for index, entry in enumerate(about):
         parent, children, fingerprint, settings = (entry[key] for key in _SPLIT_KEYS)
@@ -163,19 +164,19 @@ def dump_taught(taught: Taught | None) -> Files:
             for label, about in labels.items()
         },
         "reader": taught.reader and [taught.reader.source, taught.reader.fingerprint],
-        "options": _named(_OPTION_KEYS, *taught.options),
+        "options": named(_OPTION_KEYS, *taught.options),
         "marks": {key: [m[i] for m in taught.marks] for i, key in enumerate(_MARK_KEYS)},
     }
-    tensors = [_named(_PROTOTYPES, own.counts, own.vectors.half(), own.readings.half())]
+    tensors = [named(_PROTOTYPES, own.counts, own.vectors.half(), own.readings.half())]
     for row in (label.described for label in labels.values()):
-        tensors.append(_named(_PROTOTYPES, row.counts, row.vectors, row.readings) if row else {})
-    return _pack("taught", about, tensors)
+        tensors.append(named(_PROTOTYPES, row.counts, row.vectors, row.readings) if row else {})
+    return pack("taught", about, tensors)
 
 
 def restore_taught(files: Files) -> Taught | None:
     if "taught.json" not in files:
         return None
-    about, tensors = _unpack("taught", files)
+    about, tensors = unpack("taught", files)
     labels = {}
     for n, (label, own) in enumerate(about["labels"].items(), start=1):
         row = Prototypes(*_take(tensors, n, _PROTOTYPES)) if f"{n}.counts" in tensors else None
@@ -193,13 +194,13 @@ def dump_finders(finders: Sequence[Finder]) -> Files:
     about, tensors = [], []
     for f in finders:
         values = f.tags, f.mined, f.gives, f.base, f.reach, f.fingerprint, f.listed, f.touching
-        about.append(_named(_FINDER_KEYS, *values))
+        about.append(named(_FINDER_KEYS, *values))
         tensors.append(_network_weights(f.network) | _whitening(f.network.whitening))
-    return _pack("finders", about, tensors)
+    return pack("finders", about, tensors)
 
 
 def restore_finders(files: Files) -> list[Finder]:
-    about, tensors = _unpack("finders", files)
+    about, tensors = unpack("finders", files)
     finders = []
     for index, entry in enumerate(about):
         is_frozen = f"{index}.projection" in tensors
@@ -220,10 +221,10 @@ def _network_weights(network: PrototypeNetwork) -> Tensors:
 
 
 def _whitening(own: Whitening | None) -> Tensors:
-    return _named(_WHITENING, own.mean, own.directions, own.damping, own.weights) if own else {}
+    return named(_WHITENING, own.mean, own.directions, own.damping, own.weights) if own else {}
 
 
-def _named(names: Sequence[str], *values: Any) -> dict[str, Any]:
+def named(names: Sequence[str], *values: Any) -> dict[str, Any]:
     return dict(zip(names, values, strict=True))
 
 
@@ -231,7 +232,7 @@ def _take(tensors: Tensors, index: int, names: Sequence[str]) -> list[torch.Tens
     return [tensors[f"{index}.{name}"].float() for name in names]
 
 
-def _pack(stem: str, about: Any, entries: Sequence[Tensors]) -> Files:
+def pack(stem: str, about: Any, entries: Sequence[Tensors]) -> Files:
     # safetensors refuses tensors that share storage.
     tensors = {
         f"{index}.{name}": tensor.detach().cpu().contiguous().clone()
@@ -244,5 +245,5 @@ def _pack(stem: str, about: Any, entries: Sequence[Tensors]) -> Files:
     }
 
 
-def _unpack(stem: str, files: Files) -> tuple[Any, Tensors]:
+def unpack(stem: str, files: Files) -> tuple[Any, Tensors]:
     return json.loads(files[f"{stem}.json"]), safetensors.torch.load(files[f"{stem}.safetensors"])

@@ -1,7 +1,9 @@
 """Which encoder and which name model a fit uses. Every fit, and `explore`, asks here."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from spacy.language import Language
 
@@ -16,6 +18,7 @@ from .request import ModelName
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_READERS: ContextVar[dict[str, NameReader]] = ContextVar("name readers")
 
 
 def default_sentence_model(lang: str) -> str:
@@ -67,4 +70,21 @@ def choose_name_reader(
     source = asked or (remembered and remembered.source)
     if not source and encoder and encoder.source and type_model.find_type_model(encoder.source):
         source = encoder.source
-    return NameReader(os.fspath(source or default_type_model(nlp.meta["lang"])))
+    return load_name_reader(os.fspath(source or default_type_model(nlp.meta["lang"])))
+
+
+def load_name_reader(source: str) -> NameReader:
+    readers = _READERS.get({})
+    if source not in readers:
+        readers[source] = NameReader(source)
+    return readers[source]
+
+
+@contextmanager
+def sharing_name_readers() -> Iterator[None]:
+    """In this block, each name model is loaded once."""
+    token = _READERS.set({})
+    try:
+        yield
+    finally:
+        _READERS.reset(token)

@@ -1,6 +1,8 @@
 """Checks newly given names against a pipeline's labels, and merges them with its earlier ones."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 
@@ -23,11 +25,19 @@ def merge_names(earlier: KnownNames, given: NameList, tree: LabelTree) -> KnownN
     ]
     lost = Counter(label for _, label, *_ in (*earlier, *given.names) if label not in labels)
     given.notes += [
-        f"Left out {count(number, 'known name')} of {label}, which is not a fine label under "
-        "a coarse one. To use them, give it a parent in the label file, or use an entity ruler."
+        f"Left out {count(number, 'known name')} of {label}, which is not a fine label. "
+        "To use them, list it in the label file, or use an entity ruler."
         for label, number in sorted(lost.items())
     ]
     return KnownNames([*kept, *(own[:2] for own in new)])
+
+
+def merge_new_label_names(
+    earlier: KnownNames, given: NameList, labels: Collection[str]
+) -> KnownNames:
+    """For the given names of these new `labels`. A name can have only one of them."""
+    own = replace(given, names=[name for name in given.names if name.label in labels])
+    return merge_names(earlier, own, LabelTree(("", label) for label in sorted(labels)))
 
 
 def _without_clashes(names: list[KnownName], given: NameList, tree: LabelTree) -> list[KnownName]:

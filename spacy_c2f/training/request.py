@@ -21,6 +21,7 @@ from ..pipeline.component import check_method, check_threshold, refuse_fast_sett
 from ..prototypes.memory import PROTOTYPES_PER_LABEL
 
 ModelName = str | os.PathLike[str]
+_FAST_ONLY = ("one_label_per_name", "spans_key", "overwrite_ents")
 
 
 def _option(default: Any, meaning: str) -> Any:
@@ -48,11 +49,14 @@ class Request:
     )
     max_mentions: int = _option(10_000, "Stop tagging the texts after this many entities.")
     max_tokens: int = _option(60_000, "For new labels, read this many tokens of the texts.")
-    mined_classes: int = _option(25, "For new labels, the most undefined classes to mine.")
+    mined_classes: int = _option(25, "For new labels with no term head, the classes to mine.")
     shots: int | None = _option(None, "Use only this many examples of each label.")
     exhaustive: bool = _option(False, "Give every entity of a parent one of its fine labels.")
     keep_labels: bool | None = _option(
         None, "Leave ent.label_ coarse, and set only ent._.c2f_fine. Unchanged by default."
+    )
+    overwrite_ents: bool | None = _option(
+        None, "Let a new label replace or resize any entity that it overlaps. Unchanged by default."
     )
     threshold: float | None = _option(
         None, "An entity that scores less keeps its parent's label. Unchanged by default."
@@ -80,7 +84,7 @@ class Request:
         check_method(self.method)
         check_threshold(self.threshold or 0)
         if self.method == "finetune":
-            refuse_fast_settings({k: getattr(self, k) for k in ("one_label_per_name", "spans_key")})
+            refuse_fast_settings({key: getattr(self, key) for key in _FAST_ONLY})
         if self.method == "finetune" and self.add:
             raise C2FError("Only the fast method can --add. Pass all the examples without it.")
         if self.epochs is not None and self.method == "fast":

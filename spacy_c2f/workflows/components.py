@@ -23,6 +23,8 @@ def ensure_refiner(nlp: Language) -> Refiner:
     config: dict[str, Any] = {}
     if upstream := find_last(nlp, Recognizer, enabled=True):
         config = {"upstream": upstream.name, "keep_labels": upstream.cfg.get("keep_labels", False)}
+    if (miner := find_miner(nlp)) and miner.cfg["keep_labels"]:
+        config["keep_labels"] = True
     return find_last(nlp, Refiner) or _add(nlp, "c2f_refine", config)
 
 
@@ -30,7 +32,8 @@ def ensure_miner(nlp: Language) -> Miner:
     """It goes before c2f_refine, which can then split its labels."""
     refiner = find_last(nlp, Refiner)
     lender = find_last(nlp, Recognizer, enabled=True) or refiner
-    config = {"upstream": lender.name} if lender else {}
+    config: dict[str, Any] = {"upstream": lender.name} if lender else {}
+    config["keep_labels"] = any(p.cfg.get("keep_labels") for p in (lender, refiner) if p)
     return find_miner(nlp) or _add(nlp, "c2f_miner", config, refiner)
 
 
@@ -42,7 +45,7 @@ def _add(nlp: Language, factory: str, config: dict[str, Any], before: Any = None
 def update_miner(miner: Miner, finders: Sequence[Finder], encoder: Encoder) -> None:
     """The miner keeps the `encoder` of its finders, unless another component has an equal one."""
     miner.adopt(finders)
-    if miner.recognizer:
+    if miner.recognizer and miner.recognizer.encoder is encoder:
         return
     refiner = find_last(miner.nlp, Refiner)
     if refiner and refiner.model.is_loaded and refiner.model.fingerprint == encoder.fingerprint:
@@ -58,7 +61,8 @@ def changing(nlp: Language) -> Iterator[None]:
     attach(nlp)
     names, score_weights = set(nlp.component_names), nlp.config["training"]["score_weights"]
     miner = find_miner(nlp)
-    state = miner and (miner.finders, miner.model, miner.cfg["upstream"])
+    state = miner and (miner.finders, miner.terms, miner.head, miner.search, miner.model)
+    upstream = miner and miner.cfg["upstream"]
     keys = {refiner: refiner.cfg["spans_key"] for refiner in find_all(nlp, Refiner)}
     try:
         yield
@@ -69,6 +73,6 @@ def changing(nlp: Language) -> Iterator[None]:
         for refiner, key in keys.items():
             refiner.configure("spans_key", key)
         if miner and state:
-            miner.finders, miner.model, upstream = state
+            miner.finders, miner.terms, miner.head, miner.search, miner.model = state
             miner.configure("upstream", upstream)
         raise

@@ -20,6 +20,7 @@ from ..models.type_model import find_type_model
 from ..pipeline.answers import Trace
 from ..pipeline.component import Component, find_all, find_last
 from ..pipeline.kept_examples import kept_examples
+from ..pipeline.miner import Miner
 from ..pipeline.refine import Refiner
 from ..prototypes.memory import IN_CONTEXT, LAST, MIDDLE
 from ..prototypes.split import Split
@@ -47,11 +48,18 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
         rivals = (split.parent, *split.children)
         nearest = _nearest(nlp, entity, rivals, refiner.encoder, split)
     elif pipe := _giver(nlp, label):
-        odds = _token_odds(pipe, entity, label)
+        if isinstance(pipe, Miner) and label in pipe.term_labels:
+            odds = _span_odds(pipe, entity)
+        else:
+            odds = _token_odds(pipe, entity, label)
         nearest = _nearest(nlp, entity, pipe.labels, pipe.encoder, None)
     others = sorted((own for own in odds if own != label and odds[own]), key=lambda k: -odds[k])
     runners_up = {own: odds[own] for own in others[:count]}
     mentions, name = (trace.mentions, trace.known_name) if trace else (1, None)
+    for miner in find_all(nlp, Miner):
+        if name is None and entity._.c2f_score == 1:
+            entries = [miner.search.find(entity.text), *miner.search.names.matches(entity.text)]
+            name = next((own[0] for own in entries if own and own[1] == label), None)
     score, types = entity._.c2f_score, _types(refiner, entity, count)
     return Explanation(label, score, runners_up, nearest[:count], types, mentions, name)
 
@@ -90,6 +98,16 @@ def _split_odds(trace: Trace) -> dict[str, float]:
 def _giver(nlp: Language, label: str) -> Component | None:
     pipes = find_all(nlp, Component, enabled=True)
     return next((pipe for pipe in pipes if pipe.finds_entities and label in pipe.labels), None)
+
+
+def _span_odds(miner: Miner, entity: Span) -> dict[str, float]:
+    """The probability of each new label. A span that is too unlikely to be scored has none."""
+    odds: dict[str, float] = {}
+    for finder, spans in zip(miner.terms, miner.score_spans([entity.doc])[0], strict=True):
+        for span in (own for own in spans if own[:2] == (entity.start, entity.end)):
+            said = zip(finder.columns, span.odds.tolist(), strict=True)
+            odds |= {label: own for label, own in said if label in finder.labels}
+    return odds | {entity._.c2f_coarse or NO_ENTITY: max(1 - sum(odds.values()), 0.0)}
 
 
 @torch.no_grad()

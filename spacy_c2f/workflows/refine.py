@@ -19,6 +19,7 @@ from .fast import fit_fast
 from .finetune import finetune
 
 Options = ParamSpec("Options")
+_SETTINGS = ("keep_labels", "threshold", "one_label_per_name", "overwrite_ents")
 
 
 def fulfil(nlp: Language, request: Request) -> Summary:
@@ -32,7 +33,7 @@ def fulfil(nlp: Language, request: Request) -> Summary:
     else:
         tuned, summary = finetune(nlp, data)
         pipes = [tuned]
-    changes = {k: getattr(request, k) for k in ("keep_labels", "threshold", "one_label_per_name")}
+    changes = {key: getattr(request, key) for key in _SETTINGS}
     for pipe in filter(None, pipes):
         for key, value in changes.items():
             if value is not None and key in pipe.cfg:

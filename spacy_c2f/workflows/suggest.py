@@ -1,8 +1,8 @@
 """Picking the mentions that are most worth labelling."""
 
+import math
 import os
 import random
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,7 +19,6 @@ from ..data.records import Record
 from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
 from ..evaluation.outcomes import finest_label
-from ..models.mentions import surroundings_of
 from ..pipeline.answers import Trace
 from ..pipeline.component import Component, find_all, find_last
 from ..pipeline.refine import Refiner
@@ -27,11 +26,10 @@ from ..prototypes.selection import Candidate, select
 from ..reports.sheet import SUFFIXES, Suggestion, write_sheet
 from ..training.tagged_sample import entities_until_full
 from ..training.upstream import Upstream
+from .components import find_miner
 from .output import check_output_file, staged_file
-
-# A workbook cannot hold these, or would not give them back.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\ufeff\ufffe\uffff]")
-_LONGEST_CELL = 32_000
+from .suggest_rows import LONGEST_CELL, place_in_row
+from .suggest_terms import suggest_terms
 
 
 class _Mention(NamedTuple):
@@ -75,25 +73,27 @@ def suggest(
     records = sample_texts(texts, max(max_mentions, count, 10_000), seed, encoding)
     with nlp.memory_zone():
         known = read_annotations(examples, nlp, ReadOptions(encoding=encoding)).records
-        mentions = _read_mentions(nlp, records, _marked(nlp, known), max(max_mentions, count))
-    if not mentions:
+        marked, cap = _marked(nlp, known), max(max_mentions, count)
+        miner, refiner = find_miner(nlp), find_last(nlp, Refiner)
+        new = miner.term_labels if miner and not audit else {}
+        terms = suggest_terms(miner, records, marked, count, cap, seed) if miner and new else []
+        splits = len(refiner.labels) if refiner else 0
+        has_more = splits or not new or (miner and miner.finders)
+        mentions = _read_mentions(nlp, records, marked, cap) if has_more else []
+    # New labels get their share of the rows, and any that the splits cannot fill.
+    mentions = [own for own in mentions if own.candidate or own.row.guess not in new]
+    share = math.ceil(count * len(new) / max(len(new) + splits, 1))
+    terms = terms[: max(share, count - len(mentions))]
+    taken = {(row.text, row.start + at) for row in terms for at in range(len(row.entity))}
+    mentions = [own for own in mentions if (own.row.text, own.row.start) not in taken]
+    if not mentions and not terms:
         raise C2FError(
             "No mention in the texts gets a fine label or a score, apart from the examples. Refine "
             "the pipeline first, and give text like that which it will tag. To see what a coarse "
             "label holds, use explore."
         )
     chooser = random.Random(seed)
-    chosen: list[int] = []
-    if audit:
-        drawn = chooser.sample(range(len(mentions)), min(count, len(mentions)))
-    else:
-        groups = _by_name(mentions, known)
-        mentions = [chooser.choice(group) for group in groups]
-        candidates = [mention.candidate for mention in mentions]
-        drawn, chosen = select(candidates, list(map(len, groups)), count, seed)
-    rows = [mentions[i].row for i in drawn] + [
-        mentions[i].row._replace(drawn=CHOSEN) for i in chosen
-    ]
+    rows = terms + _pick(mentions, known, count - len(terms), audit, chooser, seed)
     chooser.shuffle(rows)
     if output:
         labels = {label for pipe in find_all(nlp, Component, enabled=True) for label in pipe.labels}
@@ -108,6 +108,25 @@ def check_sheet_path(path: Path) -> None:
     check_output_file(path)
     if path.exists():
         raise C2FError(f"{path} exists, and may hold your answers. Name a new file, or delete it.")
+
+
+def _pick(
+    mentions: Sequence[_Mention],
+    known: Sequence[Record],
+    count: int,
+    audit: bool,
+    chooser: random.Random,
+    seed: int,
+) -> list[Suggestion]:
+    if audit or not mentions or not count:
+        return [own.row for own in chooser.sample(mentions, min(count, len(mentions)))]
+    groups = _by_name(mentions, known)
+    mentions = [chooser.choice(group) for group in groups]
+    candidates = [mention.candidate for mention in mentions]
+    drawn, chosen = select(candidates, list(map(len, groups)), count, seed)
+    return [mentions[i].row for i in drawn] + [
+        mentions[i].row._replace(drawn=CHOSEN) for i in chosen
+    ]
 
 
 def _by_name(mentions: Sequence[_Mention], known: Sequence[Record]) -> list[list[_Mention]]:
@@ -128,13 +147,15 @@ def _read_mentions(
     for entities in entities_until_full(Upstream(nlp, refiner), records, found, cap):
         traces = refiner.trace(entities) if refiner else [None] * len(entities)
         for entity, trace in zip(entities, traces, strict=True):
-            if (key := _place(entity)) not in known and (own := _describe(entity, trace, refiner)):
+            if (key := place_in_row(entity)) not in known and (
+                own := _describe(entity, trace, refiner)
+            ):
                 found.setdefault(key, own)
     return list(found.values())
 
 
 def _describe(entity: Span, trace: Trace | None, refiner: Refiner | None) -> _Mention | None:
-    text, start = _place(entity)
+    text, start = place_in_row(entity)
     guess, score, parent = finest_label(entity), entity._.c2f_score, entity._.c2f_coarse
     candidate = name = None
     if refiner and trace and trace.steps and trace.vector is not None:
@@ -143,19 +164,11 @@ def _describe(entity: Span, trace: Trace | None, refiner: Refiner | None) -> _Me
         candidate = Candidate(split, trace.vector, scores)
         if scores.index(max(scores)) in refiner.pooled_columns(split):
             name = name_key(entity.text)
-    if score is None or len(text) > _LONGEST_CELL:
+    if score is None or len(text) > LONGEST_CELL:
         return None
     mention = text[start : start + len(entity.text)]
     row = Suggestion(mention, text, guess, round(score, 2), parent or "", start, RANDOM)
     return _Mention(row, candidate, name)
-
-
-def _place(entity: Span) -> tuple[str, int]:
-    """The text that a row shows, which is what the encoder needs, and the mention's offset."""
-    around = surroundings_of(entity)
-    text = _CONTROL.sub(" ", around.text)
-    start = entity.start_char - around.start_char - (len(text) - len(text.lstrip()))
-    return text.strip(), max(start, 0)
 
 
 def _marked(nlp: Language, records: Sequence[Record]) -> set[tuple[str, int]]:
@@ -163,8 +176,8 @@ def _marked(nlp: Language, records: Sequence[Record]) -> set[tuple[str, int]]:
     keys = set()
     for record in records:
         doc = make_doc(nlp, record)
-        for start, end, _ in (*record.entities, *record.drawn):
+        for start, end, _ in (*record.entities, *record.drawn, *record.sampled):
             if span := doc.char_span(start, end, alignment_mode="expand"):
-                for text, first in (_place(span), (record.text, start)):
+                for text, first in (place_in_row(span), (record.text, start)):
                     keys |= {(text, offset) for offset in range(first, first + end - start)}
     return keys

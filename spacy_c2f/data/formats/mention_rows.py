@@ -122,7 +122,7 @@ def _checked_record(cells: dict[str, str], place: str, is_sample: bool) -> Recor
     mark = record.entities[0]._replace(label=clean_label(label))
     entities = (mark,) * bool(label)
     how = cells.get("drawn", "").strip().casefold() if is_sample else ""
-    drawn, sampled = (mark,) * (how == RANDOM), entities * (how in (RANDOM, CHOSEN))
+    drawn, sampled = (mark,) * (how == RANDOM), (mark,) * (how in (RANDOM, CHOSEN) or not label)
     return replace(record, entities=entities, complete=False, drawn=drawn, sampled=sampled)
 
 

@@ -48,14 +48,15 @@ def fit_new_labels(
     """`roots` maps each new label, and each label below one, to that new label."""
     labels, request = sorted(set(roots.values())), data.request
     upstream, encoder = Upstream(miner.nlp, miner), encoder_to_fit(miner, request.encoder)
-    earlier = _surviving(miner, encoder, labels)
+    earlier = surviving_finders(miner, encoder, labels)
     records = Support(upstream, data.drawn_examples()).records
     shown = [r for r in records if any(entity.label in roots for entity in r.entities)]
     marked = {roots.get(entity.label) for record in shown for entity in record.entities}
     if unshown := [label for label in labels if label not in marked]:
         raise C2FError(
             f"There is no example of {', '.join(unshown)}, and a label with `parents: []` cannot "
-            "be learned from its name. Mark about five, or take it out of the label file."
+            "be learned from its name with this encoder. Mark about five, or take it out of the "
+            "label file."
         )
     others = [r for r in records if not any(entity.label in roots for entity in r.entities)]
     texts = first_tokens(miner.nlp, [*data.texts, *others], request.max_tokens)
@@ -97,8 +98,8 @@ def fit_mined_classes(
 ) -> tuple[list[Finder], Encoder, TaggedText]:
     """Mining learns from the entities of the upstream components, and of the miner's own labels."""
     encoder = encoder_to_fit(miner, source)
-    earlier = _surviving(miner, encoder, ())
-    upstream = Upstream(miner.nlp, miner, inclusive=bool(earlier))
+    earlier = surviving_finders(miner, encoder, ())
+    upstream = Upstream(miner.nlp, miner, inclusive=bool(earlier or miner.terms))
     text = read_tagged(upstream, encoder, texts)
     known = text.classes != UNKNOWN
     if not known.any():
@@ -115,17 +116,20 @@ def fit_mined_classes(
     return _in_use([*earlier, finder]), encoder, text
 
 
-def _surviving(miner: Miner, encoder: Encoder, replaced: Collection[str]) -> list[Finder]:
+def surviving_finders(miner: Miner, encoder: Encoder, replaced: Collection[str]) -> list[Finder]:
     """The earlier finders, which no longer give the labels that are learned again."""
     kept = [
         replace(f, gives={key: label for key, label in f.gives.items() if label not in replaced})
         for f in miner.finders
     ]
     stale = [finder for finder in kept if finder.fingerprint != encoder.fingerprint]
-    if labels := sorted(label for finder in stale for label in finder.gives.values()):
+    labels = [label for finder in stale for label in finder.gives.values()]
+    if any(finder.fingerprint != encoder.fingerprint for finder in miner.terms):
+        labels += miner.term_labels.keys() - set(replaced)
+    if labels:
         raise C2FError(
-            f"{', '.join(labels)} was learned with another encoder. Pass its examples too, with "
-            "`parents: []`, or start from the pipeline that it was added to."
+            f"{', '.join(sorted(labels))} was learned with another encoder. Pass its examples "
+            "too, with `parents: []`, or start from the pipeline that it was added to."
         )
     return [finder for finder in kept if finder not in stale]
 

@@ -46,11 +46,13 @@ class TypedVotes:
             return votes
         parents = sorted({*self._coarse, *votes})
         rows = [row for row, own in enumerate(self._examples.labels) if own == label]
-        fits = _fits(self._examples.vectors.readings[rows, IN_CONTEXT], parents, reader)
+        fits = parent_fits(self._examples.vectors.readings[rows, IN_CONTEXT], parents, reader)
         wrong = [parent for parent in doubtful if fits.get(parent, 0) < 0]
         kept = Counter({parent: count for parent, count in votes.items() if parent not in wrong})
         # Examples such as "Bayern" may pass for places, but a sports team is an organisation.
-        if (named := _best(_fits(_typical(label, reader), parents, reader))) and named in votes:
+        if (
+            named := _best(parent_fits(typical_mentions(label, reader), parents, reader))
+        ) and named in votes:
             kept[named] = max(votes.values())
         if not kept:
             if not (best := _best(fits)):
@@ -68,7 +70,7 @@ def _understood(label: str, reader: NameReader) -> torch.Tensor | None:
     return names if (names @ reader.types.vectors.T).max() >= _UNDERSTOOD else None
 
 
-def _typical(label: str, reader: NameReader) -> torch.Tensor:
+def typical_mentions(label: str, reader: NameReader) -> torch.Tensor:
     """The reference mentions (n, width) that fit the label's name best, if it is understood."""
     assert reader.types
     mentions, names = normalize(reader.types.reference, dim=1), _understood(label, reader)
@@ -77,7 +79,7 @@ def _typical(label: str, reader: NameReader) -> torch.Tensor:
     return mentions[(mentions @ names.T).amax(dim=1).argsort(descending=True)[:_TYPICAL]]
 
 
-def _fits(mentions: torch.Tensor, parents: list[str], reader: NameReader) -> dict[str, float]:
+def parent_fits(mentions: torch.Tensor, parents: list[str], reader: NameReader) -> dict[str, float]:
     """For each parent whose name the model understands, how well the `mentions` fit it."""
     assert reader.types
     return {

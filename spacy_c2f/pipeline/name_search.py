@@ -1,0 +1,56 @@
+"""Finds the known names of new labels in a text."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from spacy.tokens import Doc
+
+from ..data.name_forms import clean_name
+from ..models.finder import Stretch
+from .known_names import Entry, KnownNames
+
+
+class NameSearch:
+    """A name in lower case matches any case. One with capitals needs them: "aids" is not AIDS."""
+
+    def __init__(self, names: KnownNames) -> None:
+        self.names = names
+        self._entries: dict[str, list[Entry]] = {}
+        for entry in names:
+            self._entries.setdefault(_joined(entry[0]).casefold(), []).append(entry)
+        self._keys = sorted(self._entries)
+
+    def find(self, text: str) -> Entry | None:
+        """If several names match, the one with the most capitals."""
+        written = _joined(text)
+        matching = [
+            (name, label)
+            for name, label in self._entries.get(written.casefold(), ())
+            if all(a == b or not a.isupper() for a, b in zip(_joined(name), written, strict=False))
+        ]
+        return min(matching, default=None)
+
+    def search(self, doc: Doc) -> Iterator[Stretch]:
+        """Every match, also those that overlap. An entity may add "the" or a possessive."""
+        if not self._keys:
+            return
+        words = [_joined(token.text).casefold() for token in doc]
+        for start, key in enumerate(words):
+            end = start + 1
+            while key and self._opens_a_name(key):
+                if words[end - 1] and (entry := self.find(doc[start:end].text)):
+                    yield Stretch(start, end, entry[1], 1.0)
+                if end == len(words) or doc[end].text.count("\n") > 1:
+                    break
+                key, end = key + words[end], end + 1
+        for entity in doc.ents:
+            if len(labels := {label for _, label in self.names.matches(entity.text)}) == 1:
+                yield Stretch(entity.start, entity.end, labels.pop(), 1.0)
+
+    def _opens_a_name(self, key: str) -> bool:
+        at = bisect_left(self._keys, key)
+        return at < len(self._keys) and self._keys[at].startswith(key)
+
+
+def _joined(text: str) -> str:
+    return clean_name(text).replace(" ", "")

@@ -1,0 +1,173 @@
+"""From the names and examples of new labels to their scorer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import torch
+from torch.nn.functional import normalize
+
+from ..types import SCALE
+from . import settings
+from .lexicon import TermPrior
+from .scorer import Likeness, TermScorer, habits_of, with_bias
+from .spans import WIDEST, Terms
+
+OTHER = -1
+_FOLDS, _NEWTON_STEPS = 5, 8
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The user's n marked spans, and r other spans that overlap one of them."""
+
+    terms: Terms
+    targets: torch.Tensor
+    """(n,): each one's label, or OTHER."""
+    sampled: torch.Tensor
+    """(n,): whether `suggest` picked it, and so was blind to its label."""
+    places: torch.Tensor
+    """(n,): a checksum of its sentence and offsets."""
+    rivals: Terms
+    owners: torch.Tensor
+    """(r,): the mark that each rival overlaps."""
+    shifts: torch.Tensor
+    """(r,): how many tokens after that mark it starts."""
+
+    def take(self, kept: torch.Tensor) -> Self:
+        """`kept` is a mask."""
+        own, rows = kept[self.owners], kept.cumsum(0) - 1
+        marks = self.terms.take(kept), self.targets[kept], self.sampled[kept], self.places[kept]
+        return type(self)(*marks, self.rivals.take(own), rows[self.owners[own]], self.shifts[own])
+
+    def then(self, later: Self) -> Self:
+        """A later mark replaces an earlier one in the same place."""
+        kept = self.take(~torch.isin(self.places, later.places))
+        return type(self)(
+            Terms.join([kept.terms, later.terms]),
+            torch.cat([kept.targets, later.targets]),
+            torch.cat([kept.sampled, later.sampled]),
+            torch.cat([kept.places, later.places]),
+            Terms.join([kept.rivals, later.rivals]),
+            torch.cat([kept.owners, later.owners + len(kept.terms)]),
+            torch.cat([kept.shifts, later.shifts]),
+        )
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """All that a fit of c labels learns from. It holds no text, and is saved for `--add`."""
+
+    names: torch.Tensor
+    """(c, width), or zeros if names are not in use."""
+    own_keys: torch.Tensor
+    marks: Marks
+    centre: torch.Tensor
+    found_keys: torch.Tensor
+    """(m,): the terms that were found in the unlabelled text."""
+    found: torch.Tensor
+    """(m, c): their mean probability there."""
+
+    def for_labels(self, columns: Sequence[int | None], count: int) -> Self:
+        """Among `count` labels, of which these are now the `columns`. None drops a label."""
+        kept = [old for old, new in enumerate(columns) if new is not None]
+        moved = torch.tensor([OTHER if new is None else new for new in (*columns, None)])
+        names, own_keys = (
+            self.names.new_zeros(count, self.names.shape[1]),
+            torch.full((count, 4), -1),
+        )
+        found = torch.zeros(len(self.found), count)
+        names[moved[kept]], own_keys[moved[kept]] = self.names[kept], self.own_keys[kept]
+        found[:, moved[kept]] = self.found[:, kept]
+        marks = self.marks.take(torch.isin(self.marks.targets, torch.tensor([*kept, OTHER])))
+        marks = replace(marks, targets=moved[marks.targets])
+        return type(self)(names, own_keys, marks, self.centre, self.found_keys, found)
+
+    def then(self, later: Self) -> Self:
+        """Both are for the same labels. What `later` says of a label's name holds."""
+        is_named = later.names.any(dim=1, keepdim=True)
+        return type(self)(
+            torch.where(is_named, later.names, self.names),
+            torch.where(is_named, later.own_keys, self.own_keys),
+            self.marks.then(later.marks),
+            later.centre,
+            torch.cat([self.found_keys, later.found_keys]),
+            torch.cat([self.found, later.found]),
+        )
+
+
+def fit_scorer(lessons: Lessons, prior: TermPrior) -> tuple[TermScorer, torch.Tensor]:
+    """Also, for each mark, whether a fit without it gives exactly that span its label."""
+    marks, count = lessons.marks, len(lessons.names)
+    truth = (marks.targets[:, None] == torch.arange(count)).float()
+    odds, is_right = torch.zeros_like(truth), torch.zeros(len(truth), dtype=torch.bool)
+    turns = marks.places.argsort(stable=True)
+    turns = turns[marks.targets[turns].argsort(stable=True)].argsort() % _FOLDS
+    for fold in turns.unique():
+        scorer = first_scorer(replace(lessons, marks=marks.take(turns != fold)), prior)
+        odds[turns == fold], is_right[turns == fold] = _try_on(marks.take(turns == fold), scorer)
+    # Examples that the user picked are all right answers, and would only raise every score.
+    asked = marks.sampled | (marks.targets == OTHER)
+    corrections = _corrections(marks.terms.vectors[asked], odds[asked], truth[asked])
+    return replace(first_scorer(lessons, prior), corrections=corrections), is_right
+
+
+def first_scorer(lessons: Lessons, prior: TermPrior) -> TermScorer:
+    """With no corrections."""
+    marks, (count, width) = lessons.marks, lessons.names.shape
+    own = (marks.targets == torch.arange(count)[:, None]).float()
+    weights = settings.weights_for(own.sum(dim=1))
+    keys, rows = torch.cat([marks.terms.keys, lessons.found_keys]).unique(return_inverse=True)
+    marked, found = rows.split([len(marks.terms), len(lessons.found_keys)])
+    empty = torch.zeros(len(keys), count)
+    evidence = empty.scatter_reduce(0, found[:, None].expand(-1, count), lessons.found, "amax")
+    answers = torch.where(own.T > 0, settings.MARKED, settings.REJECTED)
+    evidence = (evidence * weights["repeat"]).scatter_reduce(
+        0, marked[:, None].expand(-1, count), answers, "mean", include_self=False
+    )
+    likeness = _likeness(lessons, own, prior)
+    return TermScorer(likeness, weights, torch.zeros(width + 1, count), keys, evidence)
+
+
+def _likeness(lessons: Lessons, own: torch.Tensor, prior: TermPrior) -> Likeness:
+    """`own` (c, n) says which marks each label has. Means count one more example, of nothing."""
+    terms, sizes = lessons.marks.terms, own.sum(dim=1, keepdim=True)
+    shares = own / (sizes + 1)
+    mean, baseline = shares @ terms.vectors, shares @ terms.baselines
+    pull = settings.EXAMPLES_PULL * SCALE * mean + settings.NAME_PULL * lessons.names
+    chances = (pull @ prior.types.T + settings.FREQUENCY_PULL * prior.log_shares).softmax(dim=1)
+    kind = normalize(chances @ prior.types, dim=1)
+    return Likeness(
+        torch.stack([lessons.names, kind, normalize(mean, dim=1) * sizes / (sizes + 1)]),
+        shares @ normalize(terms.words - lessons.centre, dim=1),
+        lessons.centre,
+        (mean * kind).sum(dim=1) - baseline,
+        (own @ habits_of(terms) + 0.5) / (sizes + 1),
+        lessons.own_keys,
+    )
+
+
+def _try_on(marks: Marks, scorer: TermScorer) -> tuple[torch.Tensor, torch.Tensor]:
+    """The marks' log odds, and whether each passes the bar and beats its rivals."""
+    starts = (torch.arange(len(marks.terms)) * 4 + 1) * WIDEST
+    both = Terms.join([marks.terms, marks.rivals])
+    odds = scorer(both, torch.cat([starts, starts[marks.owners] + marks.shifts]))
+    own, rivals = odds.split([len(marks.terms), len(marks.rivals)])
+    best, labels = own.max(dim=1)
+    beaten = best.scatter_reduce(0, marks.owners, rivals.amax(dim=1), "amax") > best
+    passes = best.sigmoid() >= scorer.weights["bar"][labels]
+    return own, (labels == marks.targets) & passes & ~beaten
+
+
+def _corrections(vectors: torch.Tensor, odds: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+    """(width + 1, c): a logistic regression for each label, on top of the log `odds`."""
+    inputs = with_bias(vectors)
+    penalty = torch.tensor([1.0] * vectors.shape[1] + [settings.CORRECTION_BIAS**-2])
+    weights = torch.zeros(len(penalty), truth.shape[1])
+    for own, before, wanted in zip(weights.T, odds.T, truth.T, strict=True):
+        for _ in range(_NEWTON_STEPS if len(inputs) else 0):
+            said = (before + inputs @ own).sigmoid()
+            # A floor under the curvature keeps a step from overshooting.
+            curvature = (inputs.T * (said * (1 - said)).clamp(min=0.1)) @ inputs + penalty.diag()
+            own -= torch.linalg.solve(curvature, inputs.T @ (said - wanted) + penalty * own)
+    return weights

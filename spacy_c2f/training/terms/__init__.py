@@ -1,0 +1,1 @@
+"""Fitting new labels on a term head."""
