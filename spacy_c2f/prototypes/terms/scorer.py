@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch.nn.functional import logsigmoid, normalize, pad
 
-from .spans import Terms, Trait, best_around, best_beside
+from .spans import Terms, Trait, best_around, best_beside, part_neighbours
 
 Cues = dict[str, torch.Tensor]
 """By name, values that broadcast to (spans, labels)."""
@@ -87,7 +87,8 @@ class TermScorer:
         if not len(terms):
             return torch.zeros(0, self.corrections.shape[1])
         cues = self.likeness.cues(terms)
-        alone = self._sum("kind", cues).sigmoid() * self._sum("span", cues).sigmoid()
+        kinds = self._sum("kind", cues).sigmoid()
+        alone = part_neighbours(kinds * self._sum("span", cues).sigmoid(), kinds, terms, starts)
         odds = self._sum("context", context_cues(alone, starts, terms.sizes))
         return odds + with_bias(terms.vectors) @ self.corrections + self.met(terms.keys)
 

@@ -12,6 +12,7 @@ from ...data.name_forms import clean_name
 
 WIDEST = 12
 """The most tokens in a span."""
+_LIKELY, _SELDOM = 0.7, 0.25
 
 
 class Trait(IntEnum):
@@ -86,6 +87,30 @@ def best_beside(odds: torch.Tensor, starts: torch.Tensor, sizes: torch.Tensor) -
     )
     near = closing[starts - 1], closing[starts - 2], opening[ends + 1], opening[ends + 2]
     return torch.stack(near).amax(dim=0)
+
+
+def part_neighbours(
+    odds: torch.Tensor, kinds: torch.Tensor, terms: Terms, starts: torch.Tensor
+) -> torch.Tensor:
+    """The `odds` (n, labels), with those of "malaria cholera" handed down to its two halves.
+
+    Such a span is no likely term, and both halves are of one label's kind, by `kinds` (n, labels).
+    """
+    sure, labels = kinds.max(dim=1)
+    # A broad half, as in "Noonan syndrome", is what the other one narrows.
+    is_half = (sure > _LIKELY) & (terms.traits[:, Trait.BROAD].sigmoid() < _SELDOM)
+    is_run = (sure > _LIKELY) & (terms.traits[:, Trait.LISTED].sigmoid() < _LIKELY)
+    places, odds = list(zip(starts.tolist(), terms.sizes.tolist(), strict=True)), odds.clone()
+    halves = {(*places[row], int(labels[row])): row for row in is_half.nonzero()[:, 0].tolist()}
+    for row in sorted(is_run.nonzero()[:, 0].tolist(), key=lambda row: -places[row][1]):
+        (start, size), label = places[row], int(labels[row])
+        for cut in range(1, size):
+            pair = halves.get((start, cut, label)), halves.get((start + cut, size - cut, label))
+            if pair[0] is not None and pair[1] is not None:
+                odds[list(pair), label] = odds[list(pair), label].maximum(odds[row, label])
+                odds[row, label] = 0
+                break
+    return odds
 
 
 def apart(places: Sequence[tuple[int, int]], scores: Sequence[float]) -> list[int]:

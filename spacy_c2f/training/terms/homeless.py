@@ -8,47 +8,35 @@ from ..model_choice import load_name_reader
 from ..splits.parent_types import parent_fits, typical_mentions
 from ..support import Support
 
-# The share of a label's examples that the pipeline must miss: of those with no capital, or of all.
-# A recogniser misses some names of any label, and that is no reason to read every sentence.
-_MISSED_TERMS, _MISSED_ANY = 0.2, 0.5
+# A label is one of terms if this share of its examples have no capital and are no entity.
+_MISSED_TERMS = 0.2
+# A coarse label can hold a label if it has most of its examples, or this many of any.
+_USUAL_VOTES = 3
 
 
 def homeless_labels(support: Support, labels: Collection[str], type_model: str) -> set[str]:
-    """Those of the `labels` that the pipeline often misses, or calls what they are not.
+    """Those of the `labels` that are terms, or names of a kind that no coarse label stands for.
 
-    Beside one that it misses, a label under a parent such as MISC, which says nothing, counts too.
+    A recogniser misses or mislabels some names of any kind, so that alone makes no label new.
     """
-    sizes, missed = Counter(support.labels), _often_missed(support, labels)
-    doubtful = [
-        label
-        for label in sorted(sizes.keys() & set(labels) - missed)
-        if missed or max(support.votes(label).values(), default=0) < sizes[label]
-    ]
-    if not doubtful:
-        return missed
-    reader, spans, misplaced = load_name_reader(type_model), support.spans(), set()
-    for label in doubtful:
-        own = [span for span, name in zip(spans, support.labels, strict=True) if name == label]
-        parents, mentions = sorted(support.votes(label)), reader.read_mentions(own)[:, IN_CONTEXT]
-        fits = parent_fits(mentions, parents, reader)
-        named = parent_fits(typical_mentions(label, reader), parents, reader)
-        if max([-1, *fits.values(), *named.values()]) < 0 and (missed or len(fits) == len(parents)):
-            misplaced.add(label)
-    return missed | misplaced
-
-
-def _often_missed(support: Support, labels: Collection[str]) -> set[str]:
-    sizes, terms, missed = Counter(support.labels), Counter[str](), Counter[str]()
+    sizes, terms = Counter(support.labels), Counter[str]()
     for (index, (start, end, label)), found in zip(support.marks, support.found, strict=True):
-        text = support.records[index].text
-        if not found and label in labels:
-            is_term = text[start:end] == text[start:end].lower()
-            terms[label] += is_term
-            # With no sentence around it, any name is often missed.
-            missed[label] += text.strip() != text[start:end] or not support.votes(label)
-    return {
-        label
-        for label in missed
-        if terms[label] >= _MISSED_TERMS * sizes[label]
-        or missed[label] > _MISSED_ANY * sizes[label]
-    }
+        text = support.records[index].text[start:end]
+        terms[label] += not found and text == text.lower()
+    votes = {label: support.votes(label) for label in sorted(sizes)}
+    homeless = {k for k in labels if k in sizes and terms[k] >= _MISSED_TERMS * sizes[k]}
+    has_terms, pooled, spans = bool(homeless), sum(votes.values(), Counter[str]()), support.spans()
+    for label in sorted(sizes.keys() & set(labels) - homeless):
+        if not has_terms and max(votes[label].values(), default=0) == sizes[label]:
+            continue
+        usual = {k for k, n in votes[label].items() if 2 * n > sizes[label]}
+        coarse = sorted(usual | {name for name in pooled if pooled[name] >= _USUAL_VOTES})
+        reader = load_name_reader(type_model)
+        own = [span for span, name in zip(spans, support.labels, strict=True) if name == label]
+        fits = parent_fits(reader.read_mentions(own)[:, IN_CONTEXT], coarse, reader)
+        named = parent_fits(typical_mentions(label, reader), coarse, reader)
+        # A parent such as MISC has no fit, good or bad. It is kept unless the miner runs anyway.
+        is_held = bool(usual - fits.keys()) or (votes[label].total() == sizes[label] and not fits)
+        if max([-1, *fits.values(), *named.values()]) < 0 and (has_terms or not is_held):
+            homeless.add(label)
+    return homeless

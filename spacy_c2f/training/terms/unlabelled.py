@@ -24,12 +24,12 @@ from ..upstream import Upstream
 from .retrieval import count_words, likeliest_first, sentences_of
 
 # The first tokens are drawn at random, since retrieved ones are not the text's usual words.
-_RANDOM_TOKENS, _CHUNK_TOKENS = 4000, 4000
+_RANDOM_TOKENS, _CHUNK_TOKENS = 2000, 2000
 # Reading stops once a chunk adds less than this share to the terms of every label.
-_LITTLE_MORE = 0.15
+_LITTLE_MORE = 0.2
 # The upstream components tag this many of a label's surest mentions. One of their labels is a
-# parent if it has at least so many of them, and this share.
-_TAGGED, _LEAST_VOTES, _LEAST_SHARE = 100, 2, 0.03
+# parent if it has at least so many of them.
+_TAGGED, _LEAST_VOTES = 40, 2
 
 
 class Sighting(NamedTuple):
@@ -91,8 +91,7 @@ class UnlabelledText:
             for entity in doc.ents
             if (entity.start_char, entity.end_char) == (seen.start_char, seen.end_char)
         )
-        least = max(_LEAST_VOTES, _LEAST_SHARE * len(sure))
-        return Counter({parent: count for parent, count in votes.items() if count >= least})
+        return Counter({parent: count for parent, count in votes.items() if count >= _LEAST_VOTES})
 
     def _read(self, records: Sequence[Record]) -> _Chunk:
         docs = [make_doc(self._upstream.nlp, record) for record in records]

@@ -304,7 +304,7 @@ def test_names_that_the_pipeline_scatters_over_unfitting_labels_make_a_new_label
     )
     examples = marked("programming language", *(f"The code is written in [{k}]." for k in found_as))
     assert refine(nlp, examples).labels["programming language"].parents == ("GPE", "PERSON")
-    assert found(nlp, "It was rewritten in Haskell.") == [("Haskell", "programming language")]
+    assert found(nlp, "It was rewritten in COBOL.") == [("COBOL", "programming language")]
 
 
 @pytest.mark.parametrize(
@@ -332,6 +332,6 @@ def test_the_likeliest_sentences_are_read_when_the_text_is_too_long(monkeypatch)
     )
     filler = [f"The council met on day {day} to discuss the new road." for day in range(3000)]
     wanted = "He died of pneumonia and leukemia."
-    refine(ruled(), DISEASES, texts=[" ".join([*filler, wanted, *filler])], max_tokens=4500)
+    refine(ruled(), DISEASES, texts=[" ".join([*filler, wanted, *filler])], max_tokens=2500)
     assert wanted in read
-    assert len(read) < 500
+    assert len(read) < 300
