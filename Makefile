@@ -3,8 +3,10 @@ VENV ?= .venv
 WORKERS ?= auto
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+OLDEST ?= .venv-oldest
+QUICK_TESTS := tests/cli tests/models tests/prototypes tests/releases tests/workflows/test_refine.py
 
-.PHONY: install demo test lint english configs
+.PHONY: install demo test lint english configs oldest
 
 install: $(INSTALLED)
 
@@ -39,3 +41,11 @@ english: $(INSTALLED)
 configs: $(INSTALLED)
 	for name in $(basename $(notdir $(wildcard spacy_c2f/workflows/templates/*.cfg))); do \
 		$(BIN)/python -m spacy_c2f init-config $$name configs/$$name.cfg || exit; done
+
+# The quick tests, on the lowest version of each dependency that setup.cfg allows.
+oldest:
+	$(PYTHON) -m venv $(OLDEST)
+	sed -nE 's/^ +([a-z-]+)>=([0-9.]+).*/\1==\2/p' setup.cfg | grep -v pytest | sort -u > $(OLDEST)/lowest.txt
+	$(OLDEST)/bin/python -m pip install --quiet --constraint $(OLDEST)/lowest.txt \
+		--editable ".[int8,parquet]" pytest hypothesis
+	OMP_NUM_THREADS=1 $(OLDEST)/bin/python -m pytest -ra $(QUICK_TESTS)

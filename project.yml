@@ -50,7 +50,7 @@ vars:
   table_options: ""
   tables: metrics/c2fner.md
   fewnerd_url: https://cloud.tsinghua.edu.cn/f/09265750ae6340429827/?dl=1
-  support_url: https://github.com/rtmaww/C2FNER/archive/46ce963d40949b270ebfd39375b5f7cb589324cb.zip
+  support_url: https://codeload.github.com/rtmaww/C2FNER/zip/46ce963d40949b270ebfd39375b5f7cb589324cb
 
 directories: [assets, corpus, training, metrics, packages]
 

@@ -16,11 +16,12 @@ from spacy.util import registry
 from thinc.api import Model
 
 from .errors import naming_keywords
-from .pipeline.extensions import register_extensions
+from .pipeline.extensions import NAMES, register_extensions
 
 register_extensions()
 
 _ENCODER = "spacy_c2f.TransformerEncoder.v1"
+_EXTENSIONS = [f"span._.{name}" for name in NAMES]
 _ENTITY_SCORES = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
 
 
@@ -64,7 +65,7 @@ def make_coarse(
 @Language.factory(
     "c2f_refine",
     requires=["doc.ents"],
-    assigns=["token.ent_type", "span._.c2f_coarse", "span._.c2f_fine", "span._.c2f_score"],
+    assigns=["doc.ents", "token.ent_type", *_EXTENSIONS],
     default_config={
         "model": {"@architectures": _ENCODER},
         "method": "fast",
@@ -105,7 +106,7 @@ def make_refine(
 
 @Language.factory(
     "c2f_miner",
-    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type"],
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type", *_EXTENSIONS],
     default_config={
         "model": {"@architectures": _ENCODER},
         "loss": {"@losses": "spacy_c2f.CosinePrototype.v1"},

@@ -11,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from spacy.language import Language
 
 from spacy_c2f.models.runtimes import onednn
+from spacy_c2f.models.runtimes.bert_weights import Affine
 from spacy_c2f.models.runtimes.hugging_face import layer_stack
 from spacy_c2f.models.runtimes.int8 import open_session
 
@@ -36,7 +37,7 @@ def peak_operations(precision: str) -> float:
         dtype = getattr(torch, precision)
         products = [partial(torch.mm, left.to(dtype), right.to(dtype))]
         if onednn.runs_here(dtype):
-            linear = torch.nn.Linear(_INNER, _COLUMNS).requires_grad_(False)
+            linear = Affine(right.T.contiguous(), torch.zeros(_COLUMNS))
             products.append(partial(onednn.Linear(linear, dtype), left.to(dtype)))
     if precision == "float32":
         products.append(partial(np.matmul, left.numpy(), right.numpy()))

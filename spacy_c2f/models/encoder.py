@@ -4,29 +4,25 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 import torch
 from spacy.tokens import Span
-from spacy_transformers.data_classes import HFObjects
-from spacy_transformers.layers.hf_shim import HFShim
-from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from thinc.api import Model
-from transformers.initialization import no_init_weights
 
 from ..errors import C2FError
 from .alignment import TokenVectors, pool_tokens
-from .hub import fingerprint_weights, loading
+from .hub import fingerprint_weights
+from .network_store import NetworkStore
 from .runtimes.choice import Runtime, check_choice, frozen_runtime, int8_obstacle
 from .runtimes.frozen_cache import FrozenCache
 from .runtimes.hugging_face import layer_stack, middle_layer, run_torch
 from .runtimes.packed import PackedRuntime
 from .runtimes.precision import compute_dtype
 from .runtimes.threads import limit_threads_after_fork
-from .type_model import find_type_model
 from .windows import PACKED_PASS_COST, PASS_COST, batch_by_length, cut_windows
-from .wordpieces import Pieces, Wordpiecer
+from .wordpieces import Pieces
 
 
 @dataclass(frozen=True)
@@ -48,6 +44,13 @@ class EncoderSettings:
             )
 
 
+class SavedEncoder(NamedTuple):
+    source: str | None
+    fingerprint: str | None
+    about: bytes
+    weights: bytes | None
+
+
 class Encoder(Model[Sequence[Span], list[TokenVectors]]):
     """Holds no weights until `pretrained` or `restore`. `source` is a model's name or folder."""
 
@@ -55,7 +58,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         super().__init__("transformer_encoder", partial(inference_only, "encode"))
         limit_threads_after_fork()
         self.source, self.settings = source, settings
-        self._shim = HFShim(HFObjects(None, None, None))
+        self._store: NetworkStore | None = None
         self._cache: FrozenCache | None = None
         self._fingerprint: str | None = None
         self._runtime: Runtime | None = None
@@ -63,73 +66,73 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
 
     @property
     def is_loaded(self) -> bool:
-        return self._network is not None
+        return self._store is not None
 
     @property
     def width(self) -> int:
-        return self._network.config.hidden_size
+        return self._held.width
 
     @property
     def fingerprint(self) -> str:
         """A hash of the weights. Vectors can be compared only if their encoders share it."""
         if self._fingerprint is None:
-            self._fingerprint = fingerprint_weights(self._network)
+            self._fingerprint = self._held.fingerprint()
         return self._fingerprint
 
     @property
-    def _network(self) -> Any:
-        return self._shim._hfmodel.transformer
+    def _held(self) -> NetworkStore:
+        assert self._store
+        return self._store
 
-    def pretrained(self, source: str) -> Self:
-        """A new encoder with these settings and the weights of `source`."""
-        encoder, adapter = type(self)(source, self.settings), find_type_model(source)
-        base = adapter.base.source if adapter else source
-        with loading(base):
-            objects = huggingface_from_pretrained(base, {}, {"dtype": "float32"})
-        objects.transformer.float()
-        if adapter:
-            adapter.merge_into(objects.transformer)
-        encoder._shim = HFShim(objects)
-        encoder._prepare(source)
+    @property
+    def _network(self) -> Any:
+        return self._held.network()
+
+    def pretrained(self, source: str, frozen: bool = False) -> Self:
+        """A new encoder with these settings and the weights of `source`.
+
+        A `frozen` one is rounded to 16 bits at once, so that saving it so changes no answer. It
+        keeps the fingerprint of `source`.
+        """
+        encoder = type(self)(source, self.settings)
+        encoder._prepare(source, NetworkStore.pretrained(source))
+        if frozen:
+            encoder._fingerprint = fingerprint_weights(encoder._network)
+            for weights in encoder._network.parameters():
+                weights.data = weights.data.half().float()
         return encoder
 
     def configure(self, **changes: Any) -> None:
         """Change the precision or the runtime. Raises if this machine cannot run the result."""
         settings = replace(self.settings, **changes)
         asks_int8 = changes.get("precision") == "int8" and self.is_loaded
-        if asks_int8 and (obstacle := int8_obstacle(self._network)):
+        if asks_int8 and (obstacle := int8_obstacle(self._held.weights())):
             raise C2FError(f"{obstacle} Or choose another precision.")
         self.settings, self._runtime = settings, None
 
-    def dump(self) -> bytes:
-        """The config, tokenizer and weights, as spacy-transformers stores them, or no bytes."""
-        return self._shim.to_bytes() if self.is_loaded else b""
+    def dump(self) -> SavedEncoder | None:
+        return self._store and SavedEncoder(self.source, self.fingerprint, *self._store.write())
 
-    def restore(self, source: str | None, content: bytes) -> None:
-        self._shim = HFShim(HFObjects(None, None, None))
-        if content:
-            with no_init_weights():
-                self._shim.from_bytes(content)
-            self._prepare(source)
+    def restore(self, saved: SavedEncoder | None) -> None:
+        self._store = None
+        if saved:
+            self._prepare(saved.source, NetworkStore.read(saved.about, saved.weights))
+            self._fingerprint = saved.fingerprint
 
     def __reduce__(self) -> tuple[Any, ...]:
         # For nlp.pipe(n_process=2). A network that has run holds hooks that cannot be pickled.
         return type(self), (self.source, self.settings), self.dump()
 
-    def __setstate__(self, content: bytes) -> None:
-        self.restore(self.source, content)
+    def __setstate__(self, saved: SavedEncoder) -> None:
+        self.restore(saved)
 
-    def _prepare(self, source: str | None) -> None:
-        self.source, self._fingerprint = source, None
-        self.stop_training()
-        tokenizer = self._shim._hfmodel.tokenizer
-        self._wordpiecer = Wordpiecer(tokenizer)
-        positions = getattr(self._network.config, "max_position_embeddings", None) or 10**9
-        limit = min(positions, tokenizer.model_max_length)
-        if self.settings.window > limit:
+    def _prepare(self, source: str | None, store: NetworkStore) -> None:
+        self.source, self._store, self._wordpiecer = source, store, store.wordpiecer
+        self._fingerprint = self._cache = self._trained = self._runtime = None
+        if self.settings.window > store.most_pieces:
             raise C2FError(
-                f"window is {self.settings.window}, but '{source}' reads at most {limit} "
-                "wordpieces. Lower the encoder's window setting."
+                f"window is {self.settings.window}, but '{source}' reads at most "
+                f"{store.most_pieces} wordpieces. Lower the encoder's window setting."
             )
 
     def start_training(self) -> list[torch.nn.Parameter]:
@@ -178,8 +181,8 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
 
     def _encode(self, passages: list[Pieces]) -> list[TokenVectors]:
         if self._trained is None and self._runtime is None:
-            settings = self.settings
-            self._runtime = frozen_runtime(self._network, settings.precision, settings.runtime)
+            choice = self.settings.precision, self.settings.runtime
+            self._runtime = frozen_runtime(self._held.weights(), self._held.network, *choice)
         lead = len(self._wordpiecer.prefix)
         specials = lead + len(self._wordpiecer.suffix)
         size = self.settings.window - specials
@@ -190,7 +193,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         ]
         rows = [passages[owner].ids[window.start : window.end] for owner, window in windows]
         places = [np.zeros(len(pieces.ids), dtype=np.int64) for pieces in passages]
-        states, used = [torch.zeros(0, 2, self.width, device=self._network.device)], 0
+        states, used = [torch.zeros(0, 2, self.width, device=self._held.device)], 0
         for batch in self._batches(rows, specials):
             output = self._run([rows[index] for index in batch])
             for index in batch:

@@ -2,11 +2,10 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import torch
-from transformers.utils import logging
 
 from ..errors import C2FError
 
@@ -14,6 +13,8 @@ from ..errors import C2FError
 @contextmanager
 def loading(source: str) -> Iterator[None]:
     """Wrap `from_pretrained` calls: mute their reports, and explain a failure."""
+    from transformers.utils import logging  # slow, and tagging does without
+
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -34,9 +35,14 @@ def loading(source: str) -> Iterator[None]:
 
 def fingerprint_weights(network: torch.nn.Module) -> str:
     """The same for one model by name, from a folder and from a saved pipeline."""
+    return fingerprint_tensors(network.named_parameters())
+
+
+def fingerprint_tensors(named: Iterable[tuple[str, torch.Tensor]]) -> str:
     digest = hashlib.sha256()
-    for name, weights in sorted(network.named_parameters()):
+    for name, weights in sorted(named):
         # The pooler is unused, and random where the checkpoint has none.
-        if not name.startswith("pooler."):
-            digest.update(zlib.crc32(weights.detach().cpu().contiguous().numpy().data).to_bytes(4))
+        if not name.startswith("pooler.") and weights.is_floating_point():
+            content = weights.detach().cpu().float().contiguous().numpy().data
+            digest.update(zlib.crc32(content).to_bytes(4))
     return digest.hexdigest()[:16]

@@ -1,18 +1,18 @@
 """The sentence model that compares mentions with label names. It runs only while fitting."""
 
 import copy
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from spacy.tokens import Span
-from thinc.api import get_torch_default_device
-from transformers import AutoModel, AutoTokenizer
 
 from ..progress import progress_bar
 from ..prototypes.memory import ALONE, IN_CONTEXT, SENTENCE, ModelIdentity
-from .hub import fingerprint_weights, loading
+from .checkpoints import load_pretrained, sentence_recipe
+from .hub import fingerprint_weights
 from .mentions import context_of
 from .runtimes.precision import autocast
 from .type_model import find_type_model, place_names
@@ -30,16 +30,18 @@ class NameReader:
         self._adapter = adapter = find_type_model(source)
         self.types = adapter.types if adapter else None
         base = adapter.base.source if adapter else source
-        with loading(base):
-            self.wordpiecer = Wordpiecer(AutoTokenizer.from_pretrained(base))
-            self.network = self._plain = AutoModel.from_pretrained(base, dtype="float32")
-        self._plain.to(get_torch_default_device()).eval()
+        tokenizer, self._plain = load_pretrained(base)
+        self.wordpiecer, self.network = Wordpiecer.of(tokenizer), self._plain
+        # A type model was trained on means, whatever its sentence model prefers.
+        self._by_first, self._prompt = (False, "") if adapter else sentence_recipe(source)
         if adapter:
             embeddings = self._plain.get_input_embeddings()
             self.network = copy.deepcopy(self._plain, {id(embeddings): embeddings})
             adapter.merge_into(self.network)
         self.width: int = self.network.config.hidden_size
-        self.identity = ModelIdentity(source, fingerprint_weights(self.network))
+        # A later fit may run in another folder.
+        place = os.path.abspath(source) if os.path.isdir(source) else source
+        self.identity = ModelIdentity(place, fingerprint_weights(self.network))
 
     def is_word(self, text: str) -> bool:
         return len(self.wordpiecer.split_text(text)[0]) == 1
@@ -63,9 +65,14 @@ class NameReader:
         return torch.nn.functional.normalize(means - table.mean(dim=0), dim=1)
 
     def _read_whole(self, network: Any, texts: Sequence[str]) -> torch.Tensor:
-        distinct = sorted(set(texts))
-        means = {text: states.mean(dim=0) for text, states, _ in self._states(network, distinct)}
+        texts = [self._prompt + text for text in texts]
+        means = {
+            text: self._pool(own) for text, own, _ in self._states(network, sorted(set(texts)))
+        }
         return torch.nn.functional.normalize(torch.stack([means[text] for text in texts]), dim=-1)
+
+    def _pool(self, states: torch.Tensor) -> torch.Tensor:
+        return states[0] if self._by_first else states.mean(dim=0)
 
     def read_mentions(self, mentions: Sequence[Span], task: str = "") -> torch.Tensor:
         """Return unit vectors (mentions, 3, width): ALONE, IN_CONTEXT and SENTENCE."""
@@ -89,7 +96,7 @@ class NameReader:
                     found[:, 0], *overlapping(offsets, found[:, 1:]), strict=True
                 ):
                     result[row, IN_CONTEXT] = states[lead + start : lead + end].sum(dim=0)
-                    result[row, SENTENCE] = states.mean(dim=0)
+                    result[row, SENTENCE] = self._pool(states)
                 bar.update(len(found))
         return torch.nn.functional.normalize(result, dim=-1)
 

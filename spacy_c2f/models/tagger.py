@@ -9,7 +9,6 @@ import torch
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 from thinc.api import Model, get_torch_default_device
-from transformers import AutoConfig, AutoModelForTokenClassification
 
 from ..errors import C2FError
 from .alignment import TokenVectors
@@ -17,7 +16,8 @@ from .encoder import Encoder, inference_only
 from .hub import loading
 from .mentions import pool_mentions
 from .passages import Passage, cut_passages, group_passages
-from .tags import TagSet
+from .tag_head import TagHead, head_weights
+from .tags import TagSet, standard_tags
 
 _PROBE = "Maria Schmidt left Siemens in Berlin and took aspirin for diabetes in Tokyo ."
 Sharing = Callable[[Sequence[Passage], Sequence[TokenVectors]], None]
@@ -43,7 +43,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         super().__init__("entity_tagger", partial(inference_only, "find"))
         self.encoder = encoder
         self.tags = TagSet.bio([])
-        self.head: torch.nn.Linear
+        self.head: TagHead
 
     def start_from_encoder(self, source: str, labels: Sequence[str]) -> None:
         """Load a pretrained encoder, and put a new head on it."""
@@ -56,9 +56,12 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
 
     def start_from_checkpoint(self, source: str) -> None:
         """Take the encoder, head and tags of a token-classification checkpoint."""
+        from transformers import AutoConfig, AutoModelForTokenClassification  # slow to import
+
+        self.encoder = self.encoder.pretrained(source)
         with loading(source):
             config = AutoConfig.from_pretrained(source)
-            tags = [config.id2label[index] for index in range(config.num_labels)]
+            tags = standard_tags([config.id2label[index] for index in range(config.num_labels)])
             if "O" not in tags:
                 raise C2FError(
                     f"'{source}' is not an NER checkpoint: its labels ({', '.join(tags[:5])}) "
@@ -66,15 +69,8 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
                     "dslim/bert-base-NER, or train one with configs/coarse.cfg."
                 )
             network = AutoModelForTokenClassification.from_pretrained(source, dtype="float32")
-        heads = {n: m for n, m in network.named_children() if m is not network.base_model}
-        if [name for name, m in heads.items() if list(m.parameters())] != ["classifier"]:
-            raise C2FError(
-                f"The head of '{source}' is not one linear layer, so it cannot be taken over. "
-                "Wrap it in a spaCy pipeline that sets doc.ents, and refine that."
-            )
-        weights = network.classifier.state_dict()
+        weights = head_weights(network, source)
         del network
-        self.encoder = self.encoder.pretrained(source)
         self.set_head(TagSet(tags, strict=False), weights)
         # IOB1 and IOB2 have the same tags, so only the checkpoint's answers tell them apart.
         (probe,) = self.encoder.encode([Doc(Vocab(), words=_PROBE.split())[:]])
@@ -83,9 +79,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
 
     def set_head(self, tags: TagSet, weights: dict[str, torch.Tensor]) -> None:
         self.tags = tags
-        self.head = torch.nn.Linear(self.encoder.width, len(tags.tags))
-        self.head.load_state_dict(weights)
-        self.head.to(get_torch_default_device())
+        self.head = TagHead(weights).to(get_torch_default_device())
 
     @torch.no_grad()
     def find(self, docs: Sequence[Doc], share: Sharing | None = None) -> list[list[Found]]:

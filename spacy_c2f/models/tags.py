@@ -9,6 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 _PREFIXED = re.compile(r"([BILUES])-(.+)", re.DOTALL)
+_FORMS = (
+    re.compile(r"(?P<place>[BILUESMW])[-_](?P<label>.+)", re.IGNORECASE),
+    re.compile(r"(?P<label>.+)[-_](?P<place>[BILUESMW])", re.IGNORECASE),
+)
+_SYNONYMS = {"M": "I", "W": "S"}
 
 
 class TagSet:
@@ -80,6 +85,18 @@ class TagSet:
         for position in range(len(scores) - 1, 0, -1):
             path.append(back[position, path[-1]])
         return np.array(path[::-1])
+
+
+def standard_tags(tags: Sequence[str]) -> list[str]:
+    """A checkpoint's tags in the form B-PER. They may be b-PER, B_PER or PER-B, with M for I."""
+    others = [tag for tag in tags if tag.upper() != "O"]
+    for form in _FORMS:
+        if all(found := [form.fullmatch(tag) for tag in others]):
+            parts = ((own["place"].upper(), own["label"]) for own in found if own)
+            standard = [f"{_SYNONYMS.get(place, place)}-{label}" for place, label in parts]
+            renamed = dict(zip(others, standard, strict=True))
+            return [renamed.get(tag, "O") for tag in tags]
+    return [tag if tag in others else "O" for tag in tags]
 
 
 def touching_odds(texts: Sequence[Sequence[str]]) -> tuple[float, float]:

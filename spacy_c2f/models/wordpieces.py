@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from spacy.tokens import Span
@@ -24,15 +24,20 @@ class Pieces:
 class Wordpiecer:
     """A Hugging Face tokenizer that never truncates, and reads "[SEP]" in a text as text."""
 
-    def __init__(self, tokenizer: Any) -> None:
-        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    @classmethod
+    def of(cls, tokenizer: Any) -> Self:
+        return cls(tokenizer.backend_tokenizer.to_str(), tokenizer.pad_token_id)
+
+    def __init__(self, definition: str, pad_id: int | None) -> None:
+        """`definition` is the content of tokenizer.json."""
+        self._backend = Tokenizer.from_str(definition)
         self._backend.no_truncation()
         self._backend.no_padding()
         probe = self._backend.encode("a")
         inner = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
         self.prefix: list[int] = probe.ids[: inner[0]]
         self.suffix: list[int] = probe.ids[inner[-1] + 1 :]
-        self.pad_id: int = tokenizer.pad_token_id or 0
+        self.pad_id: int = pad_id or 0
 
     def split_text(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         """Return ids (pieces,) and character offsets (pieces, 2), without special tokens."""

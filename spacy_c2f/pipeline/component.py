@@ -7,6 +7,7 @@ import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
+from spacy.util import logger
 from thinc.api import Optimizer
 
 from ..data.hierarchy import LabelTree
@@ -19,6 +20,11 @@ from .storage import StoredPipe
 
 TokenProbabilities = tuple[list[str], torch.Tensor]
 """Each column's label, which is empty for no entity, and probabilities (tokens, columns)."""
+_WHY_IDLE = (
+    "The learning rate is 0. Set `optimizer.learn_rate`, or call `optimizer.step_schedules()` "
+    "after each update.",
+    "It takes no gradient steps. To teach it more, call spacy_c2f.refine with add=True.",
+)
 
 
 class Trainer(Protocol):
@@ -41,6 +47,7 @@ class Component(StoredPipe):
     """False for one that only relabels those of an earlier component."""
     training: Any = None
     """The state of a run of gradient descent, which its trainer sets. It has an `optimizer`."""
+    _idle_steps = 0
 
     def __init__(self, nlp: Language, model: Any, name: str, hooks: Hooks, **cfg: Any) -> None:
         check_threshold(cfg.get("threshold", 0))
@@ -123,6 +130,12 @@ class Component(StoredPipe):
     def finish_update(self, sgd: Optimizer) -> None:
         if self.training:
             self.training.optimizer.step(sgd.learn_rate, sgd.L2, sgd.grad_clip)
+        # One such step is usual: a warm-up starts at 0, and a fast fit is scored after one.
+        self._idle_steps = 0 if self.training and sgd.learn_rate else self._idle_steps + 1
+        if self._idle_steps == 2:
+            logger.warning(
+                f"nlp.update is not training '{self.name}'. {_WHY_IDLE[not self.training]}"
+            )
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         return self.hooks.scorer(examples, self.tree)

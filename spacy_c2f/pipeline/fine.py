@@ -1,6 +1,7 @@
 """c2f_refine with the finetune method: finds entities and gives them fine labels in one step."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from spacy.tokens import Doc
 
@@ -33,6 +34,10 @@ class FineRecognizer(Recognizer):
         self.model, self.training = tagger, None
         self.parents = {label: tuple(own) for label, own in parents.items()}
         self.keep_strings([*parents, *self.tree.children])
+        if self.name in self.nlp.component_names:
+            # spaCy keeps one description for each factory, and this method needs no entities.
+            meta = replace(self.nlp.get_pipe_meta(self.name), requires=[])
+            self.nlp._pipe_meta[self.name] = meta
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[list[Found]]) -> None:
         threshold = self.cfg["threshold"]

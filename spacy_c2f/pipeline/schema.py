@@ -4,7 +4,9 @@ The names are written out here, so that renaming an attribute cannot change them
 users have saved depend on each one. In a safetensors file, the tensors of the nth entry in the
 JSON file beside it start with "n.".
 
-The files of new labels, which version 2 did not have, are in term_schema.py.
+In version 2, the weights were inside encoder.msgpack, and encoder.json had no fingerprint. It had
+none of the files in term_schema.py.
+
 In version 1, a mention vector had three parts, without NEIGHBOURS, and there were no files
 called pooled, names or taught.
 """
@@ -17,7 +19,7 @@ import safetensors.torch
 import srsly
 import torch
 
-from ..models.encoder import Encoder
+from ..models.encoder import Encoder, SavedEncoder
 from ..models.finder import Finder
 from ..models.tagger import EntityTagger
 from ..models.tags import TagSet
@@ -44,22 +46,29 @@ _MIXTURE = ("mixture.weights", "mixture.bias", "mixture.bar")
 
 
 def dump_encoder(encoder: Encoder) -> Files:
-    if not encoder.is_loaded:
+    if (saved := encoder.dump()) is None:
         return {}
-    about = srsly.json_dumps({"source": encoder.source}).encode()
-    return {"encoder.json": about, "encoder.msgpack": encoder.dump()}
+    about = srsly.json_dumps({"source": saved.source, "fingerprint": saved.fingerprint}).encode()
+    return {
+        "encoder.json": about,
+        "encoder.msgpack": saved.about,
+        "encoder.safetensors": saved.weights or b"",
+    }
 
 
 def restore_encoder(encoder: Encoder, files: Files) -> None:
-    source = json.loads(files["encoder.json"])["source"] if "encoder.json" in files else None
-    encoder.restore(source, files.pop("encoder.msgpack", b""))
+    if "encoder.json" not in files:
+        return encoder.restore(None)
+    about = json.loads(files["encoder.json"])
+    parts = files.pop("encoder.msgpack"), files.pop("encoder.safetensors", None)
+    return encoder.restore(SavedEncoder(about["source"], about.get("fingerprint"), *parts))
 
 
 def dump_tagger(tagger: EntityTagger) -> Files:
     if not tagger.encoder.is_loaded:
         return {}
     about = {"tags": tagger.tags.tags, "strict": tagger.tags.strict}
-    head = {"weight": tagger.head.weight.detach(), "bias": tagger.head.bias.detach()}
+    head = tagger.head.state_dict()
     return dump_encoder(tagger.encoder) | {
         "head.json": srsly.json_dumps(about).encode(),
         "head.safetensors": safetensors.torch.save(head),

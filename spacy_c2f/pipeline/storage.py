@@ -25,28 +25,36 @@ class StoredPipe(TrainablePipe):
         raise NotImplementedError
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return srsly.msgpack_dumps(self._sealed())
+        return srsly.msgpack_dumps(self._sealed(exclude))
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         try:
             files: Any = srsly.msgpack_loads(bytes_data)
         except ValueError as error:
             raise self._damaged("the given bytes", "they cannot be unpacked") from error
-        self.restore(self._verified(files, "the given bytes"))
+        self._restore(self._verified(files, "the given bytes"), exclude)
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        files = self._sealed()
+        files = self._sealed(exclude)
         Path(path).mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             (Path(path) / name).write_bytes(content)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        self.restore(self._verified(_read_files(Path(path)), str(path)))
+        self._restore(self._verified(_read_files(Path(path)), str(path)), exclude)
         return self
 
-    def _sealed(self) -> Files:
-        files = self.dump()
+    def _restore(self, files: Files, exclude: Iterable[str]) -> None:
+        """An excluded part stays as it is in this component."""
+        if parts := _parts(exclude):
+            files = {name: own for name, own in files.items() if Path(name).stem not in parts}
+            files |= {name: own for name, own in self.dump().items() if Path(name).stem in parts}
+        self.restore(files)
+
+    def _sealed(self, exclude: Iterable[str]) -> Files:
+        parts = _parts(exclude)
+        files = {name: own for name, own in self.dump().items() if Path(name).stem not in parts}
         checksums = {name: zlib.crc32(content) for name, content in files.items()}
         manifest = {"format_version": FORMAT_VERSION, "crc32": checksums}
         return {**files, MANIFEST: json.dumps(manifest, indent=2).encode()}
@@ -74,6 +82,11 @@ class StoredPipe(TrainablePipe):
             f"The component '{self.name}' in {place} is damaged: {cause}. "
             "Copy or install the pipeline again."
         )
+
+
+def _parts(exclude: Iterable[str]) -> set[str]:
+    """The stems of the files to leave out. spaCy passes "vocab", which we never save."""
+    return {"encoder" if name == "model" else name for name in exclude} - {"vocab"}
 
 
 def _read_files(folder: Path) -> Files:

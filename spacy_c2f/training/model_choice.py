@@ -50,7 +50,7 @@ def choose_encoder(nlp: Language, pipes: Sequence[Component], asked: ModelName |
     if loaded := [e for e in own if e.is_loaded and source in (None, e.source)]:
         return loaded[0]
     configured = next((encoder.source for encoder in own if encoder.source), None)
-    return own[0].pretrained(source or configured or default_type_model(nlp.meta["lang"]))
+    return own[0].pretrained(source or configured or default_type_model(nlp.meta["lang"]), True)
 
 
 def choose_name_reader(

@@ -36,7 +36,7 @@ def batch_by_length(
 
 def _wordpiece_counter(source: str) -> Callable[[str], int]:
     with loading(source):
-        wordpiecer = Wordpiecer(AutoTokenizer.from_pretrained(source))
+        wordpiecer = Wordpiecer.of(AutoTokenizer.from_pretrained(source))
     return lambda text: len(wordpiecer.split_text(text)[0])
 
 

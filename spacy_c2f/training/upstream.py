@@ -64,7 +64,7 @@ class Upstream:
         return {
             label
             for name, pipe in self._components
-            if "doc.ents" in self.nlp.get_pipe_meta(name).assigns
+            if (pipe not in self._ours and "doc.ents" in self.nlp.get_pipe_meta(name).assigns)
             or getattr(pipe, "annotate_ents", False)
             or (self.spans_key and getattr(pipe, "key", None) == self.spans_key)
             or (pipe in self._ours and pipe.finds_entities)

@@ -4,6 +4,10 @@ import json
 import os
 from pathlib import Path
 
+from spacy.language import DEFAULT_CONFIG_PATH
+from spacy.util import load_config
+from thinc.api import Config
+
 from ..errors import C2FError
 from ..pipeline.loading import blank
 from ..training.model_choice import default_sentence_model
@@ -32,4 +36,17 @@ def init_config(
     text = template.replace("@LANG@", json.dumps(lang))
     text = text.replace("@ENCODER@", json.dumps(encoder).replace("$", "$$"))
     with staged_file(output) as staged:
-        staged.write_text(text, encoding="utf-8")
+        staged.write_text(_with_defaults(text), encoding="utf-8")
+
+
+def _with_defaults(text: str) -> str:
+    """`spacy debug` wants every setting spelt out, where `spacy train` fills them in."""
+    own = Config().from_str(text, interpolate=False)
+    defaults = load_config(DEFAULT_CONFIG_PATH, interpolate=True)
+    for section in ("nlp", "training", "initialize"):
+        missing = (pair for pair in defaults[section].items() if pair[0] not in own[section])
+        lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in missing)
+        start = text.index(f"\n[{section}]\n")
+        end = text.index("\n\n", start + 1) + 1
+        text = f"{text[:end]}# spaCy's defaults:\n{lines}{text[end:]}"
+    return text

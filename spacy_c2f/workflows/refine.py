@@ -17,6 +17,7 @@ from ..training.summary import Summary
 from .components import find_miner
 from .fast import fit_fast
 from .finetune import finetune
+from .metadata import describe_refined
 
 Options = ParamSpec("Options")
 _SETTINGS = ("keep_labels", "threshold", "one_label_per_name", "overwrite_ents")
@@ -42,6 +43,7 @@ def fulfil(nlp: Language, request: Request) -> Summary:
     earlier = kept_examples(nlp) if request.add else []
     keep = data.drawn_examples() if request.keep_examples or earlier else []
     store_examples(nlp, [*earlier, *keep], refitted)
+    describe_refined(nlp)
     urgent = bool(summary.dropped)
     return replace(summary, notes=summary.notes[:urgent] + data.notes + summary.notes[urgent:])
 

@@ -1,6 +1,5 @@
 """Training a type model on typed mentions."""
 
-import os
 from pathlib import Path
 
 import torch
@@ -48,7 +47,7 @@ def train_types(
     reading = Reading(blank(lang), ReadOptions(encoding=encoding))
     read_file(mentions, reading)
     source = encoder or default_sentence_model(lang)
-    reader = NameReader(os.path.abspath(source) if os.path.isdir(source) else source)
+    reader = NameReader(source)
     if reader.types:
         raise C2FError(f"'{source}' is a type model. Give --encoder a plain sentence model.")
     with torch.random.fork_rng():

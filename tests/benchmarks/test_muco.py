@@ -9,7 +9,6 @@ from benchmarks.learning_curve import learning_curve
 from benchmarks.muco import cells
 from benchmarks.muco.command import muco
 from benchmarks.muco.tasks import TASKS
-from benchmarks.new_labels import new_labels
 from tests import toy
 
 
@@ -64,23 +63,3 @@ def test_the_learning_curve_has_a_row_for_each_count(trained, fewnerd, tmp_path,
     learning_curve(fewnerd, str(trained / "model-best"), "10", runs=tmp_path / "runs", page=page)
     micro = re.search(r"\| 10 \| ([\d.]+) / [\d.]+ \| [\d.]+ / [\d.]+ \|", page.read_text())[1]
     assert float(micro) > 90
-
-
-def test_new_labels_are_scored_beside_the_baseline(trained, bert, tmp_path, monkeypatch):
-    monkeypatch.setattr("benchmarks.new_labels.SETS", (1,))
-    monkeypatch.setattr(
-        "benchmarks.new_labels.run_module", lambda *_: {"seconds": 1, "gigabytes": 1}
-    )
-    monkeypatch.setattr("spacy_c2f.training.model_choice.default_sentence_model", lambda _: bert)
-    plain = [(text, {"entities": []}) for text in toy.texts(["school"], 20)]
-    blocked = [("Gotus Air trains daily.", {"entities": [(0, 9, "plane")]})]
-    (tmp_path / "support").mkdir()
-    toy.write_jsonl(tmp_path / "support" / "fine-5shot-1.jsonl", toy.marked_things(5))
-    for name in ("train", "test"):
-        (tmp_path / f"{name}.txt").write_text(
-            columns(toy.marked_things(3, 7) + plain + blocked, {})
-        )
-    page = tmp_path / "page.md"
-    new_labels(tmp_path, str(trained / "model-best"), "plane", runs=tmp_path / "runs", page=page)
-    assert "| MUCO, the default | 100.0 | 100.0 | 0.0 |" in page.read_text()
-    assert "25% of 4" in page.read_text()

@@ -49,15 +49,17 @@ def test_token_vectors_are_those_of_the_hugging_face_model(bert):
 
 def test_a_special_token_in_a_text_is_text(bert):
     tokenizer = AutoTokenizer.from_pretrained(bert)
-    ids, _ = Wordpiecer(tokenizer).split_text("[SEP]")
+    ids, _ = Wordpiecer.of(tokenizer).split_text("[SEP]")
     assert tokenizer.convert_ids_to_tokens(ids.tolist()) == ["[", "S", "##E", "##P", "]"]
 
 
 def test_a_long_document_is_read_whole_in_bounded_steps(bert, monkeypatch):
     encoder, doc = make(bert, batch_pieces=512), nlp("Today xyz won . " * 5000)
     shapes, tokens, encode = [], [], encoder.encode
-    words = encoder._network.get_input_embeddings()
-    words.register_forward_pre_hook(lambda _, args: shapes.append(args[0].numel()))
+    pad = encoder._wordpiecer.pad
+    monkeypatch.setattr(
+        encoder._wordpiecer, "pad", lambda r: shapes.append(pad(r)[0].size) or pad(r)
+    )
     monkeypatch.setattr(encoder, "encode", lambda p: tokens.append(sum(map(len, p))) or encode(p))
     vectors = encode_mentions(encoder, [doc[i : i + 1] for i in range(1, len(doc), 400)])
     assert (vectors.norm(dim=-1) > 1).all()

@@ -92,7 +92,7 @@ def test_only_ticks_and_corrections_count(tmp_path):
         ([], [""]),
         (["airline"], []),
     ]
-    assert all(record.sampled == record.entities for record in found.records)
+    assert all(record.sampled == (record.entities or record.drawn) for record in found.records)
     assert found.records[-1].entities[0][:2] == (0, 9)
     assert not any(record.complete for record in found.records)
     assert "left out 3 unchecked rows" in found.notes[-1]

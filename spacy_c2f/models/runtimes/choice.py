@@ -11,14 +11,13 @@ from spacy.util import logger
 
 from ...errors import C2FError
 from . import onednn
+from .bert_weights import BertWeights
 from .hugging_face import run_torch, with_rounded_matrices
 from .packed import PackedRuntime
 from .precision import compute_dtype
 
 Runtime = Callable[[np.ndarray, np.ndarray], Sequence[torch.Tensor]]
 """From ids and mask (rows, length), the middle and last layers, each (rows, length, width)."""
-
-_BERT_FAMILIES = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
 
 _CHOICES = {
     "precision": ("auto", "float32", "bfloat16", "int8"),
@@ -34,41 +33,29 @@ def check_choice(precision: str, runtime: str) -> None:
         raise C2FError("The runtime 'transformers' has no int8. Choose another precision.")
 
 
-def frozen_runtime(network: Any, precision: str, runtime: str = "auto") -> Runtime:
-    """For weights that no longer change. "auto" takes the fastest, which may copy them."""
+def frozen_runtime(
+    weights: BertWeights, network: Callable[[], Any], precision: str, runtime: str = "auto"
+) -> Runtime:
+    """For weights that no longer change. "auto" takes the fastest, which may copy them.
+
+    `network` gives Hugging Face's own form of them, and is called only if that has to run.
+    """
     if runtime == "transformers":
-        return partial(run_torch, network, precision)
+        return partial(run_torch, network(), precision)
     if precision == "int8":
-        if not (obstacle := int8_obstacle(network)):
-            return PackedRuntime(network, torch.int8)
+        if not (obstacle := int8_obstacle(weights)):
+            return PackedRuntime(weights, torch.int8)
         logger.warning(f'{obstacle} The encoder runs with the precision "auto" instead.')
-    dtype = compute_dtype(precision, network.device)
-    if not _packing_obstacle(network) and onednn.runs_here(dtype):
-        return PackedRuntime(network, dtype)
-    if dtype == torch.bfloat16:
-        network = with_rounded_matrices(network)
-    return partial(run_torch, network, precision)
+    dtype = compute_dtype(precision, weights.device)
+    if not weights.obstacle and onednn.runs_here(dtype):
+        return PackedRuntime(weights, dtype)
+    own = with_rounded_matrices(network()) if dtype == torch.bfloat16 else network()
+    return partial(run_torch, own, precision)
 
 
-def int8_obstacle(network: Any) -> str | None:
-    if obstacle := _packing_obstacle(network):
-        return f"int8 {obstacle}"
+def int8_obstacle(weights: BertWeights) -> str | None:
+    if weights.obstacle:
+        return f"int8 {weights.obstacle}"
     if not (find_spec("onnxruntime") and find_spec("onnx")):
         return "int8 needs ONNX Runtime, which `pip install onnx onnxruntime` adds."
-    return None
-
-
-def _packing_obstacle(network: Any) -> str | None:
-    config = network.config
-    activation = getattr(config, "hidden_act", None) or getattr(config, "activation", None)
-    if network.device.type != "cpu":
-        return "runs only on a CPU."
-    if config.model_type not in _BERT_FAMILIES or activation != "gelu":
-        return (
-            f"needs an encoder with gelu, of one of the types {', '.join(_BERT_FAMILIES)}. "
-            f"This one is {config.model_type} with {activation}."
-        )
-    positions = getattr(config, "position_embedding_type", "absolute")
-    if getattr(config, "is_decoder", False) or positions != "absolute":
-        return "needs a bidirectional encoder with absolute positions."
     return None

@@ -10,7 +10,11 @@ from .precision import autocast
 
 
 def middle_layer(network: Any) -> int:
-    return round(network.config.num_hidden_layers * 2 / 3)
+    return middle_of(network.config.num_hidden_layers)
+
+
+def middle_of(depth: int) -> int:
+    return round(depth * 2 / 3)
 
 
 def layer_stack(network: Any) -> list[torch.nn.Module] | None:

@@ -5,7 +5,7 @@ nothing but the float weights has to be saved.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
-from .packing import Layer, Packing
+from .bert_weights import Affine, Layer, Norm
+from .packing import Packing
 
 # A processor without VNNI adds two products in 16 bits, which larger weights could overflow.
 _WEIGHT_RANGE = 64
@@ -35,7 +36,7 @@ _INPUTS: dict[str, tuple[int, list[str | int]]] = {
 class Int8Layers:
     """From packed embeddings, the packed outputs of layer `middle` and of the last."""
 
-    def __init__(self, layers: Sequence[Layer], middle: int, heads: int) -> None:
+    def __init__(self, layers: Iterable[Layer], middle: int, heads: int) -> None:
         graph, states = _Graph(), ["embeddings"]
         for layer in layers:
             states.append(graph.layer(states[-1], layer, heads))
@@ -78,14 +79,14 @@ class _Graph:
     def layer(self, states: str, parts: Layer, heads: int) -> str:
         attended = self._attention(states, parts.projections, heads)
         # Attention takes a mean of the values, so their bias can wait for the next one.
-        bias = parts.merge(parts.projections[2].bias)
+        bias = torch.nn.functional.linear(parts.projections[2].bias, *parts.merge)
         states = self._residual(states, attended, parts.merge, bias, parts.first_norm)
         (hidden,) = self._products(states, parts.up)
         hidden = self._add("BiasGelu", hidden, parts.up.bias, domain=_CONTRIB)
         return self._residual(states, hidden, parts.down, parts.down.bias, parts.second_norm)
 
-    def _attention(self, states: str, projections: Sequence[torch.nn.Linear], heads: int) -> str:
-        size = projections[0].out_features // heads
+    def _attention(self, states: str, projections: Sequence[Affine], heads: int) -> str:
+        size = len(projections[0].bias) // heads
 
         def take(values: str, places: str) -> str:
             return self._add("Gather", self._add("Reshape", values, np.array([-1, size])), places)
@@ -102,14 +103,14 @@ class _Graph:
         self,
         states: str,
         update: str,
-        linear: torch.nn.Linear,
+        linear: Affine,
         bias: torch.Tensor,
-        norm: torch.nn.LayerNorm,
+        norm: Norm,
     ) -> str:
         total = self._add("Add", self._add("Add", *self._products(update, linear), bias), states)
         return self._add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
-    def _products(self, states: str, *linears: torch.nn.Linear) -> list[str]:
+    def _products(self, states: str, *linears: Affine) -> list[str]:
         """Without the biases.
 
         Each wordpiece has a scale of its own. With one for the whole batch, as in ONNX Runtime's

@@ -4,11 +4,12 @@ Torch's own layers lay each matrix out anew in every pass, and in float32 they u
 slow on AMD processors.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import torch
 
-from .packing import Layer, Packing
+from .bert_weights import Affine, Layer
+from .packing import Packing
 from .precision import compute_dtype
 
 _TYPICAL_PIECES = 512
@@ -24,7 +25,7 @@ def runs_here(dtype: torch.dtype) -> bool:
 class OneDnnLayers:
     """From packed embeddings, the packed outputs of layer `middle` and of the last."""
 
-    def __init__(self, layers: Sequence[Layer], middle: int, dtype: torch.dtype) -> None:
+    def __init__(self, layers: Iterable[Layer], middle: int, dtype: torch.dtype) -> None:
         self._layers, self._middle = [_Layer(layer, dtype) for layer in layers], middle
 
     def __call__(self, states: torch.Tensor, packing: Packing) -> list[torch.Tensor]:
@@ -40,15 +41,15 @@ class _Layer:
     """The states between layers stay in float32."""
 
     def __init__(self, parts: Layer, dtype: torch.dtype) -> None:
-        self._parts, self._dtype = parts, dtype
+        self._norms, self._dtype = (parts.first_norm, parts.second_norm), dtype
         self._projections = [Linear(linear, dtype) for linear in parts.projections]
         self._merge, self._down = Linear(parts.merge, dtype), Linear(parts.down, dtype)
         self._up = Linear(parts.up, dtype, gelu=True)
 
     def __call__(self, states: torch.Tensor, packing: Packing) -> torch.Tensor:
         attended = self._attend(states.to(self._dtype), packing)
-        states = self._parts.first_norm(states + self._merge(attended))
-        return self._parts.second_norm(states + self._down(self._up(states.to(self._dtype))))
+        states = self._norms[0](states + self._merge(attended))
+        return self._norms[1](states + self._down(self._up(states.to(self._dtype))))
 
     def _attend(self, states: torch.Tensor, packing: Packing) -> torch.Tensor:
         size, take = states.shape[1] // packing.from_heads.shape[1], torch.nn.functional.embedding
@@ -63,7 +64,7 @@ class _Layer:
 
 
 class Linear:
-    def __init__(self, linear: torch.nn.Linear, dtype: torch.dtype, gelu: bool = False) -> None:
+    def __init__(self, linear: Affine, dtype: torch.dtype, gelu: bool = False) -> None:
         weights, self._bias = linear.weight.to(dtype), linear.bias.to(dtype)
         self._weights = torch.ops.mkldnn._reorder_linear_weight(weights, _TYPICAL_PIECES)
         self._activation: tuple = ("gelu", [], "none") if gelu else ("none", [], "")

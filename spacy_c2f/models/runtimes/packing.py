@@ -1,32 +1,11 @@
-"""The parts of a BERT-style layer, and the indices that take the padding out of a batch."""
+"""The indices that take the padding out of a batch."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-import torch
 
 # oneDNN compiles and keeps a kernel for each size of input.
 _SIZE_STEP = 16
-
-
-class Layer(NamedTuple):
-    """The parts of one layer, in the order in which they run."""
-
-    projections: Sequence[torch.nn.Linear]
-    """Query, key and value."""
-    merge: torch.nn.Linear
-    first_norm: torch.nn.LayerNorm
-    up: torch.nn.Linear
-    down: torch.nn.Linear
-    second_norm: torch.nn.LayerNorm
-
-    @classmethod
-    def of(cls, layer: torch.nn.Module) -> Self:
-        modules = list(layer.modules())
-        *projections, merge, up, down = (m for m in modules if isinstance(m, torch.nn.Linear))
-        first_norm, second_norm = (m for m in modules if isinstance(m, torch.nn.LayerNorm))
-        return cls(projections, merge, first_norm, up, down, second_norm)
 
 
 class Packing(NamedTuple):

@@ -181,6 +181,10 @@ class CoarseTrainer:
     ) -> None:
         """Load the encoder, or a token-classification `checkpoint`, and cluster the entities."""
         pipe = self.pipe
+        # `spacy debug data` initialises frozen components too.
+        frozen = (nlp or pipe.nlp).config["training"].get("frozen_components", ())
+        if pipe.own_encoder.is_loaded and pipe.name in frozen:
+            return
         targets = [read_target(example, self.seed) for example in get_examples()]
         pipe.remembered = pipe.training = None
         if checkpoint:

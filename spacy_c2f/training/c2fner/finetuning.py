@@ -107,7 +107,7 @@ def prepare_finetuning(
     if encoder is None:
         encoder = copy.deepcopy(coarse.encoder)
     else:
-        encoder.restore(coarse.encoder.source, coarse.encoder.dump())
+        encoder.restore(coarse.encoder.dump())
     tagger = EntityTagger(encoder)
     tagger.start_head(TagSet.io(list(parents)))
     candidates = None

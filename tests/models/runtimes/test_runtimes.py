@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoModel
 
 from spacy_c2f import C2FError, annotate, load, refine
 from spacy_c2f.models.runtimes import choice
+from spacy_c2f.models.runtimes.bert_weights import FAMILIES, BertWeights
 from tests import toy
 
 TEXTS = toy.texts(toy.KINDS, 4, seed=9)
@@ -28,11 +29,19 @@ def network(family, **settings):
     return made
 
 
+def parts(made):
+    return BertWeights(made.config.to_dict(), made.state_dict())
+
+
+def runtime(made, precision):
+    return choice.frozen_runtime(parts(made), lambda: made, precision)
+
+
 def real(layers):
     return torch.stack(list(layers), dim=2)[torch.from_numpy(MASK) == 1]
 
 
-@pytest.mark.parametrize("family", choice._BERT_FAMILIES)
+@pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize(
     ("precision", "least", "most"),
     [("float32", 0, 1e-5), ("bfloat16", 1e-4, 0.02), ("int8", 1e-4, 0.05)],
@@ -40,7 +49,7 @@ def real(layers):
 def test_each_precision_is_close_to_the_network_itself(family, precision, least, most):
     made = network(family)
     exact = real(choice.run_torch(made, "float32", IDS, MASK))
-    found = real(choice.frozen_runtime(made, precision)(IDS, MASK))
+    found = real(runtime(made, precision)(IDS, MASK))
     assert least <= (exact - found).norm() / exact.norm() < most
     assert {weights.dtype for weights in made.parameters()} == {torch.float32}
 
@@ -49,24 +58,24 @@ def test_each_precision_is_close_to_the_network_itself(family, precision, least,
 def test_an_unusual_network_runs_as_it_is(settings):
     made = network("bert", **settings)
     expected = choice.run_torch(made, "float32", IDS, MASK)
-    torch.testing.assert_close(choice.frozen_runtime(made, "float32")(IDS, MASK), expected)
+    torch.testing.assert_close(runtime(made, "float32")(IDS, MASK), expected)
 
 
 def test_in_int8_a_text_does_not_depend_on_its_batch():
-    run = choice.frozen_runtime(network("bert"), "int8")
+    run = runtime(network("bert"), "int8")
     torch.testing.assert_close(run(IDS, MASK)[1][0], run(IDS[:1], MASK[:1])[1][0])
 
 
 def test_matrices_rounded_once_give_what_autocast_gives():
     made = network("mpnet")
     expected = choice.run_torch(made, "bfloat16", IDS, MASK)
-    torch.testing.assert_close(choice.frozen_runtime(made, "bfloat16")(IDS, MASK), expected)
+    torch.testing.assert_close(runtime(made, "bfloat16")(IDS, MASK), expected)
     assert {weights.dtype for weights in made.parameters()} == {torch.float32}
 
 
 def test_int8_names_an_encoder_that_it_cannot_run():
-    assert "bert with relu" in choice.int8_obstacle(network("bert", hidden_act="relu"))
-    assert "mpnet with gelu" in choice.int8_obstacle(network("mpnet"))
+    assert "bert with relu" in choice.int8_obstacle(parts(network("bert", hidden_act="relu")))
+    assert "mpnet with gelu" in choice.int8_obstacle(parts(network("mpnet")))
 
 
 def test_the_precision_is_saved_and_the_weights_stay_exact(refined_folder, tmp_path):

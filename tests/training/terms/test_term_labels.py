@@ -66,8 +66,8 @@ def one_download_and_merge():
     """Every fit would load the same encoder."""
     pretrained, loaded = Encoder.pretrained, {}
 
-    def once(self, source):
-        return loaded.get(source) or loaded.setdefault(source, pretrained(self, source))
+    def once(self, source, frozen):
+        return loaded.get(source) or loaded.setdefault(source, pretrained(self, source, frozen))
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Encoder, "pretrained", once)
@@ -304,7 +304,7 @@ def test_names_that_the_pipeline_scatters_over_unfitting_labels_make_a_new_label
     )
     examples = marked("programming language", *(f"The code is written in [{k}]." for k in found_as))
     assert refine(nlp, examples).labels["programming language"].parents == ("GPE", "PERSON")
-    assert found(nlp, "It was rewritten in COBOL.") == [("COBOL", "programming language")]
+    assert found(nlp, "It was rewritten in JavaScript.") == [("JavaScript", "programming language")]
 
 
 @pytest.mark.parametrize(
