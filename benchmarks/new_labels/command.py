@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Any
@@ -16,19 +17,18 @@ from typer import Option
 from spacy_c2f import C2FError
 from spacy_c2f.data.records import Record
 
-from ..harness import Figures, Results, write_records
+from ..harness import Figures, Results, digest, write_records
 from ..tables import markdown, publish, spread
 from .tasks import Task, read_tasks
 
 _ROOT = Path(__file__).parents[2]
-_RELEASE = "The release, `parents: []`"
+_RELEASE, _DEFAULT = "The release, `parents: []`", "No label file"
 # Each row's entry in the label file, its options, and whether it has the examples.
 _ROWS: dict[str, tuple[dict[str, Any], dict[str, Any], bool]] = {
     _RELEASE: ({"parents": []}, {}, True),
-    "No label file": ({}, {}, True),
-    "`outside: true`": ({"outside": True}, {}, True),
+    _DEFAULT: ({}, {}, True),
     "`parents: []`": ({"parents": []}, {}, True),
-    "`--overwrite-ents`": ({"outside": True}, {"overwrite_ents": True}, True),
+    "No label file, `--overwrite-ents`": ({}, {"overwrite_ents": True}, True),
     "Names only, `outside: true`": ({"outside": True}, {}, False),
 }
 
@@ -45,7 +45,7 @@ def new_labels(
     """Five examples of each label. DATA has a folder for each corpus."""
     results = Results(runs / split)
     tasks = [list(read_tasks(data, split, number)) for number in range(1, sets + 1)]
-    rows = []
+    rows, details = [], ""
     for row in _ROWS:
         checkout = release if row == _RELEASE else _ROOT
         if checkout is None or (only and not row.startswith(tuple(only))):
@@ -53,14 +53,16 @@ def new_labels(
         has_examples = _ROWS[row][2]
         cells = [
             {
-                t.corpus: results.cell(f"{row}|{t.corpus}|{n}", _measure, t, row, checkout)
+                t.corpus: results.cell(f"{row}|{t.corpus}|{n}", _measure, t, row, checkout, runs)
                 for t in own
             }
             for n, own in enumerate(tasks if has_examples else tasks[:1], start=1)
         ]
         rows += [[row, *own] for own in _summarise(cells)]
+        if row == _DEFAULT:
+            details = _details([cell for own in cells for cell in own.values()])
     header = ["", "Corpus", "Macro F1", "F1 of each label", "False alarms, %", "Fit, s"]
-    publish(f"new-labels-{split}", markdown(header, rows), page)
+    publish(f"new-labels-{split}", markdown(header, rows) + details, page)
 
 
 def _summarise(cells: list[dict[str, Figures]]) -> list[list[str]]:
@@ -76,10 +78,31 @@ def _summarise(cells: list[dict[str, Figures]]) -> list[list[str]]:
     return rows
 
 
-def _measure(task: Task, row: str, checkout: Path) -> Figures:
+def _details(cells: list[Figures]) -> str:
+    """Where the mentions are lost, and how well the scores are calibrated."""
+    rows = []
+    for label in dict.fromkeys(label for cell in cells for label in cell["stages"]):
+        own = (cell["stages"][label] for cell in cells if label in cell["stages"])
+        gold, proposed, typed = map(sum, zip(*own, strict=True))
+        rows.append([label, f"{proposed / gold:.0%}", f"{typed / max(proposed, 1):.0%}"])
+    header = ["With no label file", "Gold entities that are candidates", "Of those, typed right"]
+    scores, right = ([v for c in cells for v in c["answers"][k]] for k in ("scores", "right"))
+    bands = []
+    for low, high in pairwise((0, 0.4, 0.6, 0.8, 1)):
+        if own_rows := [row for row, value in enumerate(scores) if low < value <= high]:
+            means = (f"{fmean(side[row] for row in own_rows):.2f}" for side in (scores, right))
+            bands.append([f"Up to {high}", f"{len(own_rows):,}", *means])
+    calibration = markdown(["Score", "Entities", "Mean score", "Share exactly right"], bands)
+    return f"\n\n{markdown(header, rows)}\n\n{calibration}"
+
+
+def _measure(task: Task, row: str, checkout: Path, runs: Path) -> Figures:
     entry, options, with_examples = _ROWS[row]
     options = options | {"labels": {"labels": dict.fromkeys(task.labels, entry)}}
     job = {"model": task.model, "options": options, "with_examples": with_examples}
+    runs.mkdir(parents=True, exist_ok=True)
+    job["cache"] = str(runs.resolve() / f"{digest(task.model, task.test, task.empty)}.spacy")
+    job["gold"] = {record.text: record.entities for record in task.test if record.entities}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "job.json").write_text(json.dumps(job))

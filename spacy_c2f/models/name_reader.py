@@ -38,6 +38,7 @@ class NameReader:
             embeddings = self._plain.get_input_embeddings()
             self.network = copy.deepcopy(self._plain, {id(embeddings): embeddings})
             adapter.merge_into(self.network)
+        self._labels: dict[tuple[str, ...], torch.Tensor] = {}
         self.width: int = self.network.config.hidden_size
         # A later fit may run in another folder.
         place = os.path.abspath(source) if os.path.isdir(source) else source
@@ -55,6 +56,12 @@ class NameReader:
         if self._adapter is None:
             return self.read_texts(names)
         return place_names(self.read_texts(names), self._adapter.name_mean, self._adapter.name_map)
+
+    def read_label(self, phrases: tuple[str, ...]) -> torch.Tensor:
+        """`read_names`, for the phrases of a label that a fit asks about again and again."""
+        if phrases not in self._labels:
+            self._labels[phrases] = self.read_names(phrases)
+        return self._labels[phrases]
 
     def look_up(self, words: Sequence[str]) -> torch.Tensor:
         """Unit vectors (words, width) from the table of wordpieces, with no layer run."""

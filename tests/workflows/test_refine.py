@@ -232,15 +232,13 @@ def test_a_checkpoint_takes_its_memory_from_texts_or_from_the_examples(checkpoin
 
 @pytest.mark.parametrize(("lang", "expected"), [("en", "all-MiniLM"), ("de", "multilingual")])
 def test_default_models_follow_the_language(lang, expected, bert, monkeypatch):
-    from spacy_c2f.models import encoder
-
     asked = []
 
-    def offline(source, *_):
+    def offline(source, **_):
         asked.append(source)
         raise OSError("no network")
 
-    monkeypatch.setattr(encoder, "huggingface_from_pretrained", offline)
+    monkeypatch.setattr("transformers.AutoConfig.from_pretrained", offline)
     nlp = spacy.blank(lang)
     nlp.add_pipe("toy_function")
     with pytest.raises(C2FError, match=f"{expected}.*give a folder"):

@@ -108,7 +108,9 @@ def fit_scorer(lessons: Lessons, prior: TermPrior) -> tuple[TermScorer, torch.Te
         odds[turns == fold], is_right[turns == fold] = _try_on(marks.take(turns == fold), scorer)
     # Examples that the user picked are all right answers, and would only raise every score.
     asked = marks.sampled | (marks.targets == OTHER)
-    corrections = _corrections(marks.terms.vectors[asked], odds[asked], truth[asked])
+    lifts = torch.tensor([_lift(odds[marks.targets == own, own]) for own in range(count)])
+    corrections = _corrections(marks.terms.vectors[asked], odds[asked] + lifts, truth[asked])
+    corrections[-1] += lifts
     return replace(first_scorer(lessons, prior), corrections=corrections), is_right
 
 
@@ -157,6 +159,13 @@ def _try_on(marks: Marks, scorer: TermScorer) -> tuple[torch.Tensor, torch.Tenso
     beaten = best.scatter_reduce(0, marks.owners, rivals.amax(dim=1), "amax") > best
     passes = best.sigmoid() >= scorer.weights["bar"][labels]
     return own, (labels == marks.targets) & passes & ~beaten
+
+
+def _lift(held_out: torch.Tensor) -> float:
+    """What a label's log odds gain if even its two best examples fare badly when held out."""
+    if len(held_out) <= 2:
+        return 0.0
+    return max(settings.HELD_OUT_ODDS - held_out.topk(2).values.mean().item(), 0) / 2
 
 
 def _corrections(vectors: torch.Tensor, odds: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:

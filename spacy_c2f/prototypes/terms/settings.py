@@ -35,6 +35,8 @@ MARKED, REJECTED = 2.58, -2.0
 """What a term adds to the log odds, if the user gave it the label or another answer."""
 EXAMPLES_PULL, NAME_PULL, FREQUENCY_PULL = 1.2, 10.0, 0.5
 """How much each counts in choosing the known type that a label is."""
+HELD_OUT_ODDS = -0.7
+"""The log odds that a label's best examples should reach in a fit without them."""
 CORRECTION_BIAS = 0.5
 """The spread of the prior on the bias that answers add. That on each other weight is 1."""
 

@@ -66,7 +66,7 @@ class TypedVotes:
 def _understood(label: str, reader: NameReader) -> torch.Tensor | None:
     """The vectors of the label's phrases, if one of them is close to a type."""
     assert reader.types
-    names = reader.read_names(label_phrases(label, "", reader.is_word))
+    names = reader.read_label(tuple(label_phrases(label, "", reader.is_word)))
     return names if (names @ reader.types.vectors.T).max() >= _UNDERSTOOD else None
 
 
