@@ -47,5 +47,5 @@ oldest:
 	$(PYTHON) -m venv $(OLDEST)
 	sed -nE 's/^ +([a-z-]+)>=([0-9.]+).*/\1==\2/p' setup.cfg | grep -v pytest | sort -s -u -t= -k1,1 > $(OLDEST)/lowest.txt
 	$(OLDEST)/bin/python -m pip install --quiet --constraint $(OLDEST)/lowest.txt \
-		--editable ".[int8,parquet]" pytest hypothesis
+		--editable ".[parquet]" pytest hypothesis
 	OMP_NUM_THREADS=1 $(OLDEST)/bin/python -m pytest -ra $(QUICK_TESTS)

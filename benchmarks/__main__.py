@@ -15,6 +15,7 @@ from .new_labels.command import new_labels
 from .pipelines import pipelines
 from .readers import readers
 from .speed.command import speed
+from .speed.news import news_speed
 from .unpack import unpack
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -31,6 +32,7 @@ for command in (
     known_names,
     readers,
     speed,
+    news_speed,
 ):
     app.command()(command)
 

@@ -157,7 +157,7 @@ def build_transformer_encoder(
     window: int = 128,
     overlap: int = 32,
     batch_pieces: int = 2048,
-    precision: str = "auto",
+    precision: str = "fastest",
     trainable_layers: int | None = None,
     cache_megabytes: int = 2000,
     runtime: str = "auto",

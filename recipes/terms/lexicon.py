@@ -29,4 +29,5 @@ def build_lexicon(
                 senses[term_key(" ".join(words))].append(row)
     pairs = [(key, row) for key in sorted(senses) for row in senses[key][:SENSES]]
     prior = TermPrior(reader.read_names(common), shares.log(), centre)
-    return Lexicon(prior, *torch.tensor(pairs).T.contiguous(), torch.tensor(list(lineages)))
+    keys, rows = torch.tensor(pairs).T.contiguous()
+    return Lexicon(prior, keys, rows, torch.tensor(list(lineages)))

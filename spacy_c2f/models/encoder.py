@@ -30,7 +30,7 @@ class EncoderSettings:
     window: int = 128
     overlap: int = 32
     batch_pieces: int = 2048
-    precision: str = "auto"
+    precision: str = "fastest"
     trainable_layers: int | None = None
     cache_megabytes: int = 2000
     runtime: str = "auto"
@@ -111,7 +111,9 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         self.settings, self._runtime = settings, None
 
     def dump(self) -> SavedEncoder | None:
-        return self._store and SavedEncoder(self.source, self.fingerprint, *self._store.write())
+        if self._store is None:
+            return None
+        return SavedEncoder(self.source, self.fingerprint, *self._store.write())
 
     def restore(self, saved: SavedEncoder | None) -> None:
         self._store = None

@@ -28,7 +28,7 @@ def load(
     Args:
         model: Its name or folder.
         lang: The tokenizer's language, for a checkpoint. A spaCy pipeline has its own.
-        precision: "auto", "float32", "bfloat16" or "int8". By default, the pipeline's own.
+        precision: "fastest", "auto", "float32", "bfloat16" or "int8". By default, the pipeline's.
         runtime: "auto", or "transformers" to run the encoder as Hugging Face wrote it.
     """
     changes = {

@@ -20,7 +20,7 @@ Runtime = Callable[[np.ndarray, np.ndarray], Sequence[torch.Tensor]]
 """From ids and mask (rows, length), the middle and last layers, each (rows, length, width)."""
 
 _CHOICES = {
-    "precision": ("auto", "float32", "bfloat16", "int8"),
+    "precision": ("fastest", "auto", "float32", "bfloat16", "int8"),
     "runtime": ("auto", "transformers"),
 }
 
@@ -36,12 +36,16 @@ def check_choice(precision: str, runtime: str) -> None:
 def frozen_runtime(
     weights: BertWeights, network: Callable[[], Any], precision: str, runtime: str = "auto"
 ) -> Runtime:
-    """For weights that no longer change. "auto" takes the fastest, which may copy them.
+    """For weights that no longer change. The runtime "auto" may copy them.
 
     `network` gives Hugging Face's own form of them, and is called only if that has to run.
     """
     if runtime == "transformers":
         return partial(run_torch, network(), precision)
+    # Other families have not been shown to keep their accuracy in int8.
+    is_bert = weights.config["model_type"] == "bert"
+    if precision == "fastest" and is_bert and not int8_obstacle(weights):
+        return PackedRuntime(weights, torch.int8)
     if precision == "int8":
         if not (obstacle := int8_obstacle(weights)):
             return PackedRuntime(weights, torch.int8)

@@ -1,4 +1,4 @@
-"""A BERT-style stack of layers as an int8 graph for ONNX Runtime. Needs the `int8` extra.
+"""A BERT-style stack of layers as an int8 graph for ONNX Runtime.
 
 The graph is written straight from the weights, which takes a second where an export takes many, so
 nothing but the float weights has to be saved.

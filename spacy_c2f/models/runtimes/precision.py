@@ -5,7 +5,7 @@ import torch
 
 def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
     """What torch computes in. Emulated bf16 is slower than fp32, so "auto" avoids it."""
-    if precision not in ("auto", "int8"):
+    if precision not in ("fastest", "auto", "int8"):
         return getattr(torch, precision)
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
