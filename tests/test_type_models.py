@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 import spacy
 
-from spacy_c2f import explain, refine
+from spacy_c2f import add_names, explain, refine
 from spacy_c2f.models import type_model
 from spacy_c2f.models.term_model import ENGLISH_TERMS
+from spacy_c2f.training.upstream import Upstream
 
 AIRLINE = ["{} cancelled forty flights.", "We flew home with {}.", "{} ordered twelve new jets."]
 BANK = ["{} raised its mortgage rates.", "She opened an account at {}.", "{} approved the loan."]
@@ -111,3 +112,42 @@ def test_a_labels_name_adds_the_parent_that_few_of_its_examples_show():
     nlp = ruled(GPE=places, ORG=["Arsenal", "Real Madrid"])
     examples = [mark("They travel to {}.", name, "sports_team") for name in [*places, "Arsenal"]]
     assert refine(nlp, examples).labels["sports_team"].parents == ("GPE", "ORG")
+
+
+@pytest.mark.parametrize(("others", "parents"), [([], ("GPE",)), (["HSBC"], ("GPE", "ORG"))])
+def test_a_labels_name_adds_a_parent_that_no_example_shows_if_that_is_split(others, parents):
+    places = ["Bremen", "Hamburg", "Stuttgart", "Munich"]
+    nlp = ruled(GPE=places, ORG=["HSBC", "Real Madrid"])
+    examples = [mark("They travel to {}.", name, "sports_team") for name in places]
+    examples += [mark(frame, name, "bank") for name in others for frame in BANK]
+    assert sorted(refine(nlp, examples).labels["sports_team"].parents) == list(parents)
+    add_names(nlp, {"sports_team": ["Real Madrid"]})
+    assert labels(nlp, "Real Madrid won the cup.") == ["sports_team" if others else "ORG"]
+
+
+def test_a_name_in_the_examples_keeps_its_label_beside_another_kind(tmp_path):
+    nlp = ruled(ORG=["Air France", "Barclays", "Lufthansa", "HSBC"])
+    examples = [
+        mark(f, n, "airline") for f, n in zip(AIRLINE, ["Air France", "Lufthansa"], strict=False)
+    ]
+    examples += [mark(f, n, "bank") for f, n in zip(BANK, ["Barclays", "HSBC"], strict=False)]
+    refine(nlp, examples)
+    nlp.to_disk(tmp_path)
+    text = "Lufthansa, a lender, raised its mortgage rates. The airline Barclays flies jets."
+    assert labels(spacy.load(tmp_path), text) == ["airline", "bank"]
+    nlp.get_pipe("c2f_refine").configure("one_label_per_name", False)
+    assert labels(nlp, text) != ["airline", "bank"]
+
+
+def test_the_text_is_read_only_until_each_parent_has_enough_mentions(monkeypatch):
+    nlp, tagged, tag = ruled(ORG=["Ryanair", "HSBC"], GPE=["Oslo"]), [], Upstream.tag
+    monkeypatch.setattr(Upstream, "tag", lambda own, texts: tagged.extend(texts) or tag(own, texts))
+    filler = " And so it went on." * 10
+    texts = [
+        f"Ryanair left {'Oslo' if n % 9 == 0 else 'town'} at {n}.{filler}" for n in range(3000)
+    ]
+    refine(nlp, [mark(frame, "HSBC", "bank") for frame in BANK], texts=texts)
+    memory = nlp.get_pipe("c2f_refine").memory.prototypes
+    assert len(memory["ORG"]) == memory["ORG"].counts.sum() == 400
+    assert len(memory["GPE"]) > 20
+    assert len(tagged) < 600

@@ -1,4 +1,4 @@
-"""What more labels, a second encoder, longer documents and larger corpora cost."""
+"""What more labels, longer documents and larger corpora cost."""
 
 import tempfile
 import time
@@ -8,8 +8,6 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
-
-import spacy
 
 from spacy_c2f import annotate, load, refine
 from spacy_c2f.data.records import Record
@@ -21,7 +19,6 @@ from .setting import Setting, precisions, ratios
 from .workers import Worker, new_process, peak_gigabytes
 
 Rows = Iterator[list[str]]
-_SUPPORT = "support/fine-5shot-1.jsonl"
 _BATCH = 512
 
 
@@ -29,7 +26,6 @@ def scaling(setting: Setting) -> str:
     with tempfile.TemporaryDirectory() as folder:
         rows = [
             *_refining(setting),
-            *_second_encoder(setting, Path(folder) / "split"),
             *_long_document(setting),
             *(_large_corpus(setting, Path(folder), own) for own in precisions()[-2:]),
         ]
@@ -73,29 +69,6 @@ def _made_up_labels(
         for r in records
     ]
     return only_labels(dealt, (f"{parent}-{n}" for parent in parents for n in range(children)))
-
-
-def _second_encoder(setting: Setting, folder: Path) -> Rows:
-    if not spacy.util.is_package("en_core_web_sm"):
-        yield ["`en_core_web_sm` with `ORG` split", "not installed"]
-        return
-    nlp, support = load("en_core_web_sm"), setting.read(_SUPPORT)
-    labels = {entity.label for record in support for entity in record.entities}
-    examples = only_labels(support, (label for label in labels if label.lower().startswith("org")))
-    refine(nlp, examples, parent="ORG")
-    nlp.to_disk(folder)
-    plain = Worker(taggers.ours, "en_core_web_sm", None)
-    split = {p: Worker(taggers.ours, str(folder), p) for p in precisions()}
-    tasks = {"sentences": setting.sentences(400), "long documents": setting.documents(10, 1000)}
-    for task, texts in tasks.items():
-        workers = [plain, *split.values()]
-        rounds = [[w.seconds(texts, _BATCH) for w in workers] for _ in range(setting.rounds)]
-        before, *after = zip(*rounds, strict=True)
-        for precision, seconds in zip(split, after, strict=True):
-            title = f"Speed that `en_core_web_sm` keeps with `ORG` split, {task}, {precision}"
-            yield [title, ratios(before, seconds)]
-    for worker in (plain, *split.values()):
-        worker.close()
 
 
 def _long_document(setting: Setting) -> Rows:

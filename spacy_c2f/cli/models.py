@@ -13,7 +13,7 @@ LangOption = Annotated[
 ]
 PrecisionOption = Annotated[
     str | None,
-    typer.Option(help="auto, float32, bfloat16 or int8. By default, the pipeline's own."),
+    typer.Option(help="fastest, auto, float32, bfloat16 or int8. By default, the pipeline's."),
 ]
 PipelineArgument = Annotated[
     str, typer.Argument(help="A pipeline or checkpoint, by name or folder.")

@@ -51,3 +51,8 @@ def seeded_rank(seed: int, key: str) -> int:
     """A random rank that depends on the seed and the key alone, not on what else is ranked."""
     message = f"{seed}:{key}".encode(errors="surrogatepass")
     return int.from_bytes(hashlib.blake2b(message, digest_size=16).digest())
+
+
+def checksum(text: str) -> int:
+    """Saved in place of a text."""
+    return seeded_rank(0, text) >> 80

@@ -9,6 +9,8 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..data.hierarchy import LabelTree
+from ..data.name_forms import name_key
+from ..data.records import checksum
 from ..errors import C2FError
 from ..models.encoder import Encoder
 from ..prototypes.memory import Memory
@@ -107,6 +109,9 @@ class Refiner(Follower):
             if not here:
                 continue
             odds = dict(zip(here, split(vectors[list(here.values())]).tolist(), strict=True))
+            if split.marked and self.cfg["one_label_per_name"] is not False:
+                names = {row: checksum(name_key(entities[row].text)) for row in here}
+                odds = {row: split.recall(own, names[row]) for row, own in odds.items()}
             known = self._known({row: entities[row] for row in here}, split.parent, tree)
             # A mention may have come with a finer label, as from a ruler.
             given = {row: label for row, label in enumerate(found) if label != split.parent}

@@ -4,8 +4,8 @@ The names are written out here, so that renaming an attribute cannot change them
 users have saved depend on each one. In a safetensors file, the tensors of the nth entry in the
 JSON file beside it start with "n.".
 
-In version 2, the weights were inside encoder.msgpack, and encoder.json had no fingerprint. It had
-none of the files in term_schema.py.
+In version 2, the weights were inside encoder.msgpack, and encoder.json had no fingerprint. A split
+had no "marked", and there were none of the files in term_schema.py.
 
 In version 1, a mention vector had three parts, without NEIGHBOURS, and there were no files
 called pooled, names or taught.
@@ -119,7 +119,11 @@ def restore_memory(files: Files) -> Memory | None:
 
 
 def dump_splits(splits: Sequence[Split]) -> Files:
-    about = [named(_SPLIT_KEYS, s.parent, s.children, s.fingerprint, s.settings) for s in splits]
+    about = [
+        named(_SPLIT_KEYS, s.parent, s.children, s.fingerprint, s.settings)
+        | {"marked": sorted(s.marked.items())}
+        for s in splits
+    ]
     tensors = [
         {"points": split.points, **_whitening(split.whitening)}
         | named(_MIXTURE, split.mixture.weights, split.mixture.bias, split.mixture.bar)
@@ -137,8 +141,8 @@ def restore_splits(files: Files) -> list[Split] | None:
         parent, children, fingerprint, settings = (entry[key] for key in _SPLIT_KEYS)
         whitening = Whitening(*_take(tensors, index, _WHITENING))
         points, mixture = tensors[f"{index}.points"], Mixture(*_take(tensors, index, _MIXTURE))
-        own = Split(parent, tuple(children), fingerprint, settings, whitening, points, mixture)
-        splits.append(own)
+        fitted = whitening, points, mixture, dict(entry.get("marked", ()))
+        splits.append(Split(parent, tuple(children), fingerprint, settings, *fitted))
     return splits
 
 

@@ -72,7 +72,13 @@ def condense(
 ) -> dict[str, Prototypes]:
     """Cluster single `mentions` into at most `size` prototypes for each of their `labels`."""
     groups = ((label, mentions.take(rows)) for label, rows in rows_by_label(labels).items())
-    return {k: _averaged(own, cluster(clustering_space(own), size, seed)) for k, own in groups}
+    return {label: _averaged(own, _clusters(own, size, seed)) for label, own in groups}
+
+
+def _clusters(mentions: Prototypes, size: int, seed: int) -> torch.Tensor:
+    if len(mentions) <= size:
+        return torch.arange(len(mentions))
+    return cluster(clustering_space(mentions), size, seed)
 
 
 def average_clusters(

@@ -1,12 +1,16 @@
 """The fitted children of one parent."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
 from .mixture import Mixture
 from .whitening import Whitening
+
+# Not a certainty, since two things may share a name.
+_MARKED_ODDS = 300.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Split:
     points: torch.Tensor
     """(points, parts * width): the prototypes, whitened."""
     mixture: Mixture
+    marked: Mapping[int, int] = field(default_factory=dict)
+    """By the checksum of a name in the examples, the column that they give it."""
 
     def __call__(self, vectors: torch.Tensor) -> torch.Tensor:
         """From mention vectors (n, parts, width), probabilities (n, children + 1).
@@ -28,3 +34,10 @@ class Split:
         The last column is "none of these".
         """
         return self.mixture(self.whitening(vectors) @ self.points.T)
+
+    def recall(self, odds: list[float], name: int) -> list[float]:
+        """A mention's probabilities, raised for the label that the examples give its `name`."""
+        if name not in self.marked:
+            return odds
+        raised = [p * _MARKED_ODDS if c == self.marked[name] else p for c, p in enumerate(odds)]
+        return [p / sum(raised) for p in raised]

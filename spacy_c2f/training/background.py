@@ -8,13 +8,26 @@ from spacy.language import Language
 
 from ..errors import C2FError
 from ..prototypes.evidence import MIN_MEMORY
-from ..prototypes.memory import Memory, Prototypes, condense, join
+from ..prototypes.memory import (
+    ALONE,
+    CONTEXT,
+    MIDDLE,
+    PROTOTYPES_PER_LABEL,
+    SENTENCE,
+    Memory,
+    Prototypes,
+    condense,
+    join,
+)
 from ..prototypes.split import Split
 from .mention_reader import MentionReader
 from .model_choice import choose_name_reader
 from .request import FitInput, ModelName
-from .tagged_sample import sample_mentions
+from .tagged_sample import Enough, sample_mentions
 from .upstream import Upstream
+
+# On development data, more mentions of a parent changed nothing. A type model needs fewer still.
+_ENOUGH_MENTIONS = 1000
 
 
 class Background:
@@ -57,12 +70,22 @@ class Background:
             )
         self.reader = replace(self.reader, name_reader=name_reader)
 
-    def memorise(self, upstream: Upstream, data: FitInput) -> None:
-        """Replace the own memory with one of the unlabelled text, if there is any."""
+    def memorise(self, upstream: Upstream, data: FitInput, parents: Collection[str] = ()) -> None:
+        """Replace the own memory with one of the unlabelled text, if there is any.
+
+        With `parents`, the text is read only until it has enough mentions of those.
+        """
         if not data.texts:
             return
-        request, name_reader = data.request, self.reader.name_reader
-        mentions, read = sample_mentions(upstream, data.texts, self.reader, request.max_mentions)
+        request, reader, name_reader = data.request, self.reader, self.reader.name_reader
+        size = PROTOTYPES_PER_LABEL if reader.is_one_type_model else _ENOUGH_MENTIONS
+        enough = Enough(size, parents) if parents else None
+        mentions, read = sample_mentions(
+            upstream, data.texts, reader, request.max_mentions, enough=enough
+        )
+        if reader.is_one_type_model:
+            # Its splits never read these parts, and zeros take no room in a package.
+            read.vectors[:, [MIDDLE, CONTEXT]] = read.readings[:, [ALONE, SENTENCE]] = 0
         self.own = Memory(
             condense(read, [m.label_ for m in mentions], data.memory_prototypes, request.seed),
             self.reader.encoder.fingerprint,

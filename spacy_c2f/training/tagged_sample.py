@@ -1,6 +1,8 @@
 """Tags a sample of unlabelled text until it has given enough mentions."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence, Sized
+from typing import NamedTuple
 
 from spacy.tokens import Span
 
@@ -11,6 +13,13 @@ from ..progress import progress_bar
 from ..prototypes.memory import Prototypes, join
 from .mention_reader import MentionReader
 from .upstream import Upstream
+
+
+class Enough(NamedTuple):
+    """No label needs more `mentions` than this, and reading ends once the `parents` have them."""
+
+    mentions: int
+    parents: Collection[str]
 
 
 def entities_until_full(
@@ -31,16 +40,25 @@ def sample_mentions(
     reader: MentionReader,
     cap: int,
     labels: Collection[str] = (),
+    enough: Enough | None = None,
 ) -> tuple[list[Span], Prototypes]:
     """The first `cap` entities, of any label or of these `labels`, and their vectors."""
-    mentions: list[Span] = []
-    read = []
-    for entities in entities_until_full(upstream, texts, mentions, cap):
-        wanted = [e for e in entities if not labels or e.label_ in labels][: cap - len(mentions)]
+    seen: list[str] = []
+    sizes: Counter[str] = Counter()
+    mentions, read = [], []
+    for entities in entities_until_full(upstream, texts, seen, cap):
+        wanted = []
+        for entity in [e for e in entities if not labels or e.label_ in labels][: cap - len(seen)]:
+            seen.append(entity.label_)
+            sizes[entity.label_] += 1
+            if not enough or sizes[entity.label_] <= enough.mentions:
+                wanted.append(entity)
         mentions += wanted
         read.append(reader.read(wanted))
         for doc in {entity.doc for entity in entities}:
             release_mentions(doc)
+        if enough and all(sizes[parent] >= enough.mentions for parent in enough.parents):
+            break
     if not mentions:
         raise C2FError(
             f"The pipeline finds no {' or '.join(labels) or 'entity'} in --texts. Give text like "

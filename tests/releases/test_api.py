@@ -165,7 +165,7 @@ REGISTERED = {
         "window": 128,
         "overlap": 32,
         "batch_pieces": 2048,
-        "precision": "auto",
+        "precision": ...,
         "trainable_layers": None,
         "cache_megabytes": 2000,
     },

@@ -19,8 +19,8 @@ KINDS = [
     "mined-classes",
     "miner-cfg",
 ]
-CURRENT = ["../v2/fast-shared", "../v2/known-names"]
-KINDS += CURRENT
+CURRENT = ["../v3/known-names", "../v3/terms"]
+KINDS += ["../v2/fast-shared", "../v2/known-names", *CURRENT]
 
 
 @pytest.fixture(autouse=True)
@@ -98,8 +98,9 @@ def test_its_kept_examples_are_quoted():
     assert "".join(nearest[0].quote) in toy.texts(["airline"], 5)
 
 
-def test_version_2_keeps_its_names_and_can_be_added_to():
-    nlp = spacy.load(FOLDER / "../v2/known-names")
+@pytest.mark.parametrize("kind", ["../v2/known-names", "../v3/known-names"])
+def test_it_keeps_its_names_and_can_be_added_to(kind):
+    nlp = spacy.load(FOLDER / kind)
     summary = refine(nlp, toy.sentences(["school"], 3), add=True)
     used = {label: own.examples_used for label, own in summary.labels.items()}
     assert used == {"airline": 5, "bank": 5, "school": 3}

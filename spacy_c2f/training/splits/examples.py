@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from ...data.name_forms import name_key
-from ...data.records import seeded_rank
+from ...data.records import checksum
 from ...pipeline.taught import Mark, Taught
 from ...prototypes.memory import PROTOTYPES_PER_LABEL, Prototypes, join
 from ..mention_reader import MentionReader
@@ -94,10 +94,6 @@ class Examples:
         ]
         unmarked = [self._unmarked] if "_unmarked" in vars(self) else self._earlier_unmarked()
         return merge_rows([(marks, self.vectors), *unmarked])
-
-
-def checksum(text: str) -> int:
-    return seeded_rank(0, text) >> 80
 
 
 def apart_from(marks: Sequence[Mark], others: Iterable[Mark]) -> list[int]:

@@ -35,7 +35,7 @@ from .growth import Growth
 from .held_out import chance_notes, fall_notes
 from .name_evidence import NameEvidence, fit_with_names
 from .parent_types import TypedVotes
-from .pooled_labels import choose_pooled
+from .pooled_labels import choose_pooled, with_marked_names
 
 
 class Learned(NamedTuple):
@@ -73,7 +73,8 @@ class SplitsFit:
         tree = LabelTree.from_children({p: s.children for p, s in splits.items()} | new.children)
         order = tree.top_down()
         self.named.settle(tree, self.notes)
-        background.memorise(self.upstream, self.data)
+        roots = {root for parent in new.children for root in tree.roots(parent)}
+        background.memorise(self.upstream, self.data, roots)
         labels = self._usable_labels({*new.children, *tree.descendants(*new.children)})
         fits: dict[str, SplitFit] = {}
         with progress_bar("Fitting", len(new.children), "parent") as bar:
@@ -81,7 +82,7 @@ class SplitsFit:
                 memory = background.mentions_of(parent, splits.values())
                 exhaustive = self._is_exhaustive(parent, lineages)
                 fits[parent] = self._fit(parent, tree, labels, memory, exhaustive)
-                splits[parent] = fits[parent].split
+                splits[parent] = with_marked_names(fits[parent].split, self.examples.marks, tree)
                 bar.update()
         setting = self.request.one_label_per_name
         rows = self.examples.to_keep(any(own.found_by == "examples" for own in lineages.values()))

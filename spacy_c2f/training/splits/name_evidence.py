@@ -8,7 +8,7 @@ from dataclasses import replace
 import torch
 
 from ...data.hierarchy import LabelTree
-from ...data.records import Entity, Record
+from ...data.records import Entity, Record, checksum
 from ...errors import C2FError
 from ...pipeline.known_names import Entry, KnownNames
 from ...pipeline.refine import Refiner
@@ -21,7 +21,6 @@ from ..parents import Lineage, tree_of
 from ..request import FitInput
 from ..support import Support
 from ..upstream import Upstream
-from .examples import checksum
 
 NAMES_PER_LABEL = 50
 Votes = Callable[[str], Counter[str]]

@@ -5,6 +5,7 @@ en_core_web_sm may call two of five companies GPE. The type model knows that the
 
 from collections import Counter
 from collections.abc import Callable, Collection
+from functools import cached_property
 
 import torch
 from torch.nn.functional import normalize
@@ -38,11 +39,26 @@ class TypedVotes:
             self._checked[label] = self._check(label)
         return self._checked[label]
 
+    @cached_property
+    def _main_parents(self) -> set[str]:
+        """Those that the pipeline gives to most examples of some fine label."""
+        sizes = Counter(label for label in self._examples.labels if label not in self._coarse)
+        return {
+            parent
+            for label, size in sizes.items()
+            for parent, votes in self._examples.votes(label).items()
+            if 2 * votes > size
+        }
+
     def _check(self, label: str) -> Counter[str]:
         votes, examples = self._examples.votes(label), self._examples.labels.count(label)
         # What the pipeline says of every example is its habit, which it has in other text too.
         doubtful = [parent for parent in votes if votes[parent] < examples]
-        if not doubtful or not (reader := self._load_reader()) or not reader.types:
+        # A name may add a parent that no example has, but only one that is split anyway.
+        possible = self._main_parents | votes.keys() if votes else set()
+        if not (doubtful or possible - votes.keys()):
+            return votes
+        if not (reader := self._load_reader()) or not reader.types:
             return votes
         parents = sorted({*self._coarse, *votes})
         rows = [row for row, own in enumerate(self._examples.labels) if own == label]
@@ -50,9 +66,8 @@ class TypedVotes:
         wrong = [parent for parent in doubtful if fits.get(parent, 0) < 0]
         kept = Counter({parent: count for parent, count in votes.items() if parent not in wrong})
         # Examples such as "Bayern" may pass for places, but a sports team is an organisation.
-        if (
-            named := _best(parent_fits(typical_mentions(label, reader), parents, reader))
-        ) and named in votes:
+        named = _best(parent_fits(typical_mentions(label, reader), parents, reader))
+        if named and named in possible:
             kept[named] = max(votes.values())
         if not kept:
             if not (best := _best(fits)):

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...data.hierarchy import LabelTree
 from ...data.wording import quote
 from ...pipeline.refine import Refiner
 from ...pipeline.taught import Mark
+from ...prototypes.memory import NEIGHBOURS
+from ...prototypes.split import Split
 from .examples import Examples
 
 
@@ -34,6 +37,16 @@ def choose_pooled(
                 "one label throughout a document, pass --one-label-per-name."
             )
     return dict(sorted(pooled.items()))
+
+
+def with_marked_names(split: Split, marks: Sequence[Mark], tree: LabelTree) -> Split:
+    """The split, with the names of its examples, unless the context decides their labels."""
+    if split.whitening.weights[NEIGHBOURS]:
+        return split
+    branches, answers = tree.branches(split.parent), (*split.children, split.parent)
+    varying = {label for own in _disputed_names(marks, branches).values() for label in own}
+    given = ((mark.name, branches[mark.label]) for mark in marks if mark.label in branches)
+    return replace(split, marked={n: answers.index(own) for n, own in given if own not in varying})
 
 
 def _disputed_names(marks: Sequence[Mark], branches: dict[str, str]) -> dict[int, set[str]]:

@@ -30,13 +30,16 @@ def homeless_labels(support: Support, labels: Collection[str], type_model: str) 
         if not has_terms and max(votes[label].values(), default=0) == sizes[label]:
             continue
         usual = {k for k, n in votes[label].items() if 2 * n > sizes[label]}
-        coarse = sorted(usual | {name for name in pooled if pooled[name] >= _USUAL_VOTES})
+        common = usual | {name for name in pooled if pooled[name] >= _USUAL_VOTES}
+        coarse = sorted({*common, *votes[label]})
         reader = load_name_reader(type_model)
         own = [span for span, name in zip(spans, support.labels, strict=True) if name == label]
         fits = parent_fits(reader.read_mentions(own)[:, IN_CONTEXT], coarse, reader)
         named = parent_fits(typical_mentions(label, reader), coarse, reader)
         # A parent such as MISC has no fit, good or bad. It is kept unless the miner runs anyway.
         is_held = bool(usual - fits.keys()) or (votes[label].total() == sizes[label] and not fits)
-        if max([-1, *fits.values(), *named.values()]) < 0 and (has_terms or not is_held):
+        # A few stray votes make a parent only if the label's name fits it.
+        best = max([-1, *named.values(), *(fits[name] for name in common & fits.keys())])
+        if best < 0 and (has_terms or not is_held):
             homeless.add(label)
     return homeless

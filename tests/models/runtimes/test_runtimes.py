@@ -78,6 +78,19 @@ def test_int8_names_an_encoder_that_it_cannot_run():
     assert "mpnet with gelu" in choice.int8_obstacle(parts(network("mpnet")))
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_default_is_int8_only_for_bert_and_where_it_can_run(family, monkeypatch, caplog):
+    def last(precision):
+        return runtime(made, precision)(IDS, MASK)[1]
+
+    made = network(family)
+    assert not last("int8").equal(last("auto"))
+    assert last("fastest").equal(last("int8" if family == "bert" else "auto"))
+    monkeypatch.setattr(choice, "find_spec", lambda name: None)
+    assert last("fastest").equal(last("auto"))
+    assert not caplog.text
+
+
 def test_the_precision_is_saved_and_the_weights_stay_exact(refined_folder, tmp_path):
     exact, quick = load(refined_folder), load(refined_folder, precision="int8")
     found = toy.answers(quick, TEXTS)
