@@ -155,7 +155,7 @@ def _score(*arguments: Any) -> dict[str, float]:
 def build_transformer_encoder(
     name: str | None = None,
     window: int = 128,
-    overlap: int = 32,
+    overlap: int = 16,
     batch_pieces: int = 2048,
     precision: str = "fastest",
     trainable_layers: int | None = None,

@@ -28,7 +28,7 @@ from .wordpieces import Pieces
 @dataclass(frozen=True)
 class EncoderSettings:
     window: int = 128
-    overlap: int = 32
+    overlap: int = 16
     batch_pieces: int = 2048
     precision: str = "fastest"
     trainable_layers: int | None = None

@@ -163,7 +163,7 @@ REGISTERED = {
     "architectures TransformerEncoder": {
         "name": None,
         "window": 128,
-        "overlap": 32,
+        "overlap": ...,
         "batch_pieces": 2048,
         "precision": ...,
         "trainable_layers": None,
