@@ -71,10 +71,20 @@ def train_coarse(runs: Path, gpu_id: int, config: str = "coarse") -> Figures:
     return run_module("spacy", "train", CONFIGS / f"{config}.cfg", *paths, *options)
 
 
-def train_here(config: str, overrides: Mapping[str, Any], gpu_id: int) -> Language:
-    """What `spacy train` does with a file of configs/, but in this process, and saving nothing."""
+def train_here(
+    config: str,
+    overrides: Mapping[str, Any],
+    gpu_id: int,
+    prepare: Callable[[Language], None] | None = None,
+) -> Language:
+    """What `spacy train` does with a file of configs/, but in this process, and saving nothing.
+
+    `prepare` may change the pipeline once it is initialised.
+    """
     with contextlib.redirect_stdout(sys.stderr):
         nlp = init_nlp(load_config(CONFIGS / config, overrides=dict(overrides)), use_gpu=gpu_id)
+        if prepare:
+            prepare(nlp)
         return train(nlp, use_gpu=gpu_id, stdout=io.StringIO())[0]
 
 

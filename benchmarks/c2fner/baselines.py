@@ -87,7 +87,7 @@ class Rivals:
         self._nlp, self._corpus, self._name_model = nlp, corpus, name_model
         self._test = [make_doc(nlp, replace(record, entities=())) for record in test]
 
-    def protonet(self, support: Sequence[Record]) -> list[Doc]:
+    def nearest_mean(self, support: Sequence[Record]) -> list[Doc]:
         tags, vectors, ids = self._read_support(support)
         return self._decoded(tags, protonet_scores(self._tokens, vectors, ids, len(tags.tags)))
 

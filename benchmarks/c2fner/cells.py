@@ -1,77 +1,63 @@
-"""Measures one method on one support set, and trains the coarse models that this takes."""
+"""Measures one method on one support set."""
 
-import shutil
 import time
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-import spacy
+import safetensors.torch
+import torch
 from spacy.language import Language
 
 from spacy_c2f import C2FError, load
-from spacy_c2f.data.annotations import read_annotations
+from spacy_c2f.data.docs import make_example
+from spacy_c2f.data.labels import labels_of
 from spacy_c2f.data.records import Record
 from spacy_c2f.evaluation.scoring import score_entities
+from spacy_c2f.models.tags import TagSet
 from spacy_c2f.prototypes.memory import PROTOTYPES_PER_LABEL
-from spacy_c2f.training.model_choice import ENGLISH_MODEL
+from spacy_c2f.training.c2fner.fine_stage import marked_target
+from spacy_c2f.training.c2fner.finetuning import find_coarse
 from spacy_c2f.training.request import Request
 from spacy_c2f.training.splits.fitting import SplitsFit
-from spacy_c2f.workflows.convert import convert
 
 from ..caching import FrozenOutputs, encode_once
-from ..harness import (
-    CONFIGS,
-    Figures,
-    Results,
-    as_options,
-    digest,
-    figures,
-    placeable,
-    run_module,
-    score,
-    train_here,
-)
+from ..harness import Figures, Results, digest, figures, placeable, score, train_here
 from .baselines import Rivals
+from .coarse_models import MARGIN, OBJECTIVE_FILE, PLAIN, CoarseModels, Protocol, read_records
+from .objectives.batch import train_with
+from .objectives.container import Container
+from .objectives.scl import Scl
 
-IN_DOMAIN = "fewnerd"
-RIVALS = ("protonet", "nnshot", "structshot", "regression")
-# Whether the coarse stage has the margin loss, and whether the fine stage has the mixtures.
-FINETUNED = {
-    "finetune": (True, True),
-    "no-margin": (False, True),
-    "no-mixtures": (True, False),
-    "plain": (False, False),
+# The coarse model, and how `Rivals` tags with it.
+RIVALS = {
+    "mean": (PLAIN, "nearest_mean"),
+    "nnshot": (PLAIN, "nnshot"),
+    "structshot": (PLAIN, "structshot"),
+    "regression": (PLAIN, "regression"),
+    "protonet": ("protonet", "nearest_mean"),
 }
-_DEV_SHARE, _BATCH_SENTENCES, _CROSS_DOMAIN_MARGIN = 0.03, 32, 0.2
-
-
-@dataclass(frozen=True)
-class Protocol:
-    data: Path
-    runs: Path
-    corpus: str = IN_DOMAIN
-    corpus_file: Path | None = None
-    """The coarse corpus, unless it is Few-NERD."""
-    plain_model: str | None = None
-    """A finished model that was trained on that corpus with the cross-entropy alone."""
-    split: str = "test"
-    sets: tuple[int, ...] = (1, 2, 3)
-    seeds: tuple[int, ...] = (0,)
-    coarse_overrides: dict[str, Any] = field(default_factory=dict)
-    fine_overrides: dict[str, Any] = field(default_factory=dict)
-    name_model: str = ENGLISH_MODEL
-    gpu_id: int = -1
+# The coarse model, and whether the fine stage has the mixtures.
+FINETUNED = {
+    "finetune": (MARGIN, True),
+    "no-margin": (PLAIN, True),
+    "no-mixtures": (MARGIN, False),
+    "plain": (PLAIN, False),
+    "SCL": ("SCL", False),
+    "FCDC": ("FCDC", False),
+    "CONTaiNER": ("CONTaiNER", False),
+}
 
 
 class Cells:
     def __init__(self, protocol: Protocol) -> None:
         self.protocol, self._results = protocol, Results(protocol.runs)
-        self._blank = spacy.blank("en")
-        self._corpus_file = protocol.corpus_file or protocol.data / "train.txt"
+        self.models = CoarseModels(protocol)
         self._test_file = protocol.data / f"{protocol.split}.txt"
-        self._frozen = {True: FrozenOutputs(), False: FrozenOutputs()}
+        self._frozen: dict[str, FrozenOutputs] = defaultdict(FrozenOutputs)
+        self._rivals: dict[str, Rivals] = {}
         self._memories: dict[int, Any] = {}
 
     def measure(
@@ -79,15 +65,17 @@ class Cells:
     ) -> list[Figures]:
         """A result for each support set, and for each seed where the method depends on one."""
         protocol, found = self.protocol, []
-        margin = FINETUNED[method][0] if method in FINETUNED else method not in RIVALS
+        model = self.models.name((FINETUNED.get(method) or RIVALS.get(method) or [MARGIN])[0])
         for number in protocol.sets:
             support = self._support_file(labels, shots, number)
             for seed in protocol.seeds if method in FINETUNED else [0]:
                 settings = protocol.fine_overrides if method in FINETUNED else protocol.name_model
                 inputs = digest(support, self._test_file, settings, prototypes)
-                key = f"{self._model_name(margin)}, {method}, {support.stem}, seed {seed}, {inputs}"
+                key = f"{model}, {method}, {support.stem}, seed {seed}, {inputs}"
                 arguments: tuple[Any, ...]
-                if method in FINETUNED:
+                if method == "CONTaiNER":
+                    arguments = self._container, support, labels, seed
+                elif method in FINETUNED:
                     arguments = self._finetune, method, support, labels, shots, seed
                 elif method in RIVALS:
                     arguments = self._rival, method, support, labels
@@ -99,8 +87,7 @@ class Cells:
     def test(self, labels: int) -> list[Record]:
         if labels == 66:
             return self._test
-        support = self._read(self._support_file(labels, 5, self.protocol.sets[0]))
-        merged = {entity.label for record in support for entity in record.entities}
+        merged = set(labels_of(self.support(labels, 5)))
         return [
             replace(
                 r, entities=tuple(e._replace(label=_merge(e.label, merged)) for e in r.entities)
@@ -110,19 +97,20 @@ class Cells:
 
     @cached_property
     def _test(self) -> list[Record]:
-        return self._read(self._test_file)
+        return read_records(self._test_file)
 
-    def _read(self, path: Path) -> list[Record]:
-        return read_annotations(path, self._blank).records
+    def support(self, labels: int, shots: int) -> list[Record]:
+        """The first set."""
+        return read_records(self._support_file(labels, shots, self.protocol.sets[0]))
 
     def _support_file(self, labels: int, shots: int, number: int) -> Path:
         scheme = "fine" if labels == 66 else "medium-fine"
         return self.protocol.data / "support" / f"{scheme}-{shots}shot-{number}.jsonl"
 
     def _finetune(self, method: str, support: Path, labels: int, shots: int, seed: int) -> Figures:
-        margin, mixtures = FINETUNED[method]
+        kind, mixtures = FINETUNED[method]
         overrides: dict[str, Any] = {
-            "paths.model": str(self._model(margin)),
+            "paths.model": self.models.place(kind),
             # The last model counts, so no dev set is consulted.
             "paths.train": str(support),
             "paths.dev": str(support),
@@ -132,26 +120,38 @@ class Cells:
         if not mixtures:
             overrides["initialize.components.c2f_refine.loss"] = None
         start = time.perf_counter()
-        nlp = train_here("finetune.cfg", overrides, self.protocol.gpu_id)
+        prepare = partial(train_with, Scl) if method == "SCL" else None
+        nlp = train_here("finetune.cfg", overrides, self.protocol.gpu_id, prepare)
         seconds = time.perf_counter() - start
         fine: Any = nlp.get_pipe("c2f_refine")
-        self._frozen[margin].lend(fine.encoder)
+        self._frozen[kind].lend(fine.encoder)
         return score(nlp, self.test(labels)) | {"seconds": seconds}
 
-    @cached_property
-    def _rivals(self) -> Rivals:
-        nlp = load(self._model(margin=False))
-        encode_once(nlp)
-        corpus = self._read(self._coarse_corpus[0])
-        return Rivals(nlp, corpus, self._test, self.protocol.name_model)
+    def _container(self, support: Path, labels: int, seed: int) -> Figures:
+        """It is tuned with its own loss, and then tags by the nearest support token."""
+        torch.manual_seed(seed)
+        folder, records = self.models.place("CONTaiNER"), read_records(support)
+        nlp = load(folder)
+        model = find_coarse(nlp).model
+        model.start_head(TagSet.io(sorted(labels_of(records))))
+        objective = Container(model.encoder.width, 0).to(model.head.weight.device)
+        objective.load_state_dict(safetensors.torch.load_file(Path(folder, OBJECTIVE_FILE)))
+        objective.tune(model, [marked_target(make_example(nlp, r).reference) for r in records])
+        docs = Rivals(nlp, [], self._test, self.protocol.name_model).nnshot(records)
+        return figures(score_entities(zip(docs, self.test(labels), strict=True), {}))
 
     def _rival(self, method: str, support: Path, labels: int) -> Figures:
-        docs = getattr(self._rivals, method)(self._read(support))
+        kind, way = RIVALS[method]
+        if kind not in self._rivals:
+            encode_once(nlp := load(self.models.place(kind)))
+            corpus = read_records(self.models.corpus[0])
+            self._rivals[kind] = Rivals(nlp, corpus, self._test, self.protocol.name_model)
+        docs = getattr(self._rivals[kind], way)(read_records(support))
         return figures(score_entities(zip(docs, self.test(labels), strict=True), {}))
 
     @cached_property
     def _fast_pipeline(self) -> Language:
-        nlp = load(self._model(margin=True))
+        nlp = load(self.models.place(MARGIN))
         encode_once(nlp)
         nlp.add_pipe("c2f_refine")
         return nlp
@@ -162,7 +162,7 @@ class Cells:
         refiner: Any = nlp.get_pipe("c2f_refine")
         refiner.splits, refiner.memory = [], self._memories.get(prototypes)
         request = Request(
-            examples=placeable(nlp, refiner.name, self._read(support))[0],
+            examples=placeable(nlp, refiner.name, read_records(support))[0],
             texts=None if refiner.memory else self.protocol.data / "train.txt",
             exhaustive=True,
             use_names=use_names,
@@ -172,52 +172,6 @@ class Cells:
         refiner.adopt(*SplitsFit(refiner, data).run()[0])
         self._memories[prototypes] = refiner.memory
         return score(nlp, self.test(labels))
-
-    def _model_name(self, margin: bool) -> str:
-        if self.protocol.plain_model and not margin:
-            return self.protocol.plain_model
-        inputs = digest(self._corpus_file, self.protocol.coarse_overrides)
-        return f"{self.protocol.corpus}-{'margin' if margin else 'plain'}-{inputs}"
-
-    @cached_property
-    def _coarse_corpus(self) -> tuple[Path, Path]:
-        stem = self.protocol.runs / "corpus" / self.protocol.corpus
-        train, dev = (Path(f"{stem}-{part}.spacy") for part in ("train", "dev"))
-        if self.protocol.corpus_file:
-            convert(self._corpus_file, train, dev_output=dev, dev_share=_DEV_SHARE)
-        else:
-            convert(self._corpus_file, train, coarse=True)
-            convert(self.protocol.data / "dev.txt", dev, coarse=True)
-        return train, dev
-
-    def _model(self, margin: bool) -> Path | str:
-        """The folder of the coarse model, which is trained if it is not there."""
-        protocol = self.protocol
-        if protocol.plain_model and not margin:
-            return protocol.plain_model
-        folder = protocol.runs / "models" / self._model_name(margin)
-        if folder.exists():
-            return folder
-        train, dev = self._coarse_corpus
-        overrides: dict[str, Any] = {"paths.train": str(train), "paths.dev": str(dev)}
-        if protocol.corpus_file:
-            lengths = [len(record.tokens or ()) for record in self._read(train)]
-            words = int(round(_BATCH_SENTENCES * sum(lengths) / len(lengths), -1))
-            overrides["training.batcher.words"] = words
-            overrides["components.c2f_coarse.loss.margin"] = _CROSS_DOMAIN_MARGIN
-        overrides |= protocol.coarse_overrides
-        if not margin:
-            loss = "components.c2f_coarse.loss"
-            overrides = {k: v for k, v in overrides.items() if not k.startswith(loss)} | {
-                loss: None
-            }
-        scratch = protocol.runs / "training"
-        options = ["--output", scratch, "--gpu-id", protocol.gpu_id, *as_options(overrides)]
-        run_module("spacy", "train", CONFIGS / "coarse-paper.cfg", *options)
-        folder.parent.mkdir(exist_ok=True)
-        (scratch / "model-last").rename(folder)
-        shutil.rmtree(scratch)
-        return folder
 
 
 def _merge(label: str, merged: set[str]) -> str:

@@ -12,10 +12,13 @@ from spacy_c2f import C2FError
 from spacy_c2f.data.wording import count
 from spacy_c2f.pipeline.loading import use_gpu
 from spacy_c2f.training.model_choice import ENGLISH_MODEL
+from spacy_c2f.workflows.output import staged_file
 
 from ..harness import read_numbers, read_overrides
 from ..tables import markdown, publish, spread
-from .cells import FINETUNED, IN_DOMAIN, RIVALS, Cells, Protocol
+from .cells import Cells
+from .coarse_models import IN_DOMAIN, MARGIN, OBJECTIVES, PLAIN, Protocol
+from .maps import maps_page
 from .published import LONG_TAIL, SCORES
 
 TITLES = {
@@ -25,12 +28,29 @@ TITLES = {
     "no-margin": "Without the margin loss",
     "no-mixtures": "Without retrieval and mixtures",
     "plain": "Plain BERT",
+    "mean": "Nearest class mean",
     "protonet": "ProtoNet",
     "nnshot": "NNShot",
     "structshot": "StructShot",
     "regression": "Sentence encoder and logistic regression",
 }
-_COMPARED = ["fast", "fast-unnamed", "finetune", "plain", *RIVALS, "SCL", "CONTaiNER", "FCDC"]
+_COMPARED = [
+    "fast",
+    "fast-unnamed",
+    "finetune",
+    "plain",
+    "mean",
+    "nnshot",
+    "structshot",
+    "regression",
+]
+_ABLATED, _TRAINED = (
+    ["finetune", "no-margin", "no-mixtures", "plain"],
+    ["finetune", "plain", *OBJECTIVES],
+)
+_MAPPED = {MARGIN: "The margin loss", PLAIN: "Plain BERT"} | {
+    k: TITLES.get(k, k) for k in OBJECTIVES
+}
 
 
 def _comparison(
@@ -44,11 +64,9 @@ def _comparison(
     for method in methods:
         row = [TITLES.get(method, method)]
         for column in columns:
-            ours = (
-                spread(cells.measure(method, *column), "micro", "macro") if method in TITLES else ""
-            )
+            ours = spread(cells.measure(method, *column), "micro", "macro")
             quoted = SCORES.get(cells.protocol.corpus, {}).get(method, {}).get(column, ())
-            row += [ours or "not run", " / ".join(f"{value:.1f}" for value in quoted)]
+            row += [ours, " / ".join(f"{value:.1f}" for value in quoted)]
         rows.append(row)
     return markdown(header, rows)
 
@@ -83,14 +101,15 @@ def _cluster_count(cells: Cells, labels: Sequence[int]) -> str:
 TABLES: dict[str, Callable[[Cells, Sequence[int]], str]] = {
     "in-domain": lambda cells, labels: _comparison(cells, _COMPARED, labels, (1, 5)),
     "cross-domain": lambda cells, labels: _comparison(cells, _COMPARED, labels, (5,)),
-    "ablation": lambda cells, labels: _comparison(cells, list(FINETUNED), labels, (1, 5)),
+    "ablation": lambda cells, labels: _comparison(cells, _ABLATED, labels, (1, 5)),
+    "losses": lambda cells, labels: _comparison(cells, _TRAINED, labels, (5,)),
     "long-tail": _long_tail,
     "cluster-count": _cluster_count,
 }
 
 
 def c2fner(
-    table: Annotated[str, Argument(help=", ".join(TABLES))],
+    table: Annotated[str, Argument(help=", ".join([*TABLES, "maps"]))],
     data: Annotated[Path, Argument(help="The Few-NERD folder.")],
     corpus: Annotated[
         str, Option(help="For cross-domain: conll2003, ontonotes, or any other name.")
@@ -105,14 +124,15 @@ def c2fner(
     coarse_options: Annotated[str, Option(help="Overrides of coarse-paper.cfg.")] = "",
     fine_options: Annotated[str, Option(help="Overrides of finetune.cfg.")] = "",
     name_model: str = ENGLISH_MODEL,
+    parent: Annotated[str, Option(help="For maps: the coarse label.")] = "organization",
     split: str = "test",
     runs: Path = Path("runs/c2fner"),
-    page: Annotated[Path | None, Option(help="A Markdown file to write the table into.")] = None,
+    page: Annotated[Path | None, Option(help="Markdown for a table, HTML for the maps.")] = None,
     gpu_id: int = -1,
 ) -> None:
     """One table of the C2FNER paper, measured beside the published figures."""
-    if table not in TABLES:
-        raise C2FError(f"There is no table '{table}'. Use one of: {', '.join(TABLES)}.")
+    if table not in (known := [*TABLES, "maps"]):
+        raise C2FError(f"There is no table '{table}'. Use one of: {', '.join(known)}.")
     across, sizes = table == "cross-domain", read_numbers(labels, "--labels")
     if across and corpus_file is None:
         raise C2FError("The cross-domain table needs a coarse corpus. Pass --corpus-file.")
@@ -133,6 +153,12 @@ def c2fner(
         name_model=name_model,
         gpu_id=gpu_id,
     )
+    if table == "maps":
+        content, page = maps_page(Cells(protocol), parent, _MAPPED), page or runs / "maps.html"
+        with staged_file(page) as staged:
+            staged.write_text(content, encoding="utf-8")
+        print(f"Wrote {page}.")
+        return
     text = TABLES[table](Cells(protocol), sizes)
     # A page can hold these tables for several corpora or label sets.
     name = {"cross-domain": f"{table} {corpus}", "in-domain": f"{table} {labels}"}.get(table, table)

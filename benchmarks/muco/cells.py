@@ -1,19 +1,32 @@
-"""One training run of configs/miner.cfg for each method, corpus and support set."""
+"""One run for each method, corpus and support set."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import spacy
+import torch
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.util import load_config, registry
+
 from spacy_c2f.data.docs import make_doc
+from spacy_c2f.data.records import Record
 from spacy_c2f.evaluation.scoring import score_entities
 
-from ..harness import Figures, Results, digest, train_here, write_records
+from ..harness import CONFIGS, Figures, Results, digest, train_here, write_records
+from .authors_scorer import authors_f1
+from .baselines.bert import bert
+from .baselines.maml import maml
+from .baselines.network import Network, Tagger, marked_docs
+from .baselines.tapnet import tapnet
 from .tasks import TASKS, Task
 
-METHODS = {"MUCO": "muco", "WS": "kmeans", "WPN": "muco"}
+_RIVALS = {"MAML": maml, "L-TapNet with CDT": tapnet, "BERT": bert}
+METHODS = ("MUCO", "WS", "WPN", "PN", *_RIVALS)
 
 
 @dataclass(frozen=True)
@@ -27,13 +40,14 @@ class Cells:
     classes: int
     overrides: Mapping[str, Any]
     gpu_id: int
+    _pretrained: dict[tuple[str, int], Tagger] = field(default_factory=dict)
 
     @cached_property
     def task(self) -> Task:
         return TASKS[self.corpus](self.data)
 
     def measure(self, method: str, shots: int, classes: int | None = None) -> list[Figures]:
-        classes = 0 if method == "WPN" else classes or self.classes
+        classes = classes or self.classes if method in ("MUCO", "WS") else 0
         results, recipe = Results(self.runs), digest(self.overrides, self.base_sentences)
         name = f"{self.split}, {self.corpus}, {method}, {classes} classes, {shots} shots, {recipe}"
         return [
@@ -41,25 +55,66 @@ class Cells:
         ]
 
     def _run(self, method: str, classes: int, shots: int, number: int) -> Figures:
-        task = self.task
+        task, scored = self.task, self.task.scored(self.split)
+        support, test = task.support(shots, number), [r for own in scored.values() for r in own]
+        if method in _RIVALS:
+            docs = self._rival(method, shots, support, test)
+        else:
+            nlp = self._train_miner(method, classes, support, number)
+            docs = list(nlp.pipe(self._unmarked(nlp, test)))
+        figures = {}
+        for name, records in scored.items():
+            own, docs = docs[: len(records)], docs[len(records) :]
+            scores = score_entities(zip(own, records, strict=True), {}, only=task.labels)
+            figures[name] = scores.fine.macro_f1
+            if "authors" not in figures:
+                figures["authors"] = authors_f1(own, marked_docs(self._blank, records), task.labels)
+        return figures
+
+    def _train_miner(
+        self, method: str, classes: int, support: Sequence[Record], seed: int
+    ) -> Language:
         with tempfile.TemporaryDirectory() as folder:
-            support = write_records(task.support(shots, number), Path(folder, "support.jsonl"))
+            examples = write_records(support, Path(folder, "support.jsonl"))
+            base = write_records(self._base, Path(folder, "base.jsonl"))
             overrides = {
-                "nlp.lang": task.lang,
-                "paths.base": write_records(
-                    task.base[: self.base_sentences], Path(folder, "base.jsonl")
-                ),
-                "paths.train": support,
-                "paths.dev": support,
-                "system.seed": number,
+                "nlp.lang": self.task.lang,
+                "paths.base": None if method == "PN" else base,
+                "paths.train": examples,
+                "paths.dev": examples,
+                "system.seed": seed,
                 "training.logger.progress_bar": None,
-                "initialize.components.c2f_miner.method": METHODS[method],
+                "initialize.components.c2f_miner.method": "kmeans" if method == "WS" else "muco",
                 "initialize.components.c2f_miner.classes": classes,
             }
-            nlp = train_here("miner.cfg", overrides | dict(self.overrides), self.gpu_id)
-        figures = {}
-        for name, records in task.scored(self.split).items():
-            docs = nlp.pipe(make_doc(nlp, replace(record, entities=())) for record in records)
-            scores = score_entities(zip(docs, records, strict=True), {}, only=task.labels)
-            figures[name] = scores.fine.macro_f1
-        return figures
+            return train_here("miner.cfg", overrides | dict(self.overrides), self.gpu_id)
+
+    def _rival(
+        self, method: str, shots: int, support: Sequence[Record], test: Sequence[Record]
+    ) -> list[Doc]:
+        """The support sets of one size share the pre-training."""
+        if (method, shots) not in self._pretrained:
+            torch.manual_seed(0)
+            config = load_config(CONFIGS / "miner.cfg", dict(self.overrides), interpolate=True)
+            model = registry.resolve({"model": config["components"]["c2f_miner"]["model"]})["model"]
+            base, labels = marked_docs(self._blank, self._base), sorted(self.task.labels)
+            network = Network(model.pretrained(model.source), base)
+            self._pretrained.clear()
+            self._pretrained[method, shots] = _RIVALS[method](network, base, labels, shots)
+        docs = self._unmarked(self._blank, test)
+        found = self._pretrained[method, shots](marked_docs(self._blank, support), docs)
+        for doc, entities in zip(docs, found, strict=True):
+            doc.set_ents([Span(doc, *entity) for entity in entities])
+        return docs
+
+    @cached_property
+    def _blank(self) -> Language:
+        return spacy.blank(self.task.lang)
+
+    @property
+    def _base(self) -> list[Record]:
+        return self.task.base[: self.base_sentences]
+
+    @staticmethod
+    def _unmarked(nlp: Language, records: Sequence[Record]) -> list[Doc]:
+        return [make_doc(nlp, replace(record, entities=())) for record in records]

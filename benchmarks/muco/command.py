@@ -15,25 +15,38 @@ from ..vectors import keeping_vectors
 from .cells import METHODS, Cells
 from .tasks import TASKS
 
-# Tong et al. 2021, Tables 1, 2, 5 and 6: MUCO and WPN by shots. The last two name no shot count.
-_PUBLISHED = {
-    "conll2003": {1: (82.69, 81.40), 5: (95.78, 94.68)},
-    "re3d": {1: (41.57, 40.27), 5: (42.37, 39.68)},
-    "cluener": {1: (75.80, 73.50), 5: (80.64, 80.04)},
+# Tong et al. 2021, Tables 1, 2, 5 and 6, by shots. The last two name no shot count.
+_QUOTED = ("MUCO", "WPN", "PN", "MAML", "BERT", "L-TapNet with CDT")
+_PUBLISHED: dict[str, dict[int, tuple[float, ...]]] = {
+    "conll2003": {
+        1: (82.69, 81.40, 52.10, 79.80, 54.28, 73.31),
+        5: (95.78, 94.68, 72.70, 95.37, 70.54, 83.97),
+    },
+    "re3d": {
+        1: (41.57, 40.27, 26.75, 37.83, 26.13, 23.34),
+        5: (42.37, 39.68, 27.77, 40.52, 28.09, 35.83),
+    },
+    "cluener": {1: (75.80, 73.50, 22.81, 73.08, 21.77), 5: (80.64, 80.04, 69.92, 79.78, 69.61)},
     "anem": {5: (28.31, 26.90)},
     "snips": {5: (72.04, 70.56)},
 }
+_EXACT = {"filtered": "Exact, filtered", "whole": "Exact, all"}
 
 
 def _methods(cells: Cells) -> str:
     header, rows = ["Macro F1"], [[method] for method in METHODS]
+    sets = list(cells.task.scored(cells.split))
     for shots in (1, 5):
-        header += [f"{count(shots, 'shot')}, filtered", "Paper", "Whole test set"]
-        quoted = dict(zip(("MUCO", "WPN"), _PUBLISHED[cells.corpus].get(shots, ()), strict=False))
+        header += [
+            f"{count(shots, 'shot')}: authors' scorer",
+            "Paper",
+            *map(_EXACT.__getitem__, sets),
+        ]
+        quoted = dict(zip(_QUOTED, _PUBLISHED[cells.corpus].get(shots, ()), strict=False))
         for method, row in zip(METHODS, rows, strict=True):
             own = cells.measure(method, shots)
             paper = f"{quoted[method]:.1f}" if method in quoted else ""
-            row += [spread(own, "filtered"), paper, spread(own, "whole")]
+            row += [spread(own, "authors"), paper, *(spread(own, name) for name in sets)]
     return markdown(header, rows)
 
 
@@ -41,11 +54,8 @@ def _class_count(cells: Cells) -> str:
     rows = []
     for classes in (0, 1, 5, 25):
         runs = [cells.measure("MUCO" if classes else "WPN", shots, classes) for shots in (1, 5)]
-        rows.append(
-            [str(classes), *(spread(own, k) for own in runs for k in ("filtered", "whole"))]
-        )
-    header = ["1 shot, filtered", "Whole test set", "5 shots, filtered", "Whole test set"]
-    return markdown(["Mined classes", *header], rows)
+        rows.append([str(classes), *(spread(own, "whole") for own in runs)])
+    return markdown(["Mined classes", "1 shot", "5 shots"], rows)
 
 
 TABLES = {"methods": _methods, "class-count": _class_count}

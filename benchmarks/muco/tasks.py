@@ -13,7 +13,7 @@ import spacy
 from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Record
 
-_DEV_SENTENCES = 500
+_DEV_SENTENCES, _FEWEST_FILTERED = 500, 100
 _SNIPS_HELD_OUT = ("RateBook", "SearchCreativeWork")
 
 
@@ -31,13 +31,14 @@ class Task:
     lang: str = "en"
 
     def scored(self, split: str) -> dict[str, list[Record]]:
-        """Filtered sentences have a few-shot entity and no other, as the authors' do."""
+        """Filtered sentences have a few-shot entity and no other, as the authors' do.
+
+        They are left out if they are too few to say anything.
+        """
         whole = self.test if split == "test" else self.pool[: self._dev_size]
         own = [r for r in whole if r.entities and all(e.label in self.labels for e in r.entities)]
-        return {
-            "filtered": self.filtered if self.filtered and split == "test" else own,
-            "whole": whole,
-        }
+        own = self.filtered if self.filtered and split == "test" else own
+        return ({"filtered": own} if len(own) >= _FEWEST_FILTERED else {}) | {"whole": whole}
 
     def support(self, shots: int, number: int) -> list[Record]:
         """Whole sentences, until each label has at least `shots` mentions."""

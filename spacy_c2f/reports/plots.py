@@ -62,14 +62,20 @@ def split_map(split: Split, mentions: Sequence[MapPoint]) -> Markup:
     sureness, owners = split.mixture(split.points @ split.points.T).max(dim=1)
     order = sureness.argsort(descending=True, stable=True)
     shown = {
-        child: order[owners[order] == index][:_PROTOTYPES_A_LABEL]
+        child: split.points[order[owners[order] == index][:_PROTOTYPES_A_LABEL]]
         for index, child in enumerate(split.children)
     }
     vectors = split.whitening(torch.stack([mention.vector for mention in mentions]))
-    places = iter(
-        _flattened(torch.cat([vectors, *(split.points[rows] for rows in shown.values())]))
-    )
-    colours = _colours(split.children)
+    whitened = [own._replace(vector=v) for own, v in zip(mentions, vectors, strict=True)]
+    return vector_map(f"A map of {split.parent}", whitened, shown)
+
+
+def vector_map(
+    title: str, mentions: Sequence[MapPoint], shown: Mapping[str, torch.Tensor]
+) -> Markup:
+    """`shown` has the prototypes (k, width) of each label that gets a colour."""
+    vectors = torch.stack([mention.vector for mention in mentions])
+    places, colours = iter(_flattened(torch.cat([vectors, *shown.values()]))), _colours(list(shown))
     parts = []
     for mention, (x, y) in zip(mentions, places, strict=False):
         fill, hint = colours.get(mention.label or "", _GREY), element("title", mention.hint)
@@ -83,7 +89,7 @@ def split_map(split: Split, mentions: Sequence[MapPoint]) -> Markup:
         element("span", element("b", "● ", style=f"color: {colour}"), name, class_="key")
         for name, colour in (*colours.items(), ("any other", _GREY))
     )
-    return joined([_svg(f"A map of {split.parent}", parts), element("p", *keys)])
+    return joined([_svg(title, parts), element("p", *keys)])
 
 
 def _flattened(vectors: torch.Tensor) -> list[list[float]]:

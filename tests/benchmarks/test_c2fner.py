@@ -10,46 +10,71 @@ from benchmarks.c2fner.command import c2fner
 from benchmarks.harness import as_options, run_module
 from benchmarks.tables import publish
 from spacy_c2f import C2FError
-from tests import forks, toy
+from tests import toy
 
 
-def test_a_table_is_measured_written_and_then_resumed(fewnerd, bert, tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "run_module", forks.run_module)
+@pytest.fixture(scope="module")
+def settings(bert, tmp_path_factory):
     coarse = toy.coarse_overrides(bert)
     del (
         coarse["components.c2f_coarse.name_model"],
         coarse["components.c2f_coarse.memory_prototypes"],
     )
-    page = tmp_path / "page.md"
-    page.write_text("Before\n<!-- in-domain 39 -->\nold\n<!-- end -->\nAfter\n")
-    settings = {
-        "labels": "39",
+    return {
         "sets": "1",
         "coarse_options": " ".join(as_options(coarse)),
         "fine_options": "--training.optimizer.learn_rate.rate 0.003 "
         "--initialize.after_init.min_steps 0",
         "name_model": bert,
-        "runs": tmp_path / "runs",
-        "page": page,
+        "runs": tmp_path_factory.mktemp("runs"),
     }
+
+
+def rows_of(page):
+    return {
+        line.split(" | ")[0][2:]: line.split(" | ")[1:] for line in page.read_text().split("\n")
+    }
+
+
+def test_a_table_is_measured_written_and_then_resumed(fewnerd, settings, tmp_path, monkeypatch):
+    page = tmp_path / "page.md"
+    page.write_text("Before\n<!-- in-domain 39 -->\nold\n<!-- end -->\nAfter\n")
+    settings = settings | {"labels": "39", "page": page}
     c2fner("in-domain", fewnerd, **settings)
-    written = page.read_text()
+    written, rows = page.read_text(), rows_of(page)
     assert written.startswith("Before\n<!-- in-domain 39 -->\n|")
     assert written.endswith("<!-- end -->\nAfter\n")
-    rows = {line.split(" | ")[0]: line.split(" | ")[1:] for line in written.splitlines()}
-    assert rows["| SCL"] == ["not run", "18.5 / 19.4", "not run", "40.9 / 38.9 |"]
+    assert rows["NNShot"][1::2] == ["13.8 / 11.4", "31.7 / 30.2 |"]
     for title in ("`fast`", "`finetune`", "Plain BERT", "Sentence encoder and logistic regression"):
-        assert float(rows[f"| {title}"][2].split()[0]) > 50, title
+        assert float(rows[title][2].split()[0]) > 50, title
     # A made-up name is all that a token's neighbours share, so these mostly split an entity.
-    for title in ("ProtoNet", "NNShot", "StructShot"):
-        assert float(rows[f"| {title}"][2].split()[0]) > 5, title
+    for title in ("Nearest class mean", "NNShot", "StructShot"):
+        assert float(rows[title][2].split()[0]) > 5, title
 
-    for name in ("run_module", "train_here", "load"):
+    for name in ("train_here", "load"):
         monkeypatch.setattr(cells, name, None)
     c2fner("in-domain", fewnerd, **settings)
     assert page.read_text() == written
     with pytest.raises(TypeError, match="not callable"):
         c2fner("in-domain", fewnerd, **settings | {"fine_options": "--training.dropout 0.2"})
+
+
+def test_each_loss_trains_a_model_of_its_own_which_is_scored_and_mapped(
+    fewnerd, settings, tmp_path
+):
+    c2fner("losses", fewnerd, page=tmp_path / "page.md", **settings)
+    rows = rows_of(tmp_path / "page.md")
+    for title, least in {"SCL": 30, "FCDC": 30, "ProtoNet": 5, "CONTaiNER": 5}.items():
+        assert float(rows[title][0].split()[0]) > least, title
+    files = settings["runs"].glob("models/*/c2f_coarse/encoder.safetensors")
+    assert len({file.read_bytes() for file in files}) == 6
+
+    c2fner("maps", fewnerd, parent="ORG", page=tmp_path / "maps.html", **settings)
+    first, *others = (tmp_path / "maps.html").read_text().split("<svg")[1:]
+    assert [own.count("<circle") for own in (first, *others)] == [30] * 6
+    assert "A prototype of ORG-" in first and not any("<polygon" in own for own in others)
+    with pytest.raises(C2FError, match="a coarse label"):
+        c2fner("maps", fewnerd, parent="PLACE", **settings)
 
 
 def test_a_module_runs_in_a_process_that_is_measured(tmp_path):

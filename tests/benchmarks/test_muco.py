@@ -6,7 +6,8 @@ import re
 import pytest
 
 from benchmarks.learning_curve import learning_curve
-from benchmarks.muco import cells
+from benchmarks.muco import cells, tasks
+from benchmarks.muco.baselines import maml, tapnet
 from benchmarks.muco.command import muco
 from benchmarks.muco.tasks import TASKS
 from tests import toy
@@ -35,22 +36,27 @@ def re3d(tmp_path):
     return tmp_path
 
 
-def test_the_few_shot_label_is_only_in_the_support_sets(re3d):
+def test_the_few_shot_label_is_only_in_the_support_sets(re3d, monkeypatch):
     task = TASKS["re3d"](re3d)
     assert "Person" not in {entity.label for record in task.base for entity in record.entities}
     assert [len(task.support(shots, 0)) for shots in (1, 5)] == [1, 5]
     assert not set(task.support(5, 0)) & set(task.scored("dev")["whole"])
+    assert [len(own) for own in task.scored("test").values()] == [20]
+    monkeypatch.setattr(tasks, "_FEWEST_FILTERED", 4)
     assert [len(own) for own in task.scored("test").values()] == [4, 20]
 
 
 def test_a_table_is_measured_once_and_then_resumed(re3d, bert, monkeypatch):
     options = f"--paths.encoder {bert} --components.c2f_miner.model.trainable_layers 0"
     arguments = {"sets": "0", "options": options, "runs": re3d / "runs", "page": re3d / "page.md"}
+    monkeypatch.setattr(tasks, "_FEWEST_FILTERED", 4)
+    monkeypatch.setattr(maml, "_EPISODES", 30)
+    monkeypatch.setattr(tapnet, "_EPISODES", 60)
     muco("methods", re3d, "re3d", **arguments)
     table = (re3d / "page.md").read_text()
     scores = json.loads((re3d / "runs" / "results.json").read_text())
-    assert len(scores) == 6
-    assert max(cell["filtered"] for cell in scores.values()) > 0.5
+    assert len(scores) == 14
+    assert all(own["filtered"] > 0.3 for key, own in scores.items() if "5 shots" in key), table
     assert re.search(r"\| MUCO \| [\d.]+ \| 41.6 \|", table)
     monkeypatch.setattr(cells, "train_here", None)
     muco("methods", re3d, "re3d", **arguments)

@@ -32,7 +32,7 @@ from ..model_choice import choose_name_reader
 from ..targets import Target, labels_of, read_target, run_tagger
 
 # The head starts from random weights, so it gets a higher rate than the encoder.
-_HEAD_RATE_FACTOR = 10
+HEAD_RATE_FACTOR = 10
 _WARMUP_BATCH, _WARMUP_RATE = 32, 5e-5
 
 
@@ -44,7 +44,7 @@ class CoarseTraining:
         self.model, self.loss, self.settings = model, settings.loss, settings
         # A checkpoint may have had any tag scheme, but from here on it learns BIO.
         model.tags = TagSet(model.tags.tags, strict=True)
-        self.optimizer = AdamW(model.encoder, list(model.head.parameters()), _HEAD_RATE_FACTOR)
+        self.optimizer = AdamW(model.encoder, list(model.head.parameters()), HEAD_RATE_FACTOR)
         self._anchors: Anchors | None = None
         self._assigned: dict[MentionKey, int] = {}
         self._sample = MentionSample(settings.memory_mentions)

@@ -1,0 +1,1 @@
+"""The rivals that train the encoder with a loss of their own."""

@@ -1,0 +1,25 @@
+"""Prototypical networks (Snell et al. 2017). Each batch is an episode."""
+
+import torch
+
+from .batch import Batch, Objective
+
+
+def episode_loss(tokens: torch.Tensor, labels: torch.Tensor, shown: torch.Tensor) -> torch.Tensor:
+    """The `tokens` (n, d) that are `shown` (n,) make the prototypes, and the others are queries.
+
+    A query whose label is not shown is left out.
+    """
+    present, numbered = labels[shown].unique(return_inverse=True)
+    members = torch.nn.functional.one_hot(numbered).to(tokens)
+    prototypes = members.T @ tokens[shown] / members.sum(dim=0)[:, None]
+    asked = ~shown & torch.isin(labels, present)
+    # A query's own squared length is the same for every prototype.
+    logits = 2 * tokens[asked] @ prototypes.T - prototypes.square().sum(dim=1)
+    truth = torch.searchsorted(present, labels[asked])
+    return torch.nn.functional.cross_entropy(logits, truth, reduction="sum") / max(len(truth), 1)
+
+
+class ProtoNet(Objective):
+    def forward(self, batch: Batch) -> torch.Tensor:
+        return episode_loss(batch.tokens, batch.labels, batch.sentences % 2 == 0)

@@ -1,0 +1,26 @@
+"""Supervised contrastive learning (Khosla et al. 2020, Gunel et al. 2021), on entities' tokens."""
+
+import torch
+from torch.nn.functional import normalize
+
+from .batch import Batch, Objective
+
+_WEIGHT, _TEMPERATURE = 0.9, 0.3
+
+
+def supervised_contrastive_loss(
+    vectors: torch.Tensor, labels: torch.Tensor, temperature: float
+) -> torch.Tensor:
+    """Among the other `vectors` (n, d), each should pick those that share its label (n,)."""
+    itself = torch.eye(len(labels), dtype=torch.bool, device=labels.device)
+    alike, units = (labels[:, None] == labels) & ~itself, normalize(vectors, dim=1)
+    picks = (units @ units.T / temperature).masked_fill(itself, -1e4).log_softmax(dim=1)
+    losses = -(picks * alike).sum(dim=1) / alike.sum(dim=1).clamp(min=1)
+    return losses.sum() / alike.any(dim=1).sum().clamp(min=1)
+
+
+class Scl(Objective):
+    def forward(self, batch: Batch) -> torch.Tensor:
+        inside = batch.labels > 0
+        own = supervised_contrastive_loss(batch.tokens[inside], batch.labels[inside], _TEMPERATURE)
+        return (1 - _WEIGHT) * batch.cross_entropy + _WEIGHT * own

@@ -1,0 +1,1 @@
+"""The MUCO paper's rivals that are no setting of miner.cfg."""
