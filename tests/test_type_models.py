@@ -6,8 +6,10 @@ import pytest
 import spacy
 
 from spacy_c2f import add_names, explain, refine
+from spacy_c2f.data.records import Entity, Record
 from spacy_c2f.models import type_model
 from spacy_c2f.models.term_model import ENGLISH_TERMS
+from spacy_c2f.prototypes import settings
 from spacy_c2f.training.upstream import Upstream
 
 AIRLINE = ["{} cancelled forty flights.", "We flew home with {}.", "{} ordered twelve new jets."]
@@ -151,3 +153,21 @@ def test_the_text_is_read_only_until_each_parent_has_enough_mentions(monkeypatch
     assert len(memory["ORG"]) == memory["ORG"].counts.sum() == 400
     assert len(memory["GPE"]) > 20
     assert len(tagged) < 600
+
+
+def test_checked_rows_that_fit_no_label_leave_a_label_more_room(monkeypatch):
+    def score():
+        refine(nlp := ruled(ORG=[*others, "Ryanair", "Finnair"]), examples)
+        return explain(nlp, nlp("Finnair opened a route.").ents[0])
+
+    others = ["Boeing", "Airbus", "Heathrow", "Maersk", "Amtrak", "Nokia", "Embraer", "Expedia"]
+    examples = [mark(frame, "Ryanair", "airline") for frame in AIRLINE]
+    for name, frame in zip(others, AIRLINE * 3, strict=False):
+        text, marks = mark(frame, name, "ORG")
+        entities = (Entity(*marks["entities"][0]),)
+        examples.append(Record(text, entities, complete=False, sampled=entities))
+    protected = score()
+    monkeypatch.setattr(settings, "_WITH_SAMPLED_ROWS", settings.FastSettings())
+    plain = score()
+    assert protected.label == "airline"
+    assert protected.score > plain.runners_up.get("airline", plain.score) + 0.05

@@ -13,6 +13,8 @@ from .type_model import ENGLISH, SHIPPED
 
 ENGLISH_TERMS = "terms-en-v1"
 FILE = "terms.safetensors"
+NOTICE = SHIPPED / ENGLISH_TERMS / "NOTICE.txt"
+"""WordNet's licence, which must go with every copy of a lexicon."""
 # Saved pipelines depend on these names, and on those of the head's weights.
 _PRIOR = ("prior.types", "prior.log_shares", "prior.centre")
 _LEXICON = {

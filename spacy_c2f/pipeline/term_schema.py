@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from ..models.term_model import TermModel
+from ..models.term_model import NOTICE, TermModel
 from ..prototypes.terms.fitting import Lessons, Marks
 from ..prototypes.terms.scorer import Likeness, TermScorer
 from ..prototypes.terms.spans import Terms
@@ -35,7 +35,7 @@ def dump_terms(finders: Sequence[TermFinder], head: TermModel | None) -> Files:
         for finder in finders
     ]
     files = pack("terms", about, [_scorer(f.scorer) | _lessons(f.lessons) for f in finders])
-    return files | {"term_head.safetensors": head.to_bytes()}
+    return files | {"term_head.safetensors": head.to_bytes(), "term_head.txt": NOTICE.read_bytes()}
 
 
 def _scorer(scorer: TermScorer) -> Tensors:

@@ -52,6 +52,8 @@ class FastSettings:
     """Scales the final logits, so that the scores match the accuracy."""
 
 
+# Most rows from `suggest` are often "none of these", which would take the rare labels' mentions.
+_WITH_SAMPLED_ROWS = FastSettings(margin=2.4)
 _OTHER_ENCODER = FastSettings(
     parts=(1.0, 0.7, 0.7),
     whitened=64,
@@ -93,5 +95,6 @@ _NO_TYPES = FastSettings(
 def settings_for(evidence: Evidence) -> FastSettings:
     """Another encoder's cosines are lower, and another name model knows less."""
     if evidence.encoder_knows_types:
-        return FastSettings()
+        is_sampled = evidence.sampled is not None and evidence.sampled.any()
+        return _WITH_SAMPLED_ROWS if is_sampled else FastSettings()
     return _OTHER_ENCODER if evidence.types else _NO_TYPES

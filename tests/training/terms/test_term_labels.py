@@ -253,6 +253,7 @@ def test_with_a_split_there_is_one_encoder_on_disk_and_no_text(tmp_path):
     assert not any(
         b"zorkitis" in file.read_bytes() for file in files if file.name != "encoder.msgpack"
     )
+    assert "Princeton University" in (tmp_path / "c2f_miner" / "term_head.txt").read_text()
     loaded = spacy.load(tmp_path)
     assert toy.answers(loaded, TEXTS) == toy.up_to_rounding(before)
     assert found(loaded, "Finnair cancelled flights over malaria.") == [
