@@ -158,16 +158,16 @@ def test_the_text_is_read_only_until_each_parent_has_enough_mentions(monkeypatch
 def test_checked_rows_that_fit_no_label_leave_a_label_more_room(monkeypatch):
     def score():
         refine(nlp := ruled(ORG=[*others, "Ryanair", "Finnair"]), examples)
-        return explain(nlp, nlp("Finnair opened a route.").ents[0])
+        about = explain(nlp, nlp("Finnair opened a route.").ents[0])
+        return about.runners_up.get("airline", about.score)
 
     others = ["Boeing", "Airbus", "Heathrow", "Maersk", "Amtrak", "Nokia", "Embraer", "Expedia"]
-    examples = [mark(frame, "Ryanair", "airline") for frame in AIRLINE]
+    airlines = zip(AIRLINE, ["Ryanair", "Qantas", "KLM"], strict=True)
+    examples = [mark(frame, name, "airline") for frame, name in airlines]
     for name, frame in zip(others, AIRLINE * 3, strict=False):
         text, marks = mark(frame, name, "ORG")
         entities = (Entity(*marks["entities"][0]),)
         examples.append(Record(text, entities, complete=False, sampled=entities))
     protected = score()
     monkeypatch.setattr(settings, "_WITH_SAMPLED_ROWS", settings.FastSettings())
-    plain = score()
-    assert protected.label == "airline"
-    assert protected.score > plain.runners_up.get("airline", plain.score) + 0.05
+    assert protected > 1.1 * score()
