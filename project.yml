@@ -73,6 +73,7 @@ workflows:
   c2fner-table-4: [c2fner-ablation]
   c2fner-table-5: [c2fner-long-tail]
   c2fner-figure-3: [c2fner-cluster-count]
+  c2fner-losses: [c2fner-trained-rivals]
 
 commands:
   - name: train-coarse
@@ -236,6 +237,16 @@ commands:
         ${vars.table_options}
     no_skip: true
 
+  - name: c2fner-trained-rivals
+    help: Run the rivals of Table 2 that train with a loss of their own
+    script:
+      - >-
+        python -m benchmarks c2fner losses "${vars.fewnerd}"
+        --sets ${vars.sets} --seeds ${vars.seeds} --gpu-id ${vars.gpu_id} --page "${vars.tables}"
+        --coarse-options="${vars.coarse_options}" --fine-options="${vars.fine_options}"
+        ${vars.table_options}
+    no_skip: true
+
   - name: c2fner-long-tail
     help: Run Table 5 of the C2FNER paper, which scores rare labels
     script:
@@ -257,7 +268,7 @@ commands:
     no_skip: true
 
   - name: muco-methods
-    help: Compare MUCO with its paper's baselines, WS (k-means) and WPN (no mining), on one corpus
+    help: Compare MUCO with its paper's baselines on one corpus
     script:
       - >-
         python -m benchmarks muco methods "${vars.corpora}" ${vars.muco_corpus}
