@@ -13,7 +13,7 @@ from spacy.language import Language
 from spacy_c2f.models.runtimes import onednn
 from spacy_c2f.models.runtimes.bert_weights import Affine
 from spacy_c2f.models.runtimes.hugging_face import layer_stack
-from spacy_c2f.models.runtimes.int8 import open_session
+from spacy_c2f.models.runtimes.int8 import new_model, open_session
 
 _ROWS, _INNER, _COLUMNS = 2048, 768, 3072
 
@@ -52,7 +52,8 @@ def _integer_product() -> Callable[[], object]:
         [helper.make_tensor_value_info("product", TensorProto.INT32, None)],
         [numpy_helper.from_array(np.ones((_INNER, _COLUMNS), np.int8), "right")],
     )
-    return partial(open_session(graph).run, None, {"left": np.ones((_ROWS, _INNER), np.uint8)})
+    session = open_session(new_model(graph).SerializeToString())
+    return partial(session.run, None, {"left": np.ones((_ROWS, _INNER), np.uint8)})
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -12,6 +12,7 @@ import spacy
 import torch
 
 from spacy_c2f import load
+from spacy_c2f.data.wording import count
 
 from ..tables import markdown
 from . import taggers
@@ -73,8 +74,8 @@ def peers(setting: Setting) -> str:
     rates = " and ".join(f"{peak / 1e9:.0f} in {precision}" for precision, peak in peaks.items())
     return (
         markdown([*header, "Start", "Peak memory", "Share of peak"], rows)
-        + f"\n\nOn {torch.get_num_threads()} threads, a single call of the stock pipeline took "
-        f"{1000 * median(stock['calls']) / len(calls):.0f} ms.\n"
+        + f"\n\nOn {count(torch.get_num_threads(), 'thread')}, a single call of the stock pipeline "
+        f"took {1000 * median(stock['calls']) / len(calls):.0f} ms.\n"
         f"Matrix products peaked, in billions of operations a second, at {rates}."
     )
 

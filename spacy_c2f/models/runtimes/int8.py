@@ -37,10 +37,7 @@ class Int8Layers:
     """From packed embeddings, the packed outputs of layer `middle` and of the last."""
 
     def __init__(self, layers: Iterable[Layer], middle: int, heads: int) -> None:
-        graph, states = _Graph(), ["embeddings"]
-        for layer in layers:
-            states.append(graph.layer(states[-1], layer, heads))
-        self._session = open_session(graph.finish([states[middle], states[-1]]))
+        self._session = open_session(_write_model(layers, middle, heads))
 
     def __call__(self, states: torch.Tensor, packing: Packing) -> list[torch.Tensor]:
         inputs = {
@@ -53,7 +50,20 @@ class Int8Layers:
         return [torch.from_numpy(output) for output in self._session.run(None, inputs)]
 
 
-def open_session(graph: Any) -> Any:
+def _write_model(layers: Iterable[Layer], middle: int, heads: int) -> bytes:
+    """The graph is freed on return, before ONNX Runtime makes its own copies."""
+    graph, states = _Graph(), ["embeddings"]
+    for layer in layers:
+        states.append(graph.layer(states[-1], layer, heads))
+    return graph.finish([states[middle], states[-1]])
+
+
+def new_model(graph: Any) -> Any:
+    opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=9)
+
+
+def open_session(model: bytes) -> Any:
     """On as many threads as torch has."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
@@ -61,8 +71,6 @@ def open_session(graph: Any) -> Any:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # Patterns are kept for each shape of input, and hardly two batches have the same.
     options.enable_mem_pattern = False
-    opsets = [helper.make_opsetid("", 18), helper.make_opsetid(_CONTRIB, 1)]
-    model = helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
     # The fused form of a sum and a norm is the slower on a CPU.
     return onnxruntime.InferenceSession(
         model, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
@@ -73,8 +81,10 @@ class _Graph:
     """Each method adds nodes, and returns the name of their result."""
 
     def __init__(self) -> None:
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        inputs = [helper.make_tensor_value_info(name, *form) for name, form in _INPUTS.items()]
+        # Filled in place, since making a graph and then a model would copy the weights twice.
+        self._model = new_model(helper.make_graph([], "layers", inputs, []))
+        self._nodes, self._constants = self._model.graph.node, self._model.graph.initializer
 
     def layer(self, states: str, parts: Layer, heads: int) -> str:
         attended = self._attention(states, parts.projections, heads)
@@ -142,8 +152,9 @@ class _Graph:
         self._constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
-    def finish(self, results: Sequence[str]) -> Any:
-        describe = helper.make_tensor_value_info
-        inputs = [describe(name, *form) for name, form in _INPUTS.items()]
-        outputs = [describe(self._add("Identity", r), TensorProto.FLOAT, None) for r in results]
-        return helper.make_graph(self._nodes, "layers", inputs, outputs, self._constants)
+    def finish(self, results: Sequence[str]) -> bytes:
+        self._model.graph.output.extend(
+            helper.make_tensor_value_info(self._add("Identity", own), TensorProto.FLOAT, None)
+            for own in results
+        )
+        return self._model.SerializeToString()
