@@ -31,7 +31,9 @@ def loaded(monkeypatch):
     pretrained, init = Encoder.pretrained, NameReader.__init__
     monkeypatch.setattr(model_choice, "default_sentence_model", None)
     monkeypatch.setattr(
-        Encoder, "pretrained", lambda e, s: sources["encoders"].append(s) or pretrained(e, s)
+        Encoder,
+        "pretrained",
+        lambda e, s, *more: sources["encoders"].append(s) or pretrained(e, s, *more),
     )
     monkeypatch.setattr(
         NameReader, "__init__", lambda r, s: sources["name models"].append(s) or init(r, s)
