@@ -29,7 +29,7 @@ from .baselines import Rivals
 from .coarse_models import MARGIN, OBJECTIVE_FILE, PLAIN, CoarseModels, Protocol, read_records
 from .objectives.batch import train_with
 from .objectives.container import Container
-from .objectives.scl import Scl
+from .objectives.scl import FineScl
 
 # The coarse model, and how `Rivals` tags with it.
 RIVALS = {
@@ -120,7 +120,7 @@ class Cells:
         if not mixtures:
             overrides["initialize.components.c2f_refine.loss"] = None
         start = time.perf_counter()
-        prepare = partial(train_with, Scl) if method == "SCL" else None
+        prepare = partial(train_with, FineScl) if method == "SCL" else None
         nlp = train_here("finetune.cfg", overrides, self.protocol.gpu_id, prepare)
         seconds = time.perf_counter() - start
         fine: Any = nlp.get_pipe("c2f_refine")

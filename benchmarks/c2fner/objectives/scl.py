@@ -5,7 +5,7 @@ from torch.nn.functional import normalize
 
 from .batch import Batch, Objective
 
-_WEIGHT, _TEMPERATURE = 0.9, 0.3
+_TEMPERATURE = 0.3
 
 
 def supervised_contrastive_loss(
@@ -20,7 +20,14 @@ def supervised_contrastive_loss(
 
 
 class Scl(Objective):
+    weight = 0.9
+
     def forward(self, batch: Batch) -> torch.Tensor:
         inside = batch.labels > 0
         own = supervised_contrastive_loss(batch.tokens[inside], batch.labels[inside], _TEMPERATURE)
-        return (1 - _WEIGHT) * batch.cross_entropy + _WEIGHT * own
+        return (1 - self.weight) * batch.cross_entropy + self.weight * own
+
+
+class FineScl(Scl):
+    # Chosen on dev data. With 0.5 or more, the fine labels are hardly learned.
+    weight = 0.1
