@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import spacy
 from spacy.cli._util import parse_config_overrides
 from spacy.language import Language
 from spacy.training.initialize import init_nlp
@@ -21,6 +22,7 @@ from spacy.training.loop import train
 from spacy.util import load_config
 
 from spacy_c2f import C2FError, Evaluation, evaluate
+from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Record
 from spacy_c2f.pipeline.component import find_last
 from spacy_c2f.pipeline.known_names import KnownNames
@@ -93,10 +95,6 @@ def read_overrides(options: str) -> dict[str, Any]:
     return dict(sorted(parse_config_overrides(shlex.split(options), env_var=None).items()))
 
 
-def as_options(overrides: Mapping[str, Any]) -> list[str]:
-    return [part for key, value in overrides.items() for part in (f"--{key}", json.dumps(value))]
-
-
 def read_numbers(listed: str, option: str) -> list[int]:
     try:
         return [int(number) for number in listed.split(",")]
@@ -149,6 +147,11 @@ def figures(scores: Evaluation) -> Figures:
         "coarse": scores.coarse.micro_f1,
         "labels": {label: about.f1 for label, about in scores.fine.per_label.items()},
     }
+
+
+def read_records(*paths: Path) -> list[Record]:
+    """English ones."""
+    return read_annotations(paths, spacy.blank("en")).records
 
 
 def write_records(records: Sequence[Record], path: Path) -> str:

@@ -24,9 +24,9 @@ from spacy_c2f.training.request import Request
 from spacy_c2f.training.splits.fitting import SplitsFit
 
 from ..caching import FrozenOutputs, encode_once
-from ..harness import Figures, Results, digest, figures, placeable, score, train_here
+from ..harness import Figures, Results, digest, figures, placeable, read_records, score, train_here
 from .baselines import Rivals
-from .coarse_models import MARGIN, OBJECTIVE_FILE, PLAIN, CoarseModels, Protocol, read_records
+from .coarse_models import MARGIN, OBJECTIVE_FILE, PLAIN, CoarseModels, Protocol
 from .objectives.batch import train_with
 from .objectives.container import Container
 from .objectives.scl import FineScl

@@ -1,21 +1,18 @@
 """The settings of a run, and the coarse models that its methods start from."""
 
-import shutil
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
-import spacy
 
-from spacy_c2f.data.annotations import read_annotations
-from spacy_c2f.data.records import Record
 from spacy_c2f.training.c2fner.finetuning import find_coarse
 from spacy_c2f.training.model_choice import ENGLISH_MODEL
 from spacy_c2f.workflows.convert import convert
+from spacy_c2f.workflows.output import staged_folder
 
-from ..harness import digest, train_here
+from ..harness import digest, read_records, train_here
 from .objectives.batch import Objective, train_with
 from .objectives.container import Container
 from .objectives.fcdc import Fcdc
@@ -49,10 +46,6 @@ class Protocol:
     fine_overrides: dict[str, Any] = field(default_factory=dict)
     name_model: str = ENGLISH_MODEL
     gpu_id: int = -1
-
-
-def read_records(path: Path) -> list[Record]:
-    return read_annotations(path, spacy.blank("en")).records
 
 
 class CoarseModels:
@@ -93,14 +86,11 @@ class CoarseModels:
     def _train(self, kind: str, folder: Path) -> None:
         prepare = partial(train_with, OBJECTIVES[kind]) if kind in OBJECTIVES else None
         nlp = train_here("coarse-paper.cfg", self._overrides(kind), self._protocol.gpu_id, prepare)
-        scratch = folder.with_suffix(".unfinished")
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(parents=True)
-        nlp.to_disk(scratch)
-        if prepare:
-            weights = find_coarse(nlp).training.objective.state_dict()
-            safetensors.torch.save_file(weights, scratch / OBJECTIVE_FILE)
-        scratch.rename(folder)
+        with staged_folder(folder) as staged:
+            nlp.to_disk(staged)
+            if prepare:
+                weights = find_coarse(nlp).training.objective.state_dict()
+                safetensors.torch.save_file(weights, staged / OBJECTIVE_FILE)
 
     def _overrides(self, kind: str) -> dict[str, Any]:
         train, dev = self.corpus

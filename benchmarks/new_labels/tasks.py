@@ -5,14 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import spacy
-
-from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Record
 from spacy_c2f.data.shots import draw_shots
 
 from ..fewnerd import support_file
-from ..harness import only_labels
+from ..harness import only_labels, read_records
 
 BERT, SMALL = "dslim/bert-base-NER", "en_core_web_sm"
 SHOTS = 5
@@ -59,7 +56,7 @@ class Task:
 
 def read_tasks(data: Path, split: str, number: int) -> Iterator[Task]:
     """For one example set, from 1 to 3."""
-    fewnerd = _read(data / "fewnerd" / f"{split}.txt")
+    fewnerd = read_records(data / "fewnerd" / f"{split}.txt")
     empty = [record for record in fewnerd if not record.entities]
     for corpus, listed in _LABELS[split].items():
         names = {own.split("=")[-1]: own.split("=")[0] for own in listed.split(", ")}
@@ -75,19 +72,15 @@ def _parts(data: Path, corpus: str, split: str, number: int) -> Sequence[list[Re
     folder = data / corpus
     if corpus == "fewnerd":
         files = support_file(folder, SHOTS, number), folder / "train.txt", folder / f"{split}.txt"
-        return [_read(file) for file in files]
-    train = _read(next(folder.glob("train.*")))
+        return [read_records(file) for file in files]
+    train = read_records(next(folder.glob("train.*")))
     if corpus.startswith("crossner"):
-        train += _read(folder / "dev.jsonl")
+        train += read_records(folder / "dev.jsonl")
         if split == "test":
-            return train, train, _read(folder / "test.jsonl")
+            return train, train, read_records(folder / "test.jsonl")
     random.Random(0).shuffle(train)
     size = min(len(train) // 2, _DEV_SENTENCES)
     return train[size:], train[size : 2 * size], train[:size]
-
-
-def _read(path: Path) -> list[Record]:
-    return read_annotations(path, spacy.blank("en")).records
 
 
 def _renamed(records: Sequence[Record], names: Mapping[str, str]) -> list[Record]:

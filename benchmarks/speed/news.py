@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from spacy_c2f import refine
 
+from ..harness import run_module
 from ..tables import markdown, publish
 from ..typing.corpora import read_corpus
 from . import taggers
@@ -67,10 +68,7 @@ def _start(model: str) -> float:
 
 
 def _wheel_bytes(folder: Path) -> int:
-    command = ["spacy", "package", folder / "refined", folder / "package", "--name", "timed"]
     (folder / "package").mkdir(exist_ok=True)
-    options = ["--build", "wheel", "--force"]
-    subprocess.run(
-        [sys.executable, "-m", *map(str, command), *options], check=True, stdout=sys.stderr
-    )
+    options = "--name", "timed", "--build", "wheel", "--force"
+    run_module("spacy", "package", folder / "refined", folder / "package", *options)
     return next((folder / "package").rglob("*.whl")).stat().st_size

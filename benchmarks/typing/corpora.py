@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import spacy
-
-from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Entity, Record
+
+from ..harness import read_records
 
 NAMES = ("fewnerd", "multiconer2", "dwie", "crossner")
 _TEST_MENTIONS, _TEXT_MENTIONS, _TEXT_ARTICLES = 1500, 2500, 60
@@ -42,17 +41,17 @@ def read_corpus(data: Path, name: str, split: str) -> Corpus:
     if name == "dwie":
         return _dwie(folder, split)
     if name == "fewnerd":
-        train, test = _read(folder / "train.txt"), _read(folder / f"{split}.txt")
+        train, test = read_records(folder / "train.txt"), read_records(folder / f"{split}.txt")
         parents = {e.label: e.label.partition("-")[0] for r in train for e in r.entities}
     elif name == "multiconer2":
         parents = json.loads((folder / "parents.json").read_text())
-        dev, train = _take(_read(folder / "train.jsonl"), _TEST_MENTIONS)
-        test = dev if split == "dev" else _read(folder / "test.jsonl")
+        dev, train = _take(read_records(folder / "train.jsonl"), _TEST_MENTIONS)
+        test = dev if split == "dev" else read_records(folder / "test.jsonl")
     else:
         parents = json.loads((folder / "parents.json").read_text())
         remainders = {label: parents.pop(label) for label in _CROSSNER_REMAINDERS}
         train, dev, test = (
-            _renamed(_read(*sorted(folder.glob(f"*/{part}.jsonl"))), remainders)
+            _renamed(read_records(*sorted(folder.glob(f"*/{part}.jsonl"))), remainders)
             for part in ("train", "dev", "test")
         )
         dev, spare = _take(dev, _TEST_MENTIONS)
@@ -63,17 +62,13 @@ def read_corpus(data: Path, name: str, split: str) -> Corpus:
 
 def _dwie(folder: Path, split: str) -> Corpus:
     """Whole articles, and labels without their prefix, as a user would have them."""
-    train, test = _read(folder / "train.jsonl"), _read(folder / f"{split}.jsonl")
+    train, test = read_records(folder / "train.jsonl"), read_records(folder / f"{split}.jsonl")
     labels = {e.label: e.label.partition("-") for r in train for e in r.entities if "-" in e.label}
     short = {label: child for label, (_, _, child) in labels.items()}
     train, test = _renamed(train, short), _renamed(test, short)
     pool = [sentence for article in train[_TEXT_ARTICLES:] for sentence in _sentences(article)]
     parents = {child: parent for parent, _, child in labels.values()}
     return Corpus(pool, train[:_TEXT_ARTICLES], test, parents)
-
-
-def _read(*paths: Path) -> list[Record]:
-    return read_annotations(paths, spacy.blank("en")).records
 
 
 def _take(records: Sequence[Record], mentions: int) -> tuple[list[Record], list[Record]]:

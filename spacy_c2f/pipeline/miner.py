@@ -110,7 +110,7 @@ class Miner(Follower):
 
     def _decode(self, doc: Doc, tokens: Sequence[np.ndarray], terms: list[list[Scored]]) -> Mined:
         """Known names come first, and classes that `mine` listed come last."""
-        room, parents = self.room_in(doc), self.tree.parents
+        room, parents = self.room_in(doc), {k: own.parents for k, own in self.term_labels.items()}
         named = [
             s for s in self.search.search(doc) if room.allows(*s[:2], parents.get(s.label, ()))
         ]

@@ -1,5 +1,7 @@
 """The C2FNER tables, on a made-up corpus in Few-NERD's layout."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,7 @@ import torch
 from benchmarks.c2fner import cells
 from benchmarks.c2fner.baselines import nnshot_scores, protonet_scores, transition_scores, viterbi
 from benchmarks.c2fner.command import c2fner
-from benchmarks.harness import as_options, run_module
+from benchmarks.harness import run_module
 from benchmarks.tables import publish
 from spacy_c2f import C2FError
 from tests import toy
@@ -22,7 +24,7 @@ def settings(bert, tmp_path_factory):
     )
     return {
         "sets": "1",
-        "coarse_options": " ".join(as_options(coarse)),
+        "coarse_options": " ".join(f"--{key} {json.dumps(own)}" for key, own in coarse.items()),
         "fine_options": "--training.optimizer.learn_rate.rate 0.003 "
         "--initialize.after_init.min_steps 0",
         "name_model": bert,

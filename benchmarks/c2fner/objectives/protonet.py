@@ -2,6 +2,8 @@
 
 import torch
 
+from spacy_c2f.prototypes.clustering import cluster_means
+
 from .batch import Batch, Objective
 
 
@@ -11,8 +13,7 @@ def episode_loss(tokens: torch.Tensor, labels: torch.Tensor, shown: torch.Tensor
     A query whose label is not shown is left out.
     """
     present, numbered = labels[shown].unique(return_inverse=True)
-    members = torch.nn.functional.one_hot(numbered).to(tokens)
-    prototypes = members.T @ tokens[shown] / members.sum(dim=0)[:, None]
+    prototypes = cluster_means(tokens[shown], numbered)
     asked = ~shown & torch.isin(labels, present)
     # A query's own squared length is the same for every prototype.
     logits = 2 * tokens[asked] @ prototypes.T - prototypes.square().sum(dim=1)
