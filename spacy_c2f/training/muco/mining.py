@@ -60,18 +60,16 @@ def mine_classes(
                 f"entities of {len(present)}. Give more text, or examples of another label, or "
                 "mine with kmeans."
             )
-        before = [_centred(trainer.inputs[rows]) for rows in (inside, outside)]
         targets = torch.zeros(len(classes), len(present))
         targets[inside] = one_hot(numbered).float()
         # Step 1 overfits a label's few examples, so the later stages start without it.
-        inputs = trainer.inputs
         with trainer.optimizer.trial():
             trainer.run(Lesson(targets, inside.float()), mapping, "Learning the mapping")
-            entities, others = (
-                torch.stack([first, _centred(trainer.places(rows))], dim=1)
-                for first, rows in zip(before, (inside, outside), strict=True)
-            )
-        trainer.inputs = inputs
+            after = trainer.places()
+        entities, others = (
+            torch.stack([_centred(trainer.inputs[rows]), _centred(after[rows])], dim=1)
+            for rows in (inside, outside)
+        )
         pairs = fit_pair_classifier(entities, numbered, mining.seed)
         groups = group_by_pairs(others, pairs, mining.classes, mining.pair_threshold, mining.seed)
         vectors = others[:, 1]

@@ -22,22 +22,36 @@ from .mining import OUTSIDE, UNKNOWN, Mining, class_names, joint_targets, mine_c
 from .token_table import TokenTable
 from .token_training import Course, EncoderTrainer, Lesson, TokenTrainer
 
+SoftLabels = dict[tuple[str, ...], torch.Tensor]
+"""By a text's words, its tokens' shares in the mined classes (tokens, classes)."""
+
 
 class MinerTraining:
-    """The last stage, which spaCy's loop drives. `mined` maps a text's words to soft labels."""
+    """The last stage, which spaCy's loop drives."""
 
     def __init__(
-        self,
-        finder: Finder,
-        encoder: Encoder,
-        loss: PrototypeLoss,
-        mined: dict[tuple[str, ...], torch.Tensor],
+        self, finder: Finder, encoder: Encoder, loss: PrototypeLoss, mined: SoftLabels
     ) -> None:
         self.finder, self._encoder, self._mined = finder, encoder, mined
         self._frozen = bool(finder.network.whitening)
         trained = None if self._frozen else encoder
         self.trainer = TokenTrainer(finder.network, torch.zeros(0), 0, loss, trained)
         self.optimizer = self.trainer.optimizer
+
+    def place_new_labels(self, support: Sequence[Target]) -> None:
+        """Start their prototypes halfway between their tokens and the base labels' mean."""
+        network, tags, base = self.finder.network, self.finder.tags, self.finder.base
+        new = [column for column, tag in enumerate(tags) if column and tag[2:] not in base]
+        features = TokenTable([own.doc for own in support]).encode(self._encoder, self._frozen)
+        ids = _tags(support, tags)
+        rows = torch.isin(ids, torch.tensor(new)) & features.visible
+        if not rows.any():
+            return
+        targets = torch.nn.functional.one_hot(ids[rows], len(network.prototypes)).float()
+        network.imprint(network.prepare(features.vectors[rows]), targets)
+        for prefix in ("B-", "I-"):
+            own = [column for column in new if tags[column].startswith(prefix)]
+            network.lean(own, [tags.index(prefix + label) for label in base])
 
     def backward(self, targets: Sequence[Target], dropout: float) -> float:
         """Add the gradient of Eq. 7, and return the loss."""
@@ -70,14 +84,19 @@ class Recipe(NamedTuple):
     loss: PrototypeLoss
 
 
-def prepare_miner(
-    encoder: Encoder, base: Sequence[Target], support: Sequence[Target], recipe: Recipe
-) -> MinerTraining:
-    """Mine both corpora, pre-train on `base`, and place the prototypes of the other labels."""
-    base_labels, labels = labels_of(base), labels_of([*base, *support])
-    if not labels_of(support):
-        raise C2FError("The miner's training data has no entities. Give it annotated examples.")
-    table, tag_set = TokenTable([target.doc for target in (*base, *support)]), TagSet.bio(labels)
+def pretrain(
+    encoder: Encoder,
+    base: Sequence[Target],
+    support: Sequence[Target],
+    labels: Sequence[str],
+    recipe: Recipe,
+) -> tuple[Finder, SoftLabels]:
+    """Mine both corpora, and train on `base`. Return the soft labels of `support` too.
+
+    Each of the `labels` gets prototypes, whether or not a corpus has it.
+    """
+    base_labels, tag_set = labels_of(base), TagSet.bio(labels)
+    table = TokenTable([target.doc for target in (*base, *support)])
     tags, size = _tags([*base, *support], tag_set.tags), len(tag_set.tags)
     frozen = not encoder.start_training()
     encoder.stop_training()
@@ -95,7 +114,6 @@ def prepare_miner(
     in_base = torch.arange(len(table)) < table.starts[len(base)]
     if base_labels:
         trainer.run(Lesson(targets, (known & in_base).float()), recipe.pretraining, "Pre-training")
-        _place_new_labels(trainer, tag_set.tags, base_labels, Lesson(targets, known.float()))
     else:
         trainer.begin(Lesson(targets, known.float()))
     finder = Finder(
@@ -109,20 +127,7 @@ def prepare_miner(
         touching=touching_odds([target.tags for target in (*base, *support)]),
     )
     own = mined[~in_base].split([len(target.doc) for target in support])
-    by_words = {_words(target): soft for target, soft in zip(support, own, strict=True)}
-    return MinerTraining(finder, encoder, recipe.loss, by_words)
-
-
-def _place_new_labels(
-    trainer: TokenTrainer, tags: Sequence[str], base: Sequence[str], lesson: Lesson
-) -> None:
-    """Start each new label's prototype halfway between its tokens and the base labels' mean."""
-    new = [column for column, tag in enumerate(tags) if column and tag[2:] not in base]
-    if new:
-        trainer.begin(lesson._replace(weights=lesson.weights * lesson.targets[:, new].sum(dim=1)))
-    for prefix in ("B-", "I-"):
-        own = [column for column in new if tags[column].startswith(prefix)]
-        trainer.network.lean(own, [tags.index(prefix + label) for label in base])
+    return finder, {_words(target): soft for target, soft in zip(support, own, strict=True)}
 
 
 def _tags(targets: Sequence[Target], known: Sequence[str]) -> torch.Tensor:
@@ -177,10 +182,14 @@ class MinerTrainer:
         records = read_annotations(base, nlp).records if base else []
         corpus = [read_target(make_example(nlp, record), seed) for record in records]
         support = [read_target(example, seed) for example in get_examples()]
+        if not labels_of(support):
+            raise C2FError("The miner's training data has no entities. Give it annotated examples.")
         encoder = self.pipe.model.pretrained(self.pipe.model.source)
-        training = prepare_miner(encoder, corpus, support, recipe)
+        finder, mined = pretrain(encoder, corpus, support, labels_of([*corpus, *support]), recipe)
+        training = MinerTraining(finder, encoder, self.loss, mined)
+        training.place_new_labels(support)
         self.pipe.model = encoder
-        self.pipe.adopt([training.finder])
+        self.pipe.adopt([finder])
         self.pipe.training = training
 
     def backward(self, examples: Sequence[Example], dropout: float) -> float:

@@ -81,9 +81,9 @@ class TokenTrainer:
         return loss.item()
 
     @torch.no_grad()
-    def places(self, rows: torch.Tensor) -> torch.Tensor:
-        """The network's output vectors for these tokens."""
-        return self.network(self.inputs[rows])
+    def places(self) -> torch.Tensor:
+        """Every token's output vector, under the present weights."""
+        return self.network(self.inputs)
 
     def _epoch(self, used: torch.Tensor, size: int) -> Iterator[torch.Tensor]:
         rows = used.nonzero().flatten()
@@ -95,7 +95,7 @@ class TokenTrainer:
 
 
 class EncoderTrainer(TokenTrainer):
-    """Trains the encoder too, on whole passages. `inputs` are encoded again after each stage."""
+    """Trains the encoder too, on whole passages. `inputs` are from its starting weights."""
 
     def __init__(
         self, table: TokenTable, inputs: torch.Tensor, seed: int, loss: PrototypeLoss, own: Encoder
@@ -103,9 +103,8 @@ class EncoderTrainer(TokenTrainer):
         super().__init__(PrototypeNetwork(own.width, None), inputs, seed, loss, own)
         self._table, self._own = table, own
 
-    def run(self, lesson: Lesson, course: Course, task: str = "") -> None:
-        super().run(lesson, course, task)
-        self.inputs = self._table.encode(self._own, False, "Encoding again").vectors
+    def places(self) -> torch.Tensor:
+        return self._table.encode(self._own, False, "Encoding again").vectors
 
     def _epoch(self, used: torch.Tensor, size: int) -> Iterator[torch.Tensor]:
         def is_used(passage: Passage) -> bool:
