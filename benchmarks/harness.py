@@ -40,16 +40,19 @@ class Results:
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / "results.json"
-        self._cells = json.loads(self._file.read_text()) if self._file.exists() else {}
 
     def cell(self, key: str, measure: Callable[..., Figures], *arguments: Any) -> Figures:
-        if key not in self._cells:
-            self._cells[key] = measure(*arguments)
-            brief = {k: v for k, v in self._cells[key].items() if not isinstance(v, dict)}
-            print(key, brief, file=sys.stderr)
-            with staged_file(self._file) as staged:
-                staged.write_text(json.dumps(self._cells, indent=2))
-        return self._cells[key]
+        if key in (kept := self._read()):
+            return kept[key]
+        found = measure(*arguments)
+        print(key, {k: v for k, v in found.items() if not isinstance(v, dict)}, file=sys.stderr)
+        with staged_file(self._file) as staged:
+            # A run on another core may have added cells meanwhile.
+            staged.write_text(json.dumps(self._read() | {key: found}, indent=2))
+        return found
+
+    def _read(self) -> dict[str, Figures]:
+        return json.loads(self._file.read_text()) if self._file.exists() else {}
 
 
 def run_module(*arguments: object) -> Figures:

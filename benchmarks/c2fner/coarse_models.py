@@ -1,11 +1,12 @@
 """The settings of a run, and the coarse models that its methods start from."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+from spacy.language import Language
 
 from spacy_c2f.training.c2fner.finetuning import find_coarse
 from spacy_c2f.training.model_choice import ENGLISH_MODEL
@@ -13,6 +14,7 @@ from spacy_c2f.workflows.convert import convert
 from spacy_c2f.workflows.output import staged_folder
 
 from ..harness import digest, read_records, train_here
+from ..resuming import Stage, resuming
 from .objectives.batch import Objective, train_with
 from .objectives.container import Container
 from .objectives.fcdc import Fcdc
@@ -84,13 +86,21 @@ class CoarseModels:
         return str(folder)
 
     def _train(self, kind: str, folder: Path) -> None:
-        prepare = partial(train_with, OBJECTIVES[kind]) if kind in OBJECTIVES else None
-        nlp = train_here("coarse-paper.cfg", self._overrides(kind), self._protocol.gpu_id, prepare)
-        with staged_folder(folder) as staged:
-            nlp.to_disk(staged)
-            if prepare:
-                weights = find_coarse(nlp).training.objective.state_dict()
-                safetensors.torch.save_file(weights, staged / OBJECTIVE_FILE)
+        overrides, gpu_id = self._overrides(kind), self._protocol.gpu_id
+        with resuming(folder) as steps:
+
+            def prepare(nlp: Language) -> None:
+                if kind in OBJECTIVES:
+                    train_with(OBJECTIVES[kind], nlp)
+                own = find_coarse(nlp).training
+                own.backward = Stage(steps / "Training.pt", own.backward, own.optimizer)
+
+            nlp = train_here("coarse-paper.cfg", overrides, gpu_id, prepare)
+            with staged_folder(folder) as staged:
+                nlp.to_disk(staged)
+                if kind in OBJECTIVES:
+                    weights = find_coarse(nlp).training.objective.state_dict()
+                    safetensors.torch.save_file(weights, staged / OBJECTIVE_FILE)
 
     def _overrides(self, kind: str) -> dict[str, Any]:
         train, dev = self.corpus

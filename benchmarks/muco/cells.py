@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,7 @@ from .baselines.bert import bert
 from .baselines.maml import maml
 from .baselines.network import Network, Tagger, marked_docs
 from .baselines.tapnet import tapnet
+from .sharing import sharing_pretraining
 from .tasks import TASKS, Task
 
 _RIVALS = {"MAML": maml, "L-TapNet with CDT": tapnet, "BERT": bert}
@@ -40,6 +42,8 @@ class Cells:
     classes: int
     overrides: Mapping[str, Any]
     gpu_id: int
+    shared: bool = False
+    """Whether the miner's support sets start from one pre-training."""
     _pretrained: dict[tuple[str, int], Tagger] = field(default_factory=dict)
 
     @cached_property
@@ -48,11 +52,13 @@ class Cells:
 
     def measure(self, method: str, shots: int, classes: int | None = None) -> list[Figures]:
         classes = classes or self.classes if method in ("MUCO", "WS") else 0
-        results, recipe = Results(self.runs), digest(self.overrides, self.base_sentences)
-        name = f"{self.split}, {self.corpus}, {method}, {classes} classes, {shots} shots, {recipe}"
-        return [
-            results.cell(f"{name}, {n}", self._run, method, classes, shots, n) for n in self.sets
-        ]
+        name = f"{self.split}, {self._name(method, classes)}, {shots} shots"
+        cell = Results(self.runs).cell
+        return [cell(f"{name}, {n}", self._run, method, classes, shots, n) for n in self.sets]
+
+    def _name(self, method: str, classes: int) -> str:
+        recipe = digest(self.overrides, self.base_sentences, self.shared)
+        return f"{self.corpus}-{method}-{classes}-{recipe}"
 
     def _run(self, method: str, classes: int, shots: int, number: int) -> Figures:
         task, scored = self.task, self.task.scored(self.split)
@@ -74,7 +80,9 @@ class Cells:
     def _train_miner(
         self, method: str, classes: int, support: Sequence[Record], seed: int
     ) -> Language:
-        with tempfile.TemporaryDirectory() as folder:
+        kept = self.runs / "models" / self._name(method, classes)
+        sharing = sharing_pretraining(kept, self.task.labels) if self.shared else nullcontext()
+        with tempfile.TemporaryDirectory() as folder, sharing:
             examples = write_records(support, Path(folder, "support.jsonl"))
             base = write_records(self._base, Path(folder, "base.jsonl"))
             overrides = {

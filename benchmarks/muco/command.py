@@ -1,5 +1,7 @@
 """The `muco` command, and the layout of each table."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -33,8 +35,8 @@ _PUBLISHED: dict[str, dict[int, tuple[float, ...]]] = {
 _EXACT = {"filtered": "Exact, filtered", "whole": "Exact, all"}
 
 
-def _methods(cells: Cells) -> str:
-    header, rows = ["Macro F1"], [[method] for method in METHODS]
+def _methods(cells: Cells, methods: Sequence[str] = METHODS) -> str:
+    header, rows = ["Macro F1"], [[method] for method in methods]
     sets = list(cells.task.scored(cells.split))
     for shots in (1, 5):
         header += [
@@ -43,7 +45,7 @@ def _methods(cells: Cells) -> str:
             *map(_EXACT.__getitem__, sets),
         ]
         quoted = dict(zip(_QUOTED, _PUBLISHED[cells.corpus].get(shots, ()), strict=False))
-        for method, row in zip(METHODS, rows, strict=True):
+        for method, row in zip(methods, rows, strict=True):
             own = cells.measure(method, shots)
             paper = f"{quoted[method]:.1f}" if method in quoted else ""
             row += [spread(own, "authors"), paper, *(spread(own, name) for name in sets)]
@@ -58,7 +60,11 @@ def _class_count(cells: Cells) -> str:
     return markdown(["Mined classes", "1 shot", "5 shots"], rows)
 
 
-TABLES = {"methods": _methods, "class-count": _class_count}
+TABLES: dict[str, Callable[[Cells], str]] = {
+    "recipe": lambda cells: _methods(replace(cells, shared=True), ("MUCO", "WPN")),
+    "methods": _methods,
+    "class-count": _class_count,
+}
 
 
 def muco(

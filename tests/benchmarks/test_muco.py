@@ -6,7 +6,7 @@ import re
 import pytest
 
 from benchmarks.learning_curve import learning_curve
-from benchmarks.muco import cells, tasks
+from benchmarks.muco import cells, sharing, tasks
 from benchmarks.muco.baselines import maml, tapnet
 from benchmarks.muco.command import muco
 from benchmarks.muco.tasks import TASKS
@@ -61,6 +61,19 @@ def test_a_table_is_measured_once_and_then_resumed(re3d, bert, monkeypatch):
     monkeypatch.setattr(cells, "train_here", None)
     muco("methods", re3d, "re3d", **arguments)
     assert (re3d / "page.md").read_text() == table
+
+
+def test_the_support_sets_share_a_pretraining_that_saw_none_of_them(re3d, bert, monkeypatch):
+    key, calls, pretrain = "--initialize.components.c2f_miner", [], sharing.pretrain
+    options = f"--paths.encoder {bert} {key}.base_rate 0.0005 {key}.batch_tokens 200"
+    options += " --training.optimizer.learn_rate 0.0001"
+    monkeypatch.setattr(sharing, "pretrain", lambda *own: calls.append(own) or pretrain(*own))
+    monkeypatch.setattr(tasks, "_FEWEST_FILTERED", 4)
+    muco("recipe", re3d, "re3d", sets="0,1", options=options, runs=re3d / "runs")
+    assert [(support, own.mining.classes) for _, _, support, _, own in calls] == [([], 5), ([], 0)]
+    scores = json.loads((re3d / "runs" / "results.json").read_text())
+    assert len(scores) == 8
+    assert all(own["filtered"] > 0.5 for key, own in scores.items() if "5 shots" in key), scores
 
 
 def test_the_learning_curve_has_a_row_for_each_count(trained, fewnerd, tmp_path, monkeypatch):
