@@ -11,8 +11,8 @@ def make_loss(temperature: float = 1.0) -> Callable:
     """Scores a class by its nearest prototype, where Eq. 9 takes the mean distance to them all."""
 
     def loss(
-        entities: torch.Tensor,  # (n, d)
-        targets: torch.Tensor,  # (n,): each entity's class
+        entities: torch.Tensor,  # (n, d): a vector for each token of an entity
+        targets: torch.Tensor,  # (n,): each one's class
         prototypes: torch.Tensor,  # (k, d), trainable
         classes: torch.Tensor,  # (k,): each prototype's class
     ) -> torch.Tensor:

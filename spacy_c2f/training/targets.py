@@ -50,10 +50,14 @@ class Pass(NamedTuple):
     entities: torch.Tensor
     """(mentions, width): each one's mean in the last layer."""
     mentions: list[tuple[MentionKey, Span]]
+    tokens: torch.Tensor
+    """(tokens, width): what the head reads."""
+    tags: torch.Tensor
+    """(tokens,): the right ones, or UNKNOWN_TAG."""
 
 
 def run_tagger(model: EntityTagger, targets: Sequence[Target], dropout: float) -> Pass | None:
-    """C2FNER's Eq. 3, and the entity vectors for the other losses. None if there is no token."""
+    """C2FNER's Eq. 3, and the vectors for the other losses. None if there is no token."""
     passages = cut_passages([target.doc for target in targets])
     if not passages:
         return None
@@ -66,11 +70,12 @@ def run_tagger(model: EntityTagger, targets: Sequence[Target], dropout: float) -
         own = {key: m for key, m in target.mentions.items() if m.start in passage.owned}
         entities.append(pool_mentions(vectors, span, list(own.values()))[:, LAST])
         mentions += own.items()
-    logits = model.head(torch.cat([vectors.first for vectors in encoded]))
+    tokens = torch.cat([vectors.first for vectors in encoded])
     blank = torch.cat([vectors.sizes for vectors in encoded]) == 0
-    truth = torch.tensor(tags, device=logits.device).masked_fill(blank, UNKNOWN_TAG)
-    loss = torch.nn.functional.cross_entropy(logits, truth, reduction="sum")
-    return Pass(loss / (truth != UNKNOWN_TAG).sum().clamp(min=1), torch.cat(entities), mentions)
+    truth = torch.tensor(tags, device=tokens.device).masked_fill(blank, UNKNOWN_TAG)
+    loss = torch.nn.functional.cross_entropy(model.head(tokens), truth, reduction="sum")
+    mean = loss / (truth != UNKNOWN_TAG).sum().clamp(min=1)
+    return Pass(mean, torch.cat(entities), mentions, tokens, truth)
 
 
 def tag_ids(tags: list[str], known: Sequence[str]) -> list[int]:

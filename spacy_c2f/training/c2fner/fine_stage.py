@@ -24,7 +24,7 @@ from ...prototypes.retrieval import (
 )
 from ..loop import DROPOUT, AdamW, endless, take_steps
 from ..schedule import warmup_then_decay
-from ..targets import Target, run_tagger
+from ..targets import Pass, Target, run_tagger
 
 # The loop of `refine`. configs/finetune.cfg gives `spacy train` the same values.
 BATCH, RATE = 4, 1e-4
@@ -38,6 +38,8 @@ class FineSettings:
     neighbours: int = 6
     votes: int = 3
     bootstrap_every: int = 10
+    by_token: bool = True
+    """Whether the loss sees each token of an entity, and not their mean."""
 
     def __post_init__(self) -> None:
         for name in ("clusters", "neighbours", "votes", "bootstrap_every"):
@@ -95,16 +97,22 @@ class FineTraining:
         if result is None:
             return 0.0
         loss, owned = result.cross_entropy, self.assigned != UNASSIGNED
-        if self.settings.loss and result.mentions and owned.any():
-            labels = [self.model.tags.labels.index(m.label_) for _, m in result.mentions]
-            loss = loss + self.settings.loss(
-                result.entities,
-                torch.tensor(labels, device=loss.device),
-                self.prototypes[owned],
-                self.assigned[owned],
-            )
+        if self.settings.loss and owned.any():
+            vectors, labels = self._labelled(result)
+            if len(labels):
+                mixtures = self.prototypes[owned], self.assigned[owned]
+                loss = loss + self.settings.loss(vectors, labels, *mixtures)
         loss.backward()
         return loss.item()
+
+    def _labelled(self, result: Pass) -> tuple[torch.Tensor, torch.Tensor]:
+        """The vectors (n, d) that Eq. 9 applies to, and their labels (n,)."""
+        if self.settings.by_token:
+            # The tags are O, and then one for each label.
+            inside = result.tags > 0
+            return result.tokens[inside], result.tags[inside] - 1
+        labels = [self.model.tags.labels.index(m.label_) for _, m in result.mentions]
+        return result.entities, result.tags.new_tensor(labels)
 
     def _bootstrap_if_due(self) -> None:
         # `spacy train` does not tell a component its epoch, so the texts are counted.

@@ -208,6 +208,7 @@ class FineTrainer:
         votes: int = FineSettings.votes,
         bootstrap_every: int = FineSettings.bootstrap_every,
         seed: int = 0,
+        by_token: bool = FineSettings.by_token,
     ) -> None:
         """Take over the encoder of the `coarse` pipeline, and retrieve its prototypes."""
         if not coarse:
@@ -215,7 +216,7 @@ class FineTrainer:
                 f"'{self.pipe.name}' has no coarse model to start from. Pass --paths.model, or set "
                 f"`coarse` under [initialize.components.{self.pipe.name}]."
             )
-        settings = FineSettings(loss, clusters, neighbours, votes, bootstrap_every)
+        settings = FineSettings(loss, clusters, neighbours, votes, bootstrap_every, by_token)
         if nlp:
             note_strings(nlp)
         source = load(coarse, lang=self.pipe.vocab.lang)

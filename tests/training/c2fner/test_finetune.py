@@ -105,16 +105,24 @@ def test_it_moves_boundaries_and_finds_what_the_coarse_model_never_marks(coarse)
     assert any("PER" in note and "no longer finds" in note for note in summary.notes)
 
 
-def test_eq11_is_the_sum_of_three_losses_and_moves_the_prototypes(coarse):
-    training = prepared(coarse, clusters=8).training
+@pytest.mark.parametrize("by_token", [False, True])
+def test_eq11_is_the_sum_of_three_losses_and_moves_the_prototypes(coarse, by_token):
+    training = prepared(coarse, clusters=8, by_token=by_token).training
     batch = training._support[:6]
     total = training.backward(batch, dropout=0.0)
     result, owned = run_tagger(training.model, batch, 0.0), training.assigned >= 0
-    labels = torch.tensor([training.model.tags.labels.index(m.label_) for _, m in result.mentions])
+    vectors, names = result.entities, [mention.label_ for _, mention in result.mentions]
+    if by_token:
+        encoded = training.model.encoder.encode([target.doc[:] for target in batch], 0.0)
+        tokens = [token for target in batch for token in target.doc]
+        vectors = torch.cat([own.first for own in encoded])[[t.ent_type != 0 for t in tokens]]
+        names = [token.ent_type_ for token in tokens if token.ent_type]
+        assert len(names) > len(result.mentions)
+    labels = torch.tensor([training.model.tags.labels.index(name) for name in names])
     mixture = training.prototypes[owned], training.assigned[owned]
     terms = [
         result.cross_entropy.item(),
-        mixture_prototype_loss(result.entities, labels, *mixture).item(),
+        mixture_prototype_loss(vectors, labels, *mixture).item(),
         prototype_distance_loss(*mixture).item(),
     ]
     assert min(terms) > 0.01
