@@ -66,7 +66,7 @@ workflows:
   all: [train-coarse, refine, evaluate, package]
   finetuned: [train-coarse-paper, finetune]
   new-labels: [train-coarse, refine-new, mine]
-  muco-tables: [muco-methods, muco-class-count]
+  muco-tables: [muco-recipe, muco-methods, muco-class-count]
   fewnerd: [unpack-fewnerd, benchmark-fewnerd]
   c2fner-table-2: [c2fner-in-domain]
   c2fner-table-3: [c2fner-cross-domain]
@@ -265,6 +265,15 @@ commands:
         --sets ${vars.sets} --seeds ${vars.seeds} --gpu-id ${vars.gpu_id} --page "${vars.tables}"
         --coarse-options="${vars.coarse_options}" --fine-options="${vars.fine_options}"
         ${vars.table_options}
+    no_skip: true
+
+  - name: muco-recipe
+    help: Train MUCO and WPN with miner.cfg on one corpus, pre-training each once
+    script:
+      - >-
+        python -m benchmarks muco recipe "${vars.corpora}" ${vars.muco_corpus}
+        --sets ${vars.muco_sets} --gpu-id ${vars.gpu_id} --page "${vars.muco_tables}"
+        --options="${vars.miner_options}" ${vars.muco_options}
     no_skip: true
 
   - name: muco-methods
