@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
@@ -71,40 +72,43 @@ def _comparison(
     return markdown(header, rows)
 
 
-def _long_tail(cells: Cells, labels: Sequence[int]) -> str:
+def _long_tail(cells: Cells, methods: Sequence[str], labels: Sequence[int]) -> str:
     sizes = Counter(entity.label for record in cells.test(66) for entity in record.entities)
-    measured = [cells.measure(method, 66, 5) for method in ("fast", "finetune", "plain")]
-    rows = []
-    for label, (plain, scl, paper) in LONG_TAIL.items():
-        ours = [100 * fmean(cell["labels"].get(label, 0.0) for cell in found) for found in measured]
-        values = [ours[0], ours[1], paper, ours[2], plain, scl]
-        rows.append([f"`{label}`", str(sizes[label]), *(f"{value:.1f}" for value in values)])
-    header = ["F1", "Test entities", "`fast`", "`finetune`", "Paper", "Plain BERT", "Paper"]
-    return markdown([*header, "SCL, paper"], rows)
-
-
-def _cluster_count(cells: Cells, labels: Sequence[int]) -> str:
+    plain, scl, finetune = zip(*LONG_TAIL.values(), strict=True)
+    quoted = {"finetune": finetune, "plain": plain}
+    columns: list[tuple[str, Sequence[float]]] = []
+    for method in methods:
+        found = [cell["labels"] for cell in cells.measure(method, 66, 5)]
+        ours = [100 * fmean(scores.get(label, 0.0) for scores in found) for label in LONG_TAIL]
+        columns.append((TITLES[method], ours))
+        if method in quoted:
+            columns.append(("Paper", quoted[method]))
+    columns.append(("SCL, paper", scl))
     rows = [
-        [
-            str(size),
-            *(
-                spread(cells.measure(method, 66, shots, size), "micro", "macro")
-                for method in ("fast", "fast-unnamed")
-                for shots in (1, 5)
-            ),
-        ]
+        [f"`{label}`", str(sizes[label]), *(f"{values[row]:.1f}" for _, values in columns)]
+        for row, label in enumerate(LONG_TAIL)
+    ]
+    return markdown(["F1", "Test entities", *(title for title, _ in columns)], rows)
+
+
+def _cluster_count(cells: Cells, methods: Sequence[str], labels: Sequence[int]) -> str:
+    columns = [(method, shots) for method in methods for shots in (1, 5)]
+    header = [f"{TITLES[method]}, {count(shots, 'shot')}" for method, shots in columns]
+    rows = [
+        [str(size), *(spread(cells.measure(m, 66, n, size), "micro", "macro") for m, n in columns)]
         for size in (10, 50, 200, 400)
     ]
-    return markdown(["Clusters a label", "1 shot", "5 shots", "No names: 1 shot", "5 shots"], rows)
+    return markdown(["Clusters a label", *header], rows)
 
 
-TABLES: dict[str, Callable[[Cells, Sequence[int]], str]] = {
-    "in-domain": lambda cells, labels: _comparison(cells, _COMPARED, labels, (1, 5)),
-    "cross-domain": lambda cells, labels: _comparison(cells, _COMPARED, labels, (5,)),
-    "ablation": lambda cells, labels: _comparison(cells, _ABLATED, labels, (1, 5)),
-    "losses": lambda cells, labels: _comparison(cells, _TRAINED, labels, (5,)),
-    "long-tail": _long_tail,
-    "cluster-count": _cluster_count,
+# Each table's layout, and its methods.
+TABLES: dict[str, tuple[Callable[[Cells, Sequence[str], Sequence[int]], str], list[str]]] = {
+    "in-domain": (partial(_comparison, shots=(1, 5)), _COMPARED),
+    "cross-domain": (partial(_comparison, shots=(5,)), _COMPARED),
+    "ablation": (partial(_comparison, shots=(1, 5)), _ABLATED),
+    "losses": (partial(_comparison, shots=(5,)), _TRAINED),
+    "long-tail": (_long_tail, ["fast", "finetune", "plain"]),
+    "cluster-count": (_cluster_count, ["fast", "fast-unnamed"]),
 }
 
 
@@ -129,6 +133,7 @@ def c2fner(
     runs: Path = Path("runs/c2fner"),
     page: Annotated[Path | None, Option(help="Markdown for a table, HTML for the maps.")] = None,
     gpu_id: int = -1,
+    skip: Annotated[str, Option(help="Methods to leave out, such as finetune,plain.")] = "",
 ) -> None:
     """One table of the C2FNER paper, measured beside the published figures."""
     if table not in (known := [*TABLES, "maps"]):
@@ -159,10 +164,18 @@ def c2fner(
             staged.write_text(content, encoding="utf-8")
         print(f"Wrote {page}.")
         return
-    text = TABLES[table](Cells(protocol), sizes)
+    layout, methods = TABLES[table]
+    text = layout(Cells(protocol), _without(skip, methods), sizes)
     # A page can hold these tables for several corpora or label sets.
     name = {"cross-domain": f"{table} {corpus}", "in-domain": f"{table} {labels}"}.get(table, table)
     publish(name, f"{text}\n\n{_caption(protocol)}", page)
+
+
+def _without(skip: str, methods: Sequence[str]) -> list[str]:
+    skipped = set(skip.replace(",", " ").split())
+    if not skipped < set(methods):
+        raise C2FError(f"--skip is '{skip}'. Give some, but not all, of {', '.join(methods)}.")
+    return [method for method in methods if method not in skipped]
 
 
 def _caption(protocol: Protocol) -> str:

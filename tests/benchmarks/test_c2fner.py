@@ -79,6 +79,38 @@ def test_each_loss_trains_a_model_of_its_own_which_is_scored_and_mapped(
         c2fner("maps", fewnerd, parent="PLACE", **settings)
 
 
+@pytest.fixture
+def fixed_scores(monkeypatch):
+    """Scores in place of training. A method that is not listed fails if it is measured."""
+
+    def measure(self, method, *setting):
+        f1 = {"finetune": 0.5, "plain": 0.25, "fast-unnamed": 0.1}[method]
+        return [{"micro": f1, "macro": f1, "labels": {"event-election": f1}}]
+
+    monkeypatch.setattr(cells.Cells, "measure", measure)
+
+
+@pytest.mark.parametrize(
+    ("table", "skip", "expected"),
+    [
+        ("ablation", "no-margin, no-mixtures", "| Plain BERT | 25.0 / 25.0 | 13.2 / 14.4 |"),
+        ("long-tail", "fast", "| `event-election` | 0 | 50.0 | 21.4 | 25.0 | 14.0 | 16.7 |\n"),
+        ("cluster-count", "fast", "| 50 | 10.0 / 10.0 | 10.0 / 10.0 |\n"),
+    ],
+)
+def test_a_skipped_method_is_not_measured(
+    fewnerd, fixed_scores, tmp_path, capsys, table, skip, expected
+):
+    c2fner(table, fewnerd, runs=tmp_path, skip=skip)
+    assert expected in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("skip", ["nnshot", "fast,finetune,plain"])
+def test_only_some_of_a_table_s_own_methods_can_be_skipped(fewnerd, tmp_path, skip):
+    with pytest.raises(C2FError, match="not all, of fast, finetune, plain"):
+        c2fner("long-tail", fewnerd, runs=tmp_path, skip=skip)
+
+
 def test_a_module_runs_in_a_process_that_is_measured(tmp_path):
     source, output = tmp_path / "in.json", tmp_path / "out.json"
     source.write_text("[ ]")
