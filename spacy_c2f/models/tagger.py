@@ -24,10 +24,7 @@ Sharing = Callable[[Sequence[Passage], Sequence[TokenVectors]], None]
 
 
 class Found(NamedTuple):
-    """An entity by token offsets, with its mention vector (4, width).
-
-    Its score is the mean probability of its tokens' best tags.
-    """
+    """An entity by token offsets, with its mention vector (4, width) and `TagSet.certainty`."""
 
     start: int
     end: int
@@ -95,7 +92,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
             bounds = np.cumsum([len(passage.span) for passage in group])[:-1]
             rows = (
                 np.split(tensor.numpy(), bounds)
-                for tensor in (logits, logits.softmax(dim=1).amax(dim=1), sizes > 0)
+                for tensor in (logits, logits.softmax(dim=1), sizes > 0)
             )
             decoded = [self._decode(*parts) for parts in zip(group, *rows, strict=True)]
             pooled = [
@@ -111,7 +108,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         return [_without_overlaps(found) for found in candidates]
 
     def _decode(
-        self, passage: Passage, scores: np.ndarray, certainty: np.ndarray, has_pieces: np.ndarray
+        self, passage: Passage, scores: np.ndarray, chances: np.ndarray, has_pieces: np.ndarray
     ) -> list[tuple[Span, str, float]]:
         span = passage.span
         claimed = claimed_tokens(span)
@@ -120,12 +117,12 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         # Blank tokens take no tag: an entity may hold one, but never starts or ends on one.
         visible = np.flatnonzero(has_pieces | claimed)
         places = (visible + span.start).tolist()
-        certainty = certainty[visible]
+        chances = chances[visible]
         return [
             (
                 Span(span.doc, places[start], places[end - 1] + 1),
                 label,
-                float(certainty[start:end].mean()),
+                self.tags.certainty(chances[start:end], label),
             )
             for start, end, label in self.tags.decode(scores[visible])
             if places[start] in passage.owned

@@ -19,24 +19,26 @@ _SYNONYMS = {"M": "I", "W": "S"}
 class TagSet:
     """Tags such as O, B-ORG and I-ORG, in the order of a head's outputs.
 
-    A `strict` set is BIO (IOB2), where I must follow B or I of its label. Otherwise each token
-    takes its best tag, which reads IO, IOB1, BILOU and BIOES checkpoints alike.
-    `touching` is what a strict set adds to the log score of an entity that starts right after one
-    of its own label, and right after one of another.
+    A `strict` set is BIO (IOB2), where I must follow B or I of its label. Otherwise any tag may
+    follow any other, which reads IO, IOB1, BILOU and BIOES checkpoints alike.
+    `touching` is added to the log score of an entity that starts right after one of its own label,
+    and right after one of another.
     """
 
     def __init__(
         self, tags: Sequence[str], strict: bool, touching: Sequence[float] = (0.0, 0.0)
     ) -> None:
-        self.tags, self.strict = list(tags), strict
+        self.tags, self.strict, self.touching = list(tags), strict, tuple(touching)
         self.outside = self.tags.index("O")
         self._parts = [_split(tag) for tag in tags]
         self.tag_labels = [label for _, label in self._parts]
         self.labels = tuple(sorted({label for _, label in self._parts if label}))
 
         def penalty(prefix: str, label: str, before: str) -> float:
-            if prefix == "I":
-                return 0.0 if label == before else -np.inf
+            if prefix == "I" and label == before:
+                return 0.0
+            if prefix == "I" and strict:
+                return -np.inf
             return touching[label != before] if label and before else 0.0
 
         self._penalty = np.array(
@@ -49,13 +51,13 @@ class TagSet:
         return cls(["O", *(f"{prefix}-{label}" for label in labels for prefix in "BI")], True)
 
     @classmethod
-    def io(cls, labels: Sequence[str]) -> "TagSet":
-        return cls(["O", *(f"I-{label}" for label in labels)], False)
+    def io(cls, labels: Sequence[str], touching: Sequence[float] = (0.0, 0.0)) -> "TagSet":
+        return cls(["O", *(f"I-{label}" for label in labels)], False, touching)
 
     def decode(self, scores: np.ndarray) -> list[tuple[int, int, str]]:
         """Return (start, end, label) for each entity, from log scores (tokens, tags)."""
         path = scores.argmax(axis=1)
-        if self.strict and self._penalty[path, np.r_[self.outside, path][:-1]].any():
+        if self._penalty[path, np.r_[self.outside, path][:-1]].any():
             path = self._best_legal_path(scores)
         entities: list[tuple[int, int, str]] = []
         running = ""
@@ -67,6 +69,16 @@ class TagSet:
                 entities.append((position, position + 1, label))
             running = label if prefix in "BI" else ""
         return entities
+
+    def certainty(self, probabilities: np.ndarray, label: str) -> float:
+        """An entity's score, from its tokens' `probabilities` (tokens, tags).
+
+        It is the mean for their likeliest tags of this label. A strict set takes those of any
+        label, since saved pipelines keep their scores.
+        """
+        if not self.strict:
+            probabilities = probabilities[:, [own == label for own in self.tag_labels]]
+        return float(probabilities.max(axis=1).mean())
 
     def looks_strict(self, scores: np.ndarray) -> bool:
         """Whether the tags are BIO, and `scores` start each of their entities with B."""

@@ -1,8 +1,10 @@
-"""Format version 3: every file, JSON key and tensor name that a component saves.
+"""Format version 4: every file, JSON key and tensor name that a component saves.
 
 The names are written out here, so that renaming an attribute cannot change them. Pipelines that
 users have saved depend on each one. In a safetensors file, the tensors of the nth entry in the
 JSON file beside it start with "n.".
+
+In version 3, head.json had no "touching".
 
 In version 2, the weights were inside encoder.msgpack, and encoder.json had no fingerprint. A split
 had no "marked", and there were none of the files in term_schema.py.
@@ -34,8 +36,9 @@ from .taught import Mark, Options, Taught, TaughtLabel
 Files = dict[str, bytes]
 Tensors = dict[str, torch.Tensor]
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # Each list is in the order of its class's constructor.
+_HEAD_KEYS = ("tags", "strict", "touching")
 _SPLIT_KEYS = ("parent", "children", "fingerprint", "settings")
 _FINDER_KEYS = ("tags", "mined", "gives", "base", "reach", "fingerprint", "listed", "touching")
 _MARK_KEYS = ("sentence", "start", "end", "name", "label", "found", "sampled")
@@ -67,7 +70,7 @@ def restore_encoder(encoder: Encoder, files: Files) -> None:
 def dump_tagger(tagger: EntityTagger) -> Files:
     if not tagger.encoder.is_loaded:
         return {}
-    about = {"tags": tagger.tags.tags, "strict": tagger.tags.strict}
+    about = named(_HEAD_KEYS, tagger.tags.tags, tagger.tags.strict, tagger.tags.touching)
     head = tagger.head.state_dict()
     return dump_encoder(tagger.encoder) | {
         "head.json": srsly.json_dumps(about).encode(),
@@ -79,7 +82,7 @@ def restore_tagger(tagger: EntityTagger, files: Files) -> None:
     restore_encoder(tagger.encoder, files)
     if tagger.encoder.is_loaded:
         about, head = unpack("head", files)
-        tagger.set_head(TagSet(about["tags"], about["strict"]), head)
+        tagger.set_head(TagSet(*(about[key] for key in _HEAD_KEYS if key in about)), head)
 
 
 def dump_parents(parents: Mapping[str, Sequence[str]]) -> Files:

@@ -59,3 +59,19 @@ def test_touching_odds_are_counted_in_the_training_data():
     # After a token of an entity: 1 of its label, 4 that go on, 1 of another label, and 4 ends.
     assert np.exp(touching_odds([t.split() for t in texts])) == pytest.approx([2 / 5, 2 / 5])
     assert touching_odds([["B-X", "B-X", "B-Y", "B-X", "B-Y"]]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("cost", "entities"),
+    [(0, [(0, 1, "X"), (1, 3, "Y")]), (-1, [(0, 1, "X"), (1, 3, "Y")]), (-3, [(0, 3, "Y")])],
+)
+def test_io_tags_join_fragments_unless_the_evidence_outweighs_the_cost(cost, entities):
+    # The first token prefers X by 2. The last entity touches none, and pays nothing.
+    scores = np.array([[-9, 0, -2], [-9, -2, 0], [-9, -2, 0], [0, -9, -9], [-0.5, 0, -9]])
+    assert TagSet.io(["X", "Y"], (0, cost)).decode(scores) == [*entities, (4, 5, "X")]
+
+
+def test_a_joined_entity_is_only_as_certain_as_its_own_label():
+    probabilities = np.array([[0.0, 0.9, 0.1], [0.0, 0.2, 0.8]])
+    assert TagSet.io(["X", "Y"]).certainty(probabilities, "X") == pytest.approx(0.55)
+    assert TagSet(["O", "B-X", "B-Y"], True).certainty(probabilities, "X") == pytest.approx(0.85)

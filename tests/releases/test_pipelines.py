@@ -19,7 +19,7 @@ KINDS = [
     "mined-classes",
     "miner-cfg",
 ]
-CURRENT = ["../v3/known-names", "../v3/terms"]
+CURRENT = ["../v3/known-names", "../v3/terms", "../v4/finetune"]
 KINDS += ["../v2/fast-shared", "../v2/known-names", *CURRENT]
 
 

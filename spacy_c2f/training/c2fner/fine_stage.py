@@ -13,6 +13,7 @@ from spacy.util import minibatch
 from ...errors import C2FError
 from ...models.mentions import encode_mentions
 from ...models.tagger import EntityTagger
+from ...models.tags import TagSet, touching_odds
 from ...prototypes.cosine import PrototypeLoss
 from ...prototypes.losses import fine_prototype_loss
 from ...prototypes.memory import LAST
@@ -40,6 +41,8 @@ class FineSettings:
     bootstrap_every: int = 10
     by_token: bool = True
     """Whether the loss sees each token of an entity, and not their mean."""
+    join_fragments: bool = True
+    """Whether a change of label between adjacent tokens costs as much as it is rare."""
 
     def __post_init__(self) -> None:
         for name in ("clusters", "neighbours", "votes", "bootstrap_every"):
@@ -59,6 +62,14 @@ def marked_target(doc: Doc) -> Target:
     """IO tags from the Doc's entities. Every other token is O, even if it is not annotated."""
     tags = [f"I-{token.ent_type_}" if token.ent_type else "O" for token in doc]
     return Target(doc, tags, {(b"", ent.start, ent.end): ent for ent in doc.ents})
+
+
+def fine_tags(labels: Sequence[str], docs: Sequence[Doc], join_fragments: bool) -> TagSet:
+    """IO tags. Token by token, one name often gets two related labels, and both parts are wrong."""
+    if not join_fragments:
+        return TagSet.io(labels)
+    marked = [[f"{t.ent_iob_}-{t.ent_type_}" if t.ent_type else "O" for t in doc] for doc in docs]
+    return TagSet.io(labels, touching_odds(marked))
 
 
 class FineTraining:

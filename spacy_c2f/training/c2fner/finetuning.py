@@ -17,7 +17,6 @@ from ...data.wording import count
 from ...errors import C2FError
 from ...models.encoder import Encoder
 from ...models.tagger import EntityTagger
-from ...models.tags import TagSet
 from ...pipeline.coarse import CoarseRecognizer
 from ...pipeline.component import Component, find_all, find_last
 from ...pipeline.fine import FineRecognizer
@@ -33,7 +32,7 @@ from ..rulers import without_ruled_fine_labels
 from ..summary import LabelSummary, Summary
 from ..support import Support
 from ..upstream import Upstream
-from .fine_stage import Candidates, FineSettings, FineTraining, marked_target
+from .fine_stage import Candidates, FineSettings, FineTraining, fine_tags, marked_target
 
 # Warn only above this share, since a coarse model always finds some false positives.
 _UNMARKED_SHARE, _UNMARKED_COUNT, _UNMARKED_SHOWN = 0.25, 3, 3
@@ -109,7 +108,8 @@ def prepare_finetuning(
     else:
         encoder.restore(coarse.encoder.dump())
     tagger = EntityTagger(encoder)
-    tagger.start_head(TagSet.io(list(parents)))
+    docs = [make_example(nlp, replace(r, complete=True)).reference for r in support.records]
+    tagger.start_head(fine_tags(list(parents), docs, settings.join_fragments))
     candidates = None
     if settings.loss:
         reader = MentionReader(coarse.encoder)
@@ -120,10 +120,7 @@ def prepare_finetuning(
         guessed = {label for label, found in lineages.items() if found.found_by == "examples"}
         searched = {label: () if label in guessed else own for label, own in parents.items()}
         candidates = _candidates(background, sorted(known.all), searched, settings, request.seed)
-    targets = [
-        marked_target(make_example(nlp, replace(record, complete=True)).reference)
-        for record in support.records
-    ]
+    targets = [marked_target(doc) for doc in docs]
     notes = _lost_labels(coarse.labels, parents)
     summary = Summary(
         {
@@ -209,6 +206,7 @@ class FineTrainer:
         bootstrap_every: int = FineSettings.bootstrap_every,
         seed: int = 0,
         by_token: bool = FineSettings.by_token,
+        join_fragments: bool = FineSettings.join_fragments,
     ) -> None:
         """Take over the encoder of the `coarse` pipeline, and retrieve its prototypes."""
         if not coarse:
@@ -216,7 +214,9 @@ class FineTrainer:
                 f"'{self.pipe.name}' has no coarse model to start from. Pass --paths.model, or set "
                 f"`coarse` under [initialize.components.{self.pipe.name}]."
             )
-        settings = FineSettings(loss, clusters, neighbours, votes, bootstrap_every, by_token)
+        settings = FineSettings(
+            loss, clusters, neighbours, votes, bootstrap_every, by_token, join_fragments
+        )
         if nlp:
             note_strings(nlp)
         source = load(coarse, lang=self.pipe.vocab.lang)

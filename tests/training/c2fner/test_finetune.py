@@ -1,5 +1,6 @@
 """The finetune method, through `refine` and through `spacy train`."""
 
+import math
 import pickle
 
 import pytest
@@ -131,6 +132,18 @@ def test_eq11_is_the_sum_of_three_losses_and_moves_the_prototypes(coarse, by_tok
     assert prepared(coarse, loss=None).training.backward(batch, 0.0) == pytest.approx(
         terms[0], abs=0.3
     )
+
+
+def test_joining_fragments_costs_less_where_the_examples_entities_touch(coarse):
+    apart = toy.sentences(["airline", "bank"], 3)
+    touching = ("Aldan Air Borix Bank", {"entities": [(0, 9, "airline"), (10, 20, "bank")]})
+
+    def odds(pairs, **settings):
+        return math.exp(prepared(coarse, pairs, **settings).training.model.tags.touching[1])
+
+    assert odds(apart) == pytest.approx(1 / 7)
+    assert odds([*apart, touching]) == pytest.approx(2 / 8)
+    assert odds(apart, join_fragments=False) == 1
 
 
 def test_a_stated_parent_confines_the_search_and_a_guessed_one_does_not(coarse):
