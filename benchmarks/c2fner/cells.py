@@ -48,7 +48,12 @@ FINETUNED = {
     "SCL": ("SCL", False),
     "FCDC": ("FCDC", False),
     "CONTaiNER": ("CONTaiNER", False),
+    "finetune-default": (MARGIN, True),
+    "plain-default": (PLAIN, False),
 }
+# Where the paper differs from finetune.cfg. It holds for all but the methods that end in DEFAULT.
+PAPER_RECIPE = {"initialize.components.c2f_refine.join_fragments": False}
+DEFAULT = "-default"
 
 
 class Cells:
@@ -116,7 +121,9 @@ class Cells:
             "paths.dev": str(support),
             "system.seed": seed,
             "initialize.after_init.epochs": 30 if shots == 1 else 20,
-        } | self.protocol.fine_overrides
+            **({} if method.endswith(DEFAULT) else PAPER_RECIPE),
+            **self.protocol.fine_overrides,
+        }
         if not mixtures:
             overrides["initialize.components.c2f_refine.loss"] = None
         start = time.perf_counter()

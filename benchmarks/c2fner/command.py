@@ -17,7 +17,7 @@ from spacy_c2f.workflows.output import staged_file
 
 from ..harness import read_numbers, read_overrides
 from ..tables import markdown, publish, spread
-from .cells import Cells
+from .cells import DEFAULT, Cells
 from .coarse_models import IN_DOMAIN, MARGIN, OBJECTIVES, PLAIN, Protocol
 from .maps import maps_page
 from .published import LONG_TAIL, SCORES
@@ -29,6 +29,8 @@ TITLES = {
     "no-margin": "Without the margin loss",
     "no-mixtures": "Without retrieval and mixtures",
     "plain": "Plain BERT",
+    "finetune-default": "`finetune`, with our defaults",
+    "plain-default": "Plain BERT, with our defaults",
     "mean": "Nearest class mean",
     "protonet": "ProtoNet",
     "nnshot": "NNShot",
@@ -64,10 +66,10 @@ def _comparison(
         header += [f"{size} labels, {count(number, 'shot')}", "Paper"]
     for method in methods:
         row = [TITLES.get(method, method)]
+        published = SCORES.get(cells.protocol.corpus, {}).get(method.removesuffix(DEFAULT), {})
         for column in columns:
             ours = spread(cells.measure(method, *column), "micro", "macro")
-            quoted = SCORES.get(cells.protocol.corpus, {}).get(method, {}).get(column, ())
-            row += [ours, " / ".join(f"{value:.1f}" for value in quoted)]
+            row += [ours, " / ".join(f"{value:.1f}" for value in published.get(column, ()))]
         rows.append(row)
     return markdown(header, rows)
 
@@ -106,6 +108,7 @@ TABLES: dict[str, tuple[Callable[[Cells, Sequence[str], Sequence[int]], str], li
     "in-domain": (partial(_comparison, shots=(1, 5)), _COMPARED),
     "cross-domain": (partial(_comparison, shots=(5,)), _COMPARED),
     "ablation": (partial(_comparison, shots=(1, 5)), _ABLATED),
+    "defaults": (partial(_comparison, shots=(1, 5)), ["finetune-default", "plain-default"]),
     "losses": (partial(_comparison, shots=(5,)), _TRAINED),
     "long-tail": (_long_tail, ["fast", "finetune", "plain"]),
     "cluster-count": (_cluster_count, ["fast", "fast-unnamed"]),

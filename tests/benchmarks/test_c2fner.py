@@ -14,6 +14,8 @@ from benchmarks.tables import publish
 from spacy_c2f import C2FError
 from tests import toy
 
+BRIEF = "--initialize.after_init.epochs 1 --initialize.after_init.min_steps 0"
+
 
 @pytest.fixture(scope="module")
 def settings(bert, tmp_path_factory):
@@ -77,6 +79,24 @@ def test_each_loss_trains_a_model_of_its_own_which_is_scored_and_mapped(
     assert "A prototype of ORG-" in first and not any("<polygon" in own for own in others)
     with pytest.raises(C2FError, match="a coarse label"):
         c2fner("maps", fewnerd, parent="PLACE", **settings)
+
+
+@pytest.mark.parametrize(
+    ("table", "skip", "joins"),
+    [("ablation", "no-margin,no-mixtures,plain", False), ("defaults", "plain-default", True)],
+)
+def test_only_the_table_of_defaults_departs_from_the_paper(
+    fewnerd, settings, monkeypatch, capsys, table, skip, joins
+):
+    configs, score = [], cells.score
+    monkeypatch.setattr(
+        cells, "score", lambda nlp, test: configs.append(nlp.config) or score(nlp, test)
+    )
+    c2fner(table, fewnerd, skip=skip, **settings | {"fine_options": BRIEF})
+    assert [c["initialize"]["components"]["c2f_refine"]["join_fragments"] for c in configs] == [
+        joins
+    ] * 2
+    assert "| 25.9 / 27.7 |" in capsys.readouterr().out
 
 
 @pytest.fixture
