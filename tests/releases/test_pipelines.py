@@ -1,11 +1,15 @@
 """Pipelines that a release saved still load, give the same answers, and can be refined."""
 
 import json
+import lzma
+import shutil
 
 import pytest
 import spacy
 
 from spacy_c2f import explain, refine
+from spacy_c2f.models.encoder import Encoder, EncoderSettings
+from spacy_c2f.models.term_model import load_term_model
 from tests import toy
 
 FOLDER = toy.RELEASED
@@ -19,8 +23,9 @@ KINDS = [
     "mined-classes",
     "miner-cfg",
 ]
-CURRENT = ["../v3/known-names", "../v3/terms", "../v4/finetune"]
-KINDS += ["../v2/fast-shared", "../v2/known-names", *CURRENT]
+CURRENT = [f"../v4/{file.stem}" for file in sorted(FOLDER.glob("../v4/*.json"))]
+CURRENT.remove("../v4/default")
+KINDS += ["../v2/fast-shared", "../v2/known-names", "../v3/known-names", "../v3/terms", *CURRENT]
 
 
 @pytest.fixture(autouse=True)
@@ -72,12 +77,13 @@ def test_saving_it_again_writes_the_same_bytes(kind, tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_can_be_refined_again_and_keeps_its_other_labels(kind, tmp_path):
-    nlp, parent = spacy.load(FOLDER / kind), "singer" if kind == "miner-cfg" else "PER"
+    is_trained_miner = kind.endswith("miner-cfg")
+    nlp, parent = spacy.load(FOLDER / kind), "singer" if is_trained_miner else "PER"
     examples = [
         (text, {"entities": [(*marks["entities"][0][:2], "star")]})
         for text, marks in toy.sentences(["singer"], 5)
     ]
-    models = {"name_model": "encoder", "encoder": "encoder" if kind == "miner-cfg" else None}
+    models = {"name_model": "encoder", "encoder": "encoder" if is_trained_miner else None}
     refine(nlp, examples, parent=parent, exhaustive=True, **models)
     nlp.to_disk(tmp_path)
     nlp = spacy.load(tmp_path)
@@ -91,17 +97,51 @@ def test_it_can_be_refined_again_and_keeps_its_other_labels(kind, tmp_path):
     assert after == [(*place, "star" if label == parent else label) for *place, label in before]
 
 
-def test_its_kept_examples_are_quoted():
-    nlp = spacy.load(FOLDER / "kept-examples")
+@pytest.mark.parametrize("kind", ["kept-examples", "../v4/fast-shared"])
+def test_its_kept_examples_are_quoted(kind):
+    nlp = spacy.load(FOLDER / kind)
     nearest = explain(nlp, nlp("Aldan Air bought new jets.").ents[0]).nearest
     assert nearest[0].label == "airline"
     assert "".join(nearest[0].quote) in toy.texts(["airline"], 5)
 
 
-@pytest.mark.parametrize("kind", ["../v2/known-names", "../v3/known-names"])
+@pytest.mark.parametrize("kind", [f"../v{version}/known-names" for version in (2, 3, 4)])
 def test_it_keeps_its_names_and_can_be_added_to(kind):
     nlp = spacy.load(FOLDER / kind)
     summary = refine(nlp, toy.sentences(["school"], 3), add=True)
     used = {label: own.examples_used for label, own in summary.labels.items()}
     assert used == {"airline": 5, "bank": 5, "school": 3}
     assert toy.labels(nlp, ["Aldan College teaches law."]) == ["bank"]
+
+
+@pytest.fixture(scope="module")
+def default(tmp_path_factory):
+    """The pinned pipeline with the real default model, and the large files that it lacks in git.
+
+    It loads only if they match the checksums that the release wrote.
+    """
+    folder = shutil.copytree(FOLDER / "../v4/default", tmp_path_factory.mktemp("v4") / "default")
+    encoder = Encoder(None, EncoderSettings()).pretrained("types-en-v1", frozen=True)
+    for name, content in {
+        "c2f_refine/encoder.msgpack": lzma.decompress(
+            (folder / "c2f_refine/encoder.xz").read_bytes()
+        ),
+        "c2f_refine/encoder.safetensors": encoder.dump().weights,
+        "c2f_miner/term_head.safetensors": load_term_model("types-en-v1").to_bytes(),
+    }.items():
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def test_the_default_model_gives_its_saved_answers(default):
+    expected = saved_answers("../v4/default")
+    assert list(map(answer, spacy.load(default).pipe(own["text"] for own in expected))) == expected
+
+
+def test_a_fit_with_the_default_model_can_be_added_to(default):
+    nlp, text = spacy.load(default), "She studied law at Harvard."
+    summary = refine(nlp, [(text, {"entities": [(19, 26, "university")]})], parent="ORG", add=True)
+    used = {label: own.examples_used for label, own in summary.labels.items()}
+    assert used.items() >= {"airline": 3, "bank": 2, "university": 1}.items()
+    texts = ["He teaches history at Yale.", "Finnair grounded its jets.", "She had tuberculosis."]
+    assert toy.labels(nlp, texts) == ["university", "airline", "disease"]
