@@ -49,7 +49,9 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     found = getattr(import_module(_HOMES[name], __name__), name)
     if not isinstance(found, type):
-        found = naming_keywords(found)
+        from .models.runtimes.host import torch_defaults
+
+        found = naming_keywords(torch_defaults()(found))
         found.__module__ = __name__  # where pickle will look for it
     globals()[name] = found
     return found

@@ -8,8 +8,8 @@ from typing import Any
 import safetensors.torch
 from spacy.language import Language
 
+from spacy_c2f.models.published import ENGLISH_SENTENCES
 from spacy_c2f.training.c2fner.finetuning import find_coarse
-from spacy_c2f.training.model_choice import ENGLISH_MODEL
 from spacy_c2f.workflows.convert import convert
 from spacy_c2f.workflows.output import staged_folder
 
@@ -46,7 +46,7 @@ class Protocol:
     seeds: tuple[int, ...] = (0,)
     coarse_overrides: dict[str, Any] = field(default_factory=dict)
     fine_overrides: dict[str, Any] = field(default_factory=dict)
-    name_model: str = ENGLISH_MODEL
+    name_model: str = ENGLISH_SENTENCES
     gpu_id: int = -1
 
 

@@ -11,8 +11,8 @@ from typer import Argument, Option
 
 from spacy_c2f import C2FError
 from spacy_c2f.data.wording import count
+from spacy_c2f.models.published import ENGLISH_SENTENCES
 from spacy_c2f.pipeline.loading import use_gpu
-from spacy_c2f.training.model_choice import ENGLISH_MODEL
 from spacy_c2f.workflows.output import staged_file
 
 from ..harness import read_numbers, read_overrides
@@ -130,7 +130,7 @@ def c2fner(
     seeds: Annotated[str, Option(help="The seeds of the fine stage.")] = "0",
     coarse_options: Annotated[str, Option(help="Overrides of coarse-paper.cfg.")] = "",
     fine_options: Annotated[str, Option(help="Overrides of finetune.cfg.")] = "",
-    name_model: str = ENGLISH_MODEL,
+    name_model: str = ENGLISH_SENTENCES,
     parent: Annotated[str, Option(help="For maps: the coarse label.")] = "organization",
     split: str = "test",
     runs: Path = Path("runs/c2fner"),

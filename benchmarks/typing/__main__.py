@@ -13,7 +13,7 @@ from spacy_c2f.models.name_reader import NameReader
 
 from ..harness import Figures, Results
 from ..tables import markdown, publish, spread
-from .baselines import Regression, zero_shot
+from .baselines import NLI_MODEL, Regression, zero_shot
 from .corpora import NAMES, read_corpus
 from .product import Product, gold_pipeline, spacy_pipeline
 from .tasks import SHOTS, Task, make_task, seeds_of
@@ -97,7 +97,7 @@ def newsroom(
 def baselines(
     data: Data,
     encoder: str = _SENTENCE_MODEL,
-    nli: str = "facebook/bart-large-mnli",
+    nli: str = NLI_MODEL,
     nli_mentions: Annotated[int, Option(help="For each corpus. 0 leaves NLI out.")] = 40,
     corpora: str = _ALL,
     sets: int = 3,

@@ -19,6 +19,8 @@ from ..harness import Figures
 from .corpora import Corpus
 from .tasks import Answer, Task, score_answers
 
+NLI_MODEL, _NLI_REVISION = "facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
+
 
 def _mentions(records: Sequence[Record]) -> list[Span]:
     nlp = spacy.blank("en")
@@ -64,7 +66,8 @@ def zero_shot(corpus: Corpus, task: Task, size: int, model: str, reader: NameRea
     """For each child of the mention's parent, does its sentence entail "MENTION is a CHILD"?"""
     from transformers import pipeline
 
-    classify, answers = pipeline("zero-shot-classification", model), []
+    revision = _NLI_REVISION if model == NLI_MODEL else "main"
+    classify, answers = pipeline("zero-shot-classification", model, revision=revision), []
     for span in sample_of(corpus, size):
         parent = corpus.parents[span.label_]
         claims = {

@@ -1,5 +1,6 @@
 """`python -m spacy_c2f`."""
 
+import io
 import sys
 
 import typer
@@ -37,6 +38,10 @@ app.command("train-types")(train_types_command)
 
 
 def main() -> None:
+    # On Windows, redirected output would get a code page that lacks most letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="python -m spacy_c2f")
     except (C2FError, OSError) as error:

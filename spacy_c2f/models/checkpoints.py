@@ -8,16 +8,10 @@ from thinc.api import get_torch_default_device
 
 from ..errors import C2FError
 from .hub import loading
+from .published import revision_of
 from .type_model import find_type_model
 
 _LFS_POINTER = b"version https://git-lfs"
-# The shipped adapters fit these weights only.
-_REVISIONS = {
-    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
-        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-    ),
-}
 _WEIGHT_SUFFIXES = (".safetensors", ".bin")
 
 
@@ -39,7 +33,7 @@ def load_pretrained(source: str) -> tuple[Any, Any]:
     from transformers import AutoConfig, AutoModel, AutoTokenizer
 
     _refuse_pointers(Path(source))
-    version: dict[str, Any] = {"revision": _REVISIONS.get(source, "main")}
+    version: dict[str, Any] = {"revision": revision_of(source)}
     with loading(source):
         if AutoConfig.from_pretrained(source, **version).is_encoder_decoder:
             raise C2FError(
@@ -92,7 +86,7 @@ def sentence_recipe(source: str) -> tuple[bool, str]:
         lenient = {
             f"_raise_exceptions_for_{k}": False for k in ("missing_entries", "connection_errors")
         }
-        file = cached_file(source, name, revision=_REVISIONS.get(source, "main"), **lenient)
+        file = cached_file(source, name, revision=revision_of(source), **lenient)
         return json.loads(Path(file).read_text(encoding="utf-8")) if file else {}
 
     pooling, own = settings("1_Pooling/config.json"), settings("config_sentence_transformers.json")

@@ -17,10 +17,10 @@ from .hub import fingerprint_weights
 from .network_store import NetworkStore
 from .runtimes.choice import Runtime, check_choice, frozen_runtime, int8_obstacle
 from .runtimes.frozen_cache import FrozenCache
+from .runtimes.host import limit_threads_after_fork
 from .runtimes.hugging_face import layer_stack, middle_layer, run_torch
 from .runtimes.packed import PackedRuntime
 from .runtimes.precision import compute_dtype
-from .runtimes.threads import limit_threads_after_fork
 from .windows import PACKED_PASS_COST, PASS_COST, batch_by_length, cut_windows
 from .wordpieces import Pieces
 

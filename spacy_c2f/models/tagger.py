@@ -16,6 +16,8 @@ from .encoder import Encoder, inference_only
 from .hub import loading
 from .mentions import pool_mentions
 from .passages import Passage, cut_passages, group_passages
+from .published import revision_of
+from .symbols import entity_within
 from .tag_head import TagHead, head_weights
 from .tags import TagSet, standard_tags
 
@@ -57,7 +59,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
 
         self.encoder = self.encoder.pretrained(source)
         with loading(source):
-            config = AutoConfig.from_pretrained(source)
+            config = AutoConfig.from_pretrained(source, revision=revision_of(source))
             tags = standard_tags([config.id2label[index] for index in range(config.num_labels)])
             if "O" not in tags:
                 raise C2FError(
@@ -65,7 +67,9 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
                     "have no O tag. Give a token-classification model, such as "
                     "dslim/bert-base-NER, or train one with configs/coarse.cfg."
                 )
-            network = AutoModelForTokenClassification.from_pretrained(source, dtype="float32")
+            network = AutoModelForTokenClassification.from_pretrained(
+                source, dtype="float32", revision=revision_of(source)
+            )
         weights = head_weights(network, source)
         del network
         self.set_head(TagSet(tags, strict=False), weights)
@@ -118,15 +122,15 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         visible = np.flatnonzero(has_pieces | claimed)
         places = (visible + span.start).tolist()
         chances = chances[visible]
-        return [
-            (
-                Span(span.doc, places[start], places[end - 1] + 1),
-                label,
-                self.tags.certainty(chances[start:end], label),
-            )
-            for start, end, label in self.tags.decode(scores[visible])
-            if places[start] in passage.owned
-        ]
+        entities = []
+        for start, end, label in self.tags.decode(scores[visible]):
+            tagged = places[start:end]
+            part = entity_within([span.doc[at].text for at in tagged])
+            if part and tagged[0] in passage.owned:
+                mention = Span(span.doc, tagged[part][0], tagged[part][-1] + 1)
+                score = self.tags.certainty(chances[start:end][part], label)
+                entities.append((mention, label, score))
+        return entities
 
 
 def claimed_tokens(tokens: Doc | Span) -> np.ndarray:

@@ -14,7 +14,7 @@ from ..data.hierarchy import LabelTree
 from ..errors import C2FError, naming_keywords
 from ..models.alignment import TokenVectors
 from ..models.encoder import Encoder
-from ..models.runtimes.threads import limit_threads_after_fork
+from ..models.runtimes.host import limit_threads_after_fork, torch_defaults
 from ..prototypes.memory import Memory
 from .storage import StoredPipe
 
@@ -97,10 +97,6 @@ class Component(StoredPipe):
         for label in labels:
             self.vocab.strings.add(label, allow_transient=False)  # type: ignore[call-arg]
 
-    def __call__(self, doc: Doc) -> Doc:
-        limit_threads_after_fork()
-        return super().__call__(doc)
-
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         # This runs before the first Doc is drawn, so it protects the earlier components too.
         limit_threads_after_fork()
@@ -109,8 +105,9 @@ class Component(StoredPipe):
     @property
     def initialize(self) -> Callable:
         """The trainer's own method, since spaCy checks the config against its signature."""
-        return naming_keywords(self.hooks.trainer(self).initialize)
+        return naming_keywords(torch_defaults()(self.hooks.trainer(self).initialize))
 
+    @torch_defaults()
     def update(
         self,
         examples: Iterable[Example],
@@ -127,6 +124,7 @@ class Component(StoredPipe):
             self.finish_update(sgd)
         return losses
 
+    @torch_defaults()
     def finish_update(self, sgd: Optimizer) -> None:
         if self.training:
             self.training.optimizer.step(sgd.learn_rate, sgd.L2, sgd.grad_clip)

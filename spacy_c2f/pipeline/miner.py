@@ -13,6 +13,7 @@ from ..errors import C2FError
 from ..models.alignment import TokenVectors
 from ..models.encoder import Encoder
 from ..models.finder import Finder, Stretch, mining_finder
+from ..models.runtimes.host import torch_defaults
 from ..models.term_model import TermModel
 from ..models.term_reader import TermReader
 from . import schema, shared_pass, term_schema
@@ -93,6 +94,7 @@ class Miner(Follower):
     def ask_for_vectors(self, docs: Sequence[Doc]) -> None:
         shared_pass.ask(docs, readers=self.finders)
 
+    @torch_defaults()
     def predict(self, docs: Iterable[Doc]) -> list[Mined]:
         docs = list(docs)
         rows = shared_pass.take_rows(self.encoder, self.finders, docs)

@@ -1,9 +1,10 @@
 """Finds the known names of new labels in a text."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..data.name_forms import clean_name
 from ..models.finder import Stretch
@@ -20,13 +21,15 @@ class NameSearch:
             self._entries.setdefault(_joined(entry[0]).casefold(), []).append(entry)
         self._keys = sorted(self._entries)
 
-    def find(self, text: str) -> Entry | None:
+    def find(self, span: Span) -> Entry | None:
         """If several names match, the one with the most capitals."""
-        written = _joined(text)
+        written = _joined(span.text)
         matching = [
             (name, label)
             for name, label in self._entries.get(written.casefold(), ())
             if all(a == b or not a.isupper() for a, b in zip(_joined(name), written, strict=False))
+            # "me at" is not "meat", and "away" is not "a way".
+            and _breaks([span.text]) <= _breaks([name]) <= _breaks([token.text for token in span])
         ]
         return min(matching, default=None)
 
@@ -38,7 +41,7 @@ class NameSearch:
         for start, key in enumerate(words):
             end = start + 1
             while key and self._opens_a_name(key):
-                if words[end - 1] and (entry := self.find(doc[start:end].text)):
+                if words[end - 1] and (entry := self.find(doc[start:end])):
                     yield Stretch(start, end, entry[1], 1.0)
                 if end == len(words) or doc[end].text.count("\n") > 1:
                     break
@@ -54,3 +57,16 @@ class NameSearch:
 
 def _joined(text: str) -> str:
     return clean_name(text).replace(" ", "")
+
+
+def _breaks(texts: Sequence[str]) -> set[int]:
+    """Where, in the `_joined` texts, a space parts two letters or two digits.
+
+    Other spaces do not count, so a token pattern for "Coca - Cola" finds "Coca-Cola".
+    """
+    found, at = set(), 0
+    for word, following in pairwise(clean_name(" ".join(texts)).split()):
+        at += len(word)
+        if (pair := word[-1] + following[0]).isalpha() or pair.isdecimal():
+            found.add(at)
+    return found

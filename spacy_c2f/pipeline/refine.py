@@ -13,6 +13,7 @@ from ..data.name_forms import name_key
 from ..data.records import checksum
 from ..errors import C2FError
 from ..models.encoder import Encoder
+from ..models.runtimes.host import torch_defaults
 from ..prototypes.memory import Memory
 from ..prototypes.split import Split
 from . import schema, shared_pass
@@ -71,6 +72,7 @@ class Refiner(Follower):
     def mentions(self, doc: Doc) -> list[Span]:
         return mentions_in(doc, self.cfg["spans_key"])
 
+    @torch_defaults()
     def predict(self, docs: Iterable[Doc]) -> list[Answer]:
         """An answer for each entity of the docs, in order."""
         entities = [entity for doc in docs for entity in self.mentions(doc)]

@@ -9,6 +9,7 @@ from ..errors import C2FError
 from ..models.alignment import TokenVectors
 from ..models.encoder import Encoder
 from ..models.finder import Stretch
+from ..models.runtimes.host import torch_defaults
 from ..models.tagger import EntityTagger, Found
 from . import shared_pass
 from .component import Component, TokenProbabilities, find_all
@@ -40,6 +41,7 @@ class Recognizer(Component):
             raise C2FError(f"'{self.name}' has no weights yet. {self.REMEDY}")
         return self.model.encoder
 
+    @torch_defaults()
     def predict(self, docs: Iterable[Doc]) -> list[list[Found]]:
         docs = list(docs)
         shared_pass.expire_later(docs)

@@ -10,6 +10,7 @@ import srsly
 from spacy.pipeline import TrainablePipe
 
 from ..errors import C2FError
+from ..models.runtimes.host import torch_defaults
 from .schema import FORMAT_VERSION, Files
 
 MANIFEST = "manifest.json"
@@ -45,6 +46,7 @@ class StoredPipe(TrainablePipe):
         self._restore(self._verified(_read_files(Path(path)), str(path)), exclude)
         return self
 
+    @torch_defaults()
     def _restore(self, files: Files, exclude: Iterable[str]) -> None:
         """An excluded part stays as it is in this component."""
         if parts := _parts(exclude):
@@ -52,6 +54,7 @@ class StoredPipe(TrainablePipe):
             files |= {name: own for name, own in self.dump().items() if Path(name).stem in parts}
         self.restore(files)
 
+    @torch_defaults()
     def _sealed(self, exclude: Iterable[str]) -> Files:
         parts = _parts(exclude)
         files = {name: own for name, own in self.dump().items() if Path(name).stem not in parts}
@@ -73,7 +76,7 @@ class StoredPipe(TrainablePipe):
                 "Upgrade spacy_c2f."
             )
         for name, checksum in checksums.items():
-            if name not in files or zlib.crc32(files[name]) != checksum:
+            if name not in files or not _matches(name, files[name], checksum):
                 raise self._damaged(place, f"{name} is missing or has changed")
         return {name: files[name] for name in checksums}
 
@@ -82,6 +85,14 @@ class StoredPipe(TrainablePipe):
             f"The component '{self.name}' in {place} is damaged: {cause}. "
             "Copy or install the pipeline again."
         )
+
+
+def _matches(name: str, content: bytes, checksum: int) -> bool:
+    """Git changes the line ends of text files, on the way to Windows or from it."""
+    if zlib.crc32(content) == checksum or not name.endswith((".json", ".txt")):
+        return zlib.crc32(content) == checksum
+    unix = content.replace(b"\r\n", b"\n")
+    return checksum in (zlib.crc32(unix), zlib.crc32(unix.replace(b"\n", b"\r\n")))
 
 
 def _parts(exclude: Iterable[str]) -> set[str]:

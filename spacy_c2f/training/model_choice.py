@@ -11,18 +11,17 @@ from ..errors import C2FError
 from ..models import type_model
 from ..models.encoder import Encoder, EncoderSettings
 from ..models.name_reader import NameReader
+from ..models.published import ENGLISH_SENTENCES, MULTILINGUAL_SENTENCES
 from ..pipeline.component import Component, find_all
 from ..pipeline.roles import Follower
 from ..prototypes.memory import Memory
 from .request import ModelName
 
-ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _READERS: ContextVar[dict[str, NameReader]] = ContextVar("name readers")
 
 
 def default_sentence_model(lang: str) -> str:
-    return ENGLISH_MODEL if lang == "en" else MULTILINGUAL_MODEL
+    return ENGLISH_SENTENCES if lang == "en" else MULTILINGUAL_SENTENCES
 
 
 def default_type_model(lang: str) -> str:

@@ -11,6 +11,7 @@ from thinc.schedules import warmup_linear
 from transformers import AutoTokenizer
 
 from ..models.hub import loading
+from ..models.published import revision_of
 from ..models.windows import fill_batches
 from ..models.wordpieces import Wordpiecer
 
@@ -36,7 +37,9 @@ def batch_by_length(
 
 def _wordpiece_counter(source: str) -> Callable[[str], int]:
     with loading(source):
-        wordpiecer = Wordpiecer.of(AutoTokenizer.from_pretrained(source))
+        wordpiecer = Wordpiecer.of(
+            AutoTokenizer.from_pretrained(source, revision=revision_of(source))
+        )
     return lambda text: len(wordpiecer.split_text(text)[0])
 
 

@@ -8,8 +8,9 @@ from spacy.language import Language
 from ..data.annotations import read_annotations
 from ..data.records import Record
 from ..data.scheme import LabelScheme, read_scheme
+from ..models.published import ENGLISH_NER
 
-DEFAULT_MODEL = "dslim/bert-base-NER"
+DEFAULT_MODEL = ENGLISH_NER
 FOLDER = Path(__file__).parents[1] / "data" / "demo"
 TEXTS = FOLDER / "texts.txt"
 _SHOWN = slice(0, None, 14)

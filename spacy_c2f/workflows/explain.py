@@ -58,7 +58,7 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
     mentions, name = (trace.mentions, trace.known_name) if trace else (1, None)
     for miner in find_all(nlp, Miner):
         if name is None and entity._.c2f_score == 1:
-            entries = [miner.search.find(entity.text), *miner.search.names.matches(entity.text)]
+            entries = [miner.search.find(entity), *miner.search.names.matches(entity.text)]
             name = next((own[0] for own in entries if own and own[1] == label), None)
     score, types = entity._.c2f_score, _types(refiner, entity, count)
     return Explanation(label, score, runners_up, nearest[:count], types, mentions, name)

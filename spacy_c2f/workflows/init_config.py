@@ -9,13 +9,12 @@ from spacy.util import load_config
 from thinc.api import Config
 
 from ..errors import C2FError
+from ..models.published import ENGLISH_BERT, MULTILINGUAL_BERT
 from ..pipeline.loading import blank
 from ..training.model_choice import default_sentence_model
 from .output import staged_file
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_ENGLISH_ENCODER = "google-bert/bert-base-cased"
-_MULTILINGUAL_ENCODER = "google-bert/bert-base-multilingual-cased"
 
 
 def init_config(
@@ -31,7 +30,7 @@ def init_config(
         raise C2FError(f"The {name} config takes its encoder from its model. Leave out --encoder.")
     if name == "coarse-small":
         encoder = encoder or default_sentence_model(lang)
-    encoder = encoder or (_ENGLISH_ENCODER if lang == "en" else _MULTILINGUAL_ENCODER)
+    encoder = encoder or (ENGLISH_BERT if lang == "en" else MULTILINGUAL_BERT)
     # A dollar sign would start a config variable.
     text = template.replace("@LANG@", json.dumps(lang))
     text = text.replace("@ENCODER@", json.dumps(encoder).replace("$", "$$"))

@@ -120,8 +120,12 @@ def test_bfloat16_is_close_to_float32(bert):
     assert 0 < (exact - rounded).abs().max() < 0.1
 
 
-@pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
-def test_auto_precision_follows_the_hardware(monkeypatch, native, dtype):
+@pytest.mark.parametrize(
+    ("native", "in_onednn", "dtype"),
+    [(True, True, torch.bfloat16), (False, True, torch.float32), (True, False, torch.float32)],
+)
+def test_auto_precision_follows_the_hardware(monkeypatch, native, in_onednn, dtype):
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: in_onednn, False)
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
     assert compute_dtype("auto", torch.device("cpu")) == dtype
 

@@ -4,14 +4,17 @@ The graph is written straight from the weights, which takes a second where an ex
 nothing but the float weights has to be saved.
 """
 
+import ctypes
 import os
+import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-# ONNX Runtime reports to Microsoft unless this is set when it starts.
+# Stops the report to Microsoft that ONNX Runtime sends when it starts. Some Windows builds ignore
+# the variable, so `open_session` turns the reports off too.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
@@ -38,6 +41,7 @@ class Int8Layers:
 
     def __init__(self, layers: Iterable[Layer], middle: int, heads: int) -> None:
         self._session = open_session(_write_model(layers, middle, heads))
+        weakref.finalize(self, _keep_in_a_fork, self._session, os.getpid())
 
     def __call__(self, states: torch.Tensor, packing: Packing) -> list[torch.Tensor]:
         inputs = {
@@ -48,6 +52,12 @@ class Int8Layers:
             "penalty": packing.penalty,
         }
         return [torch.from_numpy(output) for output in self._session.run(None, inputs)]
+
+
+def _keep_in_a_fork(session: Any, owner: int) -> None:
+    """Freeing a session waits for its threads, which a fork lacks. So a fork never frees it."""
+    if os.getpid() != owner:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
 
 
 def _write_model(layers: Iterable[Layer], middle: int, heads: int) -> bytes:
@@ -65,6 +75,7 @@ def new_model(graph: Any) -> Any:
 
 def open_session(model: bytes) -> Any:
     """On as many threads as torch has."""
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     # Idle threads would otherwise take the cores from torch, which runs between the calls.

@@ -20,7 +20,7 @@ class PackedRuntime:
         self._layers: dict[int, Callable[[torch.Tensor, Packing], list[torch.Tensor]]] = {}
 
     def __call__(self, ids: np.ndarray, mask: np.ndarray) -> list[torch.Tensor]:
-        # A fork can neither use nor free its parent's ONNX session, whose threads it lacks.
+        # A fork cannot use its parent's ONNX session, whose threads it lacks.
         owner = os.getpid() if self._dtype == torch.int8 else 0
         if owner not in self._layers:
             self._layers[owner] = self._build()

@@ -10,9 +10,11 @@ def compute_dtype(precision: str, device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        # torch has no public check. Without its private one, float32 is the safe choice.
+        # torch has no public check. Without its private ones, float32 is the safe choice.
         has_bf16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-        native = device.type == "cpu" and has_bf16()
+        # oneDNN does the work, and may be capped below what the processor can do.
+        is_allowed = getattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: False)
+        native = device.type == "cpu" and has_bf16() and is_allowed()
     return torch.bfloat16 if native else torch.float32
 
 

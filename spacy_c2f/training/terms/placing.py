@@ -9,12 +9,13 @@ from ...data.labels import labels_of
 from ...data.scheme import LabelSpec
 from ...errors import C2FError
 from ...models.encoder import Encoder
+from ...models.published import ENGLISH_SENTENCES
 from ...models.term_model import has_term_head
 from ...models.type_model import ENGLISH
 from ...pipeline.component import Component, find_all, find_last
 from ...pipeline.miner import Miner
 from ...pipeline.refine import Refiner
-from ..model_choice import ENGLISH_MODEL, choose_encoder, default_type_model, encoder_to_fit
+from ..model_choice import choose_encoder, default_type_model, encoder_to_fit
 from ..request import FitInput, Request
 from ..support import Support
 from ..upstream import Upstream
@@ -31,7 +32,7 @@ def term_source(nlp: Language, miner: Miner | None, request: Request) -> str | N
     sources += [memory.reader.source for memory in memories if memory.reader]
     # A user who has chosen other models may have no way to download ours.
     source = next(filter(None, sources), default_type_model(nlp.meta["lang"]))
-    return ENGLISH if source == ENGLISH_MODEL else source if has_term_head(source) else None
+    return ENGLISH if source == ENGLISH_SENTENCES else source if has_term_head(source) else None
 
 
 def term_encoder(miner: Miner, request: Request, learned: Collection[str]) -> Encoder | None:

@@ -154,6 +154,15 @@ def test_onnx_runtime_starts_with_its_telemetry_off():
     assert subprocess.check_output([sys.executable, "-c", code], env=variables).strip() == b"1"
 
 
+def test_onnx_runtime_is_also_told_to_send_no_telemetry(refined_folder, monkeypatch):
+    import onnxruntime
+
+    calls = []
+    monkeypatch.setattr(onnxruntime, "disable_telemetry_events", lambda: calls.append("off"))
+    load(refined_folder, precision="int8")(TEXTS[0])
+    assert calls
+
+
 def test_the_transformers_runtime_uses_no_private_operator(refined_folder, tmp_path, monkeypatch):
     expected = toy.up_to_rounding(toy.answers(load(refined_folder), TEXTS))
     for name in ("onednn", "PackedRuntime", "with_rounded_matrices"):

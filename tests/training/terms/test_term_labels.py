@@ -18,6 +18,8 @@ from spacy_c2f import (
     suggest,
 )
 from spacy_c2f.models.encoder import Encoder
+from spacy_c2f.pipeline.known_names import KnownNames
+from spacy_c2f.pipeline.name_search import NameSearch
 from tests import toy
 
 
@@ -192,6 +194,22 @@ def test_known_names_are_matched_in_the_text_and_change_without_a_refit(nlp):
     assert found(nlp, text) == []
     with pytest.raises(C2FError, match="listed as disease and as instrument"):
         add_names(nlp, [("lyre", "disease"), ("lyre", "instrument")])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("meat", "Meet me at noon, and bring meat.", ["meat"]),
+        ("a way", "Go away, or find a\nway.", ["a\nway"]),
+        ("1984", "Rooms 19 84 are from 1984.", ["1984"]),
+        ("Coca - Cola", "Coca-Cola or Coca - Cola", ["Coca-Cola", "Coca - Cola"]),
+        ("5mg", "Take 5 mg, then 5mg.", ["5 mg", "5mg"]),
+        ("can not", "It cannot fly.", ["cannot"]),
+    ],
+)
+def test_a_known_name_is_found_with_its_own_words_only(name, text, expected):
+    doc, search = spacy.blank("en")(text), NameSearch(KnownNames([(name, "thing")]))
+    assert [doc[own.start : own.end].text for own in search.search(doc)] == expected
 
 
 def test_known_names_teach_a_label_that_has_no_example():
