@@ -39,6 +39,16 @@ def marks(english):
 
 
 @pytest.fixture
+def notes(english):
+    """The notes on a source, one a line."""
+
+    def notes(source, **options):
+        return "\n".join(read_annotations(source, english, ReadOptions(**options)).notes)
+
+    return notes
+
+
+@pytest.fixture
 def refusal(english):
     """The message with which a source is refused."""
 

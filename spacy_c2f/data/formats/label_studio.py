@@ -2,24 +2,30 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
+from spacy_c2f.data.formats.hypertext import Page
 from spacy_c2f.data.formats.marks import (
     Mark,
+    first_of,
     fits,
     has_offsets,
     objects,
     parse_spans,
     place_marks,
+    whole_number,
 )
 from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Record
+from spacy_c2f.data.records import Entity, Record
 from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import quote
 
 _REMEDY = "Export the project from Label Studio as JSON."
 _OWN_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 _ADDRESS = re.compile(r"/data/(upload|local-files)/.+|[a-z][a-z0-9-]*://\S+")
+_HTML = re.compile(r"\s*<[a-z!].*</\w+>\s*", re.DOTALL | re.IGNORECASE)
+_LABEL_KEYS = ("labels", "label", "hypertextlabels", "htmllabels")
 
 
 def is_task(value: Mapping[str, Any]) -> bool:
@@ -63,9 +69,7 @@ def _add_flat(task: Mapping[str, Any], place: str, reading: Reading) -> None:
         lists = (value for value in task.values() if isinstance(value, list))
         spans = [span for items in lists for span in items if has_offsets(span)]
         # Other controls, such as a comment on a region, repeat its offsets with no label.
-        labelled = [
-            s for s in spans if not isinstance(s, Mapping) or s.keys() & {"label", "labels"}
-        ]
+        labelled = [s for s in spans if not isinstance(s, Mapping) or s.keys() & _LABEL_KEYS]
         data = {key: value for key, value in task.items() if key not in _OWN_KEYS}
         _add(data, labelled or spans, (), place, reading)
 
@@ -73,12 +77,12 @@ def _add_flat(task: Mapping[str, Any], place: str, reading: Reading) -> None:
 def _is_span(result: Mapping[str, Any]) -> bool:
     kind, value = result.get("type"), result.get("value")
     keys = value if isinstance(value, Mapping) else {}
-    if kind in ("hypertextlabels", "paragraphlabels", "taxonomy") and "start" in keys:
+    if kind in ("paragraphlabels", "taxonomy") and "start" in keys:
         raise BadRecord(
             f"has spans of the type {quote(kind)}, which are not read. Mark them with a Labels "
             "tag on a Text tag."
         )
-    return kind == "labels" or (kind is None and "labels" in keys)
+    return kind in ("labels", "hypertextlabels") or (kind is None and "labels" in keys)
 
 
 def _add(
@@ -88,18 +92,65 @@ def _add(
     place: str,
     reading: Reading,
 ) -> None:
-    marks = parse_spans(spans, reading)
-    text = _find_text(data, targets, marks)
+    in_html = [s for s in spans if isinstance(s, Mapping) and _is_path(s.get("start"))]
+    marks = parse_spans(reading.sift(_in_node, in_html) if in_html else spans, reading)
+    key = _find_field(data, targets, marks)
+    text = data[key]
     if _ADDRESS.fullmatch(text) and not any(m.mention and fits(text, m) for m in marks):
         raise BadRecord(
             f"has the address {text[:200]!r} in place of its text, as Label Studio exports a text "
             'that it loaded with valueType="url". Replace the address with that file\'s content.',
             len(marks),
         )
-    reading.add(Record(text, place_marks(text, marks, reading), source=place))
+    # With no span to show it, only the field itself tells that it was shown as a page.
+    if in_html or (not spans and (key == "html" or _HTML.fullmatch(text))):
+        page = Page(text)
+        text = page.text
+        marks = parse_spans(reading.sift(partial(_in_page, page), spans), reading)
+    reading.add(Record(text, place_marks(text, marks, place, reading), source=place))
 
 
-def _find_text(data: Mapping[str, Any], targets: Collection[str], marks: Sequence[Mark]) -> str:
+def _is_path(start: object) -> bool:
+    return isinstance(start, str) and start[:1] in ("/", "")
+
+
+def _in_node(span: Mapping[str, Any]) -> dict[str, Any]:
+    """A span in HTML, with offsets that count from the start of a node."""
+    start, end = (whole_number(span.get(key)) for key in ("startOffset", "endOffset"))
+    labels = first_of(span, _LABEL_KEYS)
+    if start is None or end is None or not labels:
+        raise BadRecord(
+            f"the span {quote(span)} lacks 'startOffset', 'endOffset' or 'hypertextlabels'. "
+            + _REMEDY
+        )
+    return {"start": start, "end": end, "labels": labels, "text": span.get("text")}
+
+
+def _in_page(page: Page, span: Any) -> dict[str, Any]:
+    """A span in HTML, with offsets in the page's text."""
+    own = _in_node(span if isinstance(span, Mapping) else {})
+    start, end = (page.locate(str(span.get(edge)), own[edge]) for edge in ("start", "end"))
+    words = own["text"] if isinstance(own["text"], str) else ""
+    if start is not None and end is not None:
+        found = Mark(Entity(start, end, ""), words)
+        if not words or fits(page.text, found):
+            return own | {"start": start, "end": end}
+    # A browser mends faulty HTML, which changes its paths.
+    pattern = r"\s+".join(map(re.escape, words.replace("\\n", " ").split()))
+    matches = list(re.finditer(pattern, page.text)) if pattern else []
+    if len(matches) > 1 and start is not None:
+        # The offset may count an emoji once, and not as two UTF-16 units.
+        emoji = sum(char > "\uffff" for char in page.text[: start + len(words)])
+        matches = [match for match in matches if 0 <= match.start() - start <= emoji]
+    if len(matches) != 1:
+        raise BadRecord(
+            f"the span {quote(words)} is not at {quote(span.get('start'))} in the task's HTML. "
+            "Restore the HTML that was annotated, with a closing tag for every element."
+        )
+    return own | {"start": matches[0].start(), "end": matches[0].end()}
+
+
+def _find_field(data: Mapping[str, Any], targets: Collection[str], marks: Sequence[Mark]) -> str:
     """The annotated field, which the export does not name: only the labelling config does."""
     fields = {key: value for key, value in data.items() if isinstance(value, str)}
     if not fields:
@@ -112,4 +163,4 @@ def _find_text(data: Mapping[str, Any], targets: Collection[str], marks: Sequenc
         is_prose = not _ADDRESS.fullmatch(text)
         return in_place + present, key in targets, key == "text", is_prose, len(text)
 
-    return fields[max(fields, key=evidence)]
+    return max(fields, key=evidence)

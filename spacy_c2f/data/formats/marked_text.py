@@ -68,7 +68,7 @@ def to_record(
     complete = value.get("complete", True)
     if not isinstance(complete, bool):
         raise BadRecord(f'"complete" is {quote(complete)}. Write true or false.')
-    entities = place_marks(text, parse_spans(spans, reading), reading, utf16)
+    entities = place_marks(text, parse_spans(spans, reading), place, reading, utf16)
     return Record(text, entities, token_offsets(text, value.get("tokens")), complete, place)
 
 

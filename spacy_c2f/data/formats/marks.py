@@ -1,9 +1,10 @@
 """Spans as files give them: their keys, their units and the words stored with them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
+from spacy_c2f.data.formats.offsets import Ruler, iter_rulers, utf16_ruler
 from spacy_c2f.data.formats.tags import NUMBER
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.records import Entity, TokenOffsets
@@ -81,7 +82,7 @@ def whole_number(value: object) -> int | None:
 
 
 def place_marks(
-    text: str, marks: Sequence[Mark], reading: Reading, utf16: bool = False
+    text: str, marks: Sequence[Mark], place: str, reading: Reading, utf16: bool = False
 ) -> tuple[Entity, ...]:
     """The marks as entities with offsets in characters. One in the wrong place is a fault."""
     check_text(text)
@@ -95,23 +96,68 @@ def place_marks(
             )
         return mark.entity
 
-    return tuple(reading.sift(checked, in_characters(text, marks, utf16)))
+    placed = in_characters(text, marks, utf16)
+    if not all(mark.mention for mark in marks) and _count_misfits(text, placed):
+        placed = _guess_count(text, marks, placed, place, reading)
+    return tuple(reading.sift(checked, placed))
 
 
 def in_characters(text: str, marks: Sequence[Mark], utf16: bool = False) -> Sequence[Mark]:
     """The marks with offsets that count characters.
 
     Tools that run in a browser count an emoji as two UTF-16 units, but leave imported offsets as
-    they were. So for those (`utf16`), the unit that fits the words is used. For other tools, UTF-16
-    is tried only if the file stores each span's words.
+    they were. So for those (`utf16`), the unit that fits the words is used. Other ways to count
+    are tried only if the file stores each span's words.
     """
     candidates = [marks]
-    if not text.isascii() and max(text) > "\uffff":
-        if utf16:
-            candidates.insert(0, _from_utf16(text, marks))
-        elif all(mark.mention for mark in marks):
-            candidates.append(_from_utf16(text, marks))
-    return min(candidates, key=lambda option: sum(not fits(text, mark) for mark in option))
+    if utf16 and not text.isascii() and max(text) > "\uffff":
+        candidates.insert(0, _recounted(marks, utf16_ruler(text)))
+    if all(mark.mention for mark in marks) and _count_misfits(text, marks):
+        candidates += [_recounted(marks, ruler) for ruler in iter_rulers(text)]
+    return min(candidates, key=lambda option: _count_misfits(text, option))
+
+
+def _guess_count(
+    text: str, given: Sequence[Mark], placed: Sequence[Mark], place: str, reading: Reading
+) -> Sequence[Mark]:
+    """For spans with no stored words: the count in which they all cover whole words, if any."""
+    # Unless the text has CRLF, a slip of the mouse is likelier than another count.
+    has_crlf = "\r\n" in text
+    if not has_crlf and not any(_is_cut(text, mark) for mark in placed):
+        return placed
+    for ruler in iter_rulers(text):
+        marks = _recounted(given, ruler)
+        is_exact = all(ruler.has(edge) for mark in given for edge in mark.entity[:2])
+        if not is_exact or _count_misfits(text, marks):
+            continue
+        misfits = [pair for pair in zip(placed, marks, strict=True) if not fits(text, pair[0])]
+        if all(any(near != new for near in _iter_mended(text, old)) for old, new in misfits):
+            if not has_crlf:
+                continue
+            old, new = (text[start:end] for (start, end, _), _ in misfits[0])
+            raise BadRecord(
+                f"a span covers {quote(old)}, or {quote(new)} if its offsets were counted "
+                f"{ruler.name}. Give the offsets of the words that are meant, counting every "
+                "character, and a CRLF as two."
+            )
+        reading.notes.append(
+            f"{place}: counted the offsets {ruler.name}, as the spans then cover whole words."
+        )
+        return marks
+    return placed
+
+
+def _iter_mended(text: str, mark: Mark) -> Iterator[Mark]:
+    """What the mark may have been meant to be, if the mouse slipped by a character."""
+    start, end, label = mark.entity
+    for first, last in ((start - 1, end), (start + 1, end), (start, end - 1), (start, end + 1)):
+        near = mark._replace(entity=Entity(first, last, label))
+        if 0 <= first < last and fits(text, near):
+            yield near
+
+
+def _count_misfits(text: str, marks: Sequence[Mark]) -> int:
+    return sum(not fits(text, mark) for mark in marks)
 
 
 def fits(text: str, mark: Mark) -> bool:
@@ -121,19 +167,17 @@ def fits(text: str, mark: Mark) -> bool:
     if mention:
         # Label Studio writes a line break in a mention as a backslash and an n.
         return found.split() in (mention.split(), mention.replace("\\n", "\n").split())
-    is_cut = is_inside_word(text, start) or is_inside_word(text, end)
-    return end <= len(text) and found == found.strip() and not is_cut
+    return found == found.strip() and not _is_cut(text, mark)
 
 
-def _from_utf16(text: str, marks: Sequence[Mark]) -> list[Mark]:
-    characters = [index for index, char in enumerate(text) for _ in range(1 + (char > "\uffff"))]
-    extra = len(characters) - len(text)
+def _is_cut(text: str, mark: Mark) -> bool:
+    start, end, _ = mark.entity
+    return end > len(text) or is_inside_word(text, start) or is_inside_word(text, end)
 
-    def convert(offset: int) -> int:
-        return characters[offset] if 0 <= offset < len(characters) else offset - extra
 
+def _recounted(marks: Sequence[Mark], ruler: Ruler) -> list[Mark]:
     return [
-        Mark(Entity(convert(start), convert(end), label), mention)
+        Mark(Entity(ruler.to_index(start), ruler.to_index(end), label), mention)
         for (start, end, label), mention in marks
     ]
 

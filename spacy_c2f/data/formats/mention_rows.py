@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from spacy_c2f.data.formats.marks import whole_number
+from spacy_c2f.data.formats.marks import Mark, place_marks, whole_number
+from spacy_c2f.data.formats.offsets import iter_rulers
 from spacy_c2f.data.formats.suggestion_rows import (
     CHOSEN,
     NOT_AN_ENTITY,
@@ -44,9 +45,10 @@ def add_rows(table: Table, reading: Reading) -> None:
         kept = len(reading.records)
         with reading.at(place, good_marks=0):
             table.check_width(row)
+            own = cells if "entity" in cells else _with_entity(cells, place, reading)
             if not is_suggested:
-                reading.add(_to_record(cells, place))
-            elif record := _checked_record(cells, place, is_sample):
+                reading.add(_to_record(own, place))
+            elif record := _checked_record(own, place, is_sample):
                 reading.add(record)
             else:
                 reading.leave_out("unchecked row")
@@ -77,8 +79,6 @@ def _check_header(table: Table, columns: Mapping[str, int]) -> None:
 
 
 def _to_record(cells: dict[str, str], place: str) -> Record:
-    if "entity" not in cells:
-        cells = _with_entity(cells)
     text, mention, label = cells["text"].strip(), cells["entity"].strip(), cells["label"]
     if not text:
         raise BadRecord("has no text. Repeat the text on each of its rows, without merging cells.")
@@ -95,11 +95,13 @@ def _to_record(cells: dict[str, str], place: str) -> Record:
     return Record(text, (Entity(start, end, label),), source=place)
 
 
-def _with_entity(cells: dict[str, str]) -> dict[str, str]:
+def _with_entity(cells: dict[str, str], place: str, reading: Reading) -> dict[str, str]:
     """Take the entity from the start and end, which count the spaces before the text too."""
     text, start, end = cells["text"], whole_number(cells["start"]), whole_number(cells["end"])
     if not cells["label"].strip() and start is None:
         return cells | {"entity": ""}
+    if start is not None and end is not None:
+        [(start, end, _)] = place_marks(text, [Mark(Entity(start, end, ""), None)], place, reading)
     if start is None or end is None or not 0 <= start < end <= len(text):
         raise BadRecord(
             f"has the start {quote(cells['start'])} and the end {quote(cells['end'])} in a text of "
@@ -138,7 +140,7 @@ def _locate(text: str, mention: str, start: str) -> tuple[int, int]:
     whole = [span for span in found if not any(is_inside_word(text, edge) for edge in span)]
     starts = quote([first for first, _ in whole or found])
     if start:
-        chosen = next((span for span in found if span[0] == whole_number(start)), None)
+        chosen = _starting_at(text, found, whole_number(start))
         if chosen is None:
             raise BadRecord(
                 f"the start is {quote(start)}, but {quote(mention)} starts at {starts}, counting "
@@ -151,6 +153,15 @@ def _locate(text: str, mention: str, start: str) -> tuple[int, int]:
             f"{starts}. Add a column named start that says which is meant, with a row for each."
         )
     return (whole or found)[0]
+
+
+def _starting_at(
+    text: str, spans: Sequence[tuple[int, int]], start: int | None
+) -> tuple[int, int] | None:
+    """The span with this start, in characters or else as another program may have counted."""
+    exact = (span for span in spans if span[0] == start)
+    others = (s for ruler in iter_rulers(text) for s in spans if ruler.offsets[s[0]] == start)
+    return next(exact, None) or next(others, None)
 
 
 def _iter_occurrences(text: str, mention: str) -> Iterator[tuple[int, int]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from spacy_c2f.data.formats.offsets import utf16_ruler
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.records import Entity, Record, TokenOffsets
 from spacy_c2f.data.spans import BadRecord
@@ -97,7 +98,7 @@ def _to_record(text: str, rows: Sequence[str], column: int, place: str, reading:
     words = [_unescape(cells[2]).strip() for cells in table if "." not in cells[0]]
     text, tokens = lay_out(words, text)
     spans: dict[object, Entity] = {}
-    for (start, end), cells in zip(_iter_extents(table, tokens), table, strict=True):
+    for (start, end), cells in zip(_iter_extents(text, table, tokens), table, strict=True):
         for value in _STACKED.findall(cells[column].strip()):
             label = _ID.sub("", value)
             if label == "*":
@@ -113,16 +114,18 @@ def _to_record(text: str, rows: Sequence[str], column: int, place: str, reading:
     return Record(text, tuple(spans.values()), tokens, source=place)
 
 
-def _iter_extents(table: Sequence[list[str]], tokens: TokenOffsets) -> Iterator[tuple[int, int]]:
+def _iter_extents(
+    text: str, table: Sequence[list[str]], tokens: TokenOffsets
+) -> Iterator[tuple[int, int]]:
     """Each row's place in the text. A row such as 1-3.1 is a part of the token above it."""
-    remaining, shift = iter(tokens), 0
+    remaining, start, end, token_begin = iter(tokens), 0, 0, 0
     for id, offsets, word, *_ in table:
         begin = int(offsets.partition("-")[0])
         if "." in id:
-            yield begin + shift, begin + shift + len(_unescape(word))
+            first = start + utf16_ruler(text[start:end]).to_index(begin - token_begin)
+            yield first, first + len(_unescape(word))
         else:
-            start, end = next(remaining)
-            shift = start - begin
+            (start, end), token_begin = next(remaining), begin
             yield start, end
 
 
