@@ -1,17 +1,25 @@
 """Text with its entities marked in place, as `[mention](label)`, one text a line."""
 
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.spans import check_text
+from spacy_c2f.data.spans import BadRecord, check_text
 from spacy_c2f.data.wording import quote
 
-_MARK = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\])*+)\]\(([^()\[\]]*+)\)")
+_OBJECT = r'\{(?:"(?:\\.|[^"\\])*+"|[^{}"])*+\}'
+# After the mention comes a label, or as in Rasa a JSON object or a list of them.
+_MARK = re.compile(
+    r"(?<!\\)\[((?:\\.|[^\[\]\\])*+)\]"
+    rf"(\([^()\[\]:]*+(?::[^()]*+)?\)|{_OBJECT}|\[\s*+(?:{_OBJECT}[\s,]*+)++\])"
+)
 _BROKEN_MARK = re.compile(
-    r"(?<!\\)\](?:\s*+\(|\{)|(?<!\\)\[[^\[\]()]*+\([^\[\]()]*+\)(?![^\[\]]*+\])"
+    r"(?<!\\)\](?:\s*+\(|\[?\{|[\s\[]*+\{[^{}]*?entity)"
+    r"|(?<!\\)\[[^\[\]()]*+\([^\[\]()]*+\)(?![^\[\]]*+\])"
+    r"|(?<!\\)\[[^\[\]{}]*+\{[^{}]*?entity"
 )
 _ESCAPE = re.compile(r"\\([\[\]])")
 _BULLET = re.compile(r"([-*+•]|\d{1,3}[.)])\s+")
@@ -37,28 +45,48 @@ def read_inline(path: Path, lines: Iterable[str], reading: Reading) -> None:
             add_line(line[bullet.end() :] if bullet else line, f"{path}, line {number}", reading)
 
 
-def add_line(line: str, place: str, reading: Reading) -> None:
+def has_mark(line: str) -> bool:
+    """Whether the line has a mark, even a broken one."""
+    return bool(_MARK.search(line) or _BROKEN_MARK.search(line))
+
+
+def add_line(line: str, place: str, reading: Reading, to_label: Callable[[str], str] = str) -> None:
+    """`to_label` takes what stands between a mark's round brackets."""
     with reading.at(place):
-        reading.add(_to_record(line, place, reading))
+        check_text(line)
+        *marked, tail = _MARK.split(line)
+        text = ""
+        entities = []
+        for before, mention, after in zip(marked[::3], marked[1::3], marked[2::3], strict=True):
+            text += _plain(before, reading)
+            start = len(text)
+            text += _ESCAPE.sub(r"\1", mention)
+            try:
+                labels = _find_labels(mention, after, to_label)
+                entities += [Entity(start, len(text), label) for label in labels]
+            except BadRecord as fault:
+                reading.spoil(str(fault))
+        reading.add(Record(text + _plain(tail, reading), tuple(entities), source=place))
 
 
-def _to_record(line: str, place: str, reading: Reading) -> Record:
-    check_text(line)
-    *marked, tail = _MARK.split(line)
-    text = ""
-    entities = []
-    for before, mention, label in zip(marked[::3], marked[1::3], marked[2::3], strict=True):
-        text += _plain(before, reading)
-        start = len(text)
-        text += _ESCAPE.sub(r"\1", mention)
-        if _LINK.match(label):
-            reading.spoil(
+def _find_labels(mention: str, after: str, to_label: Callable[[str], str]) -> list[str]:
+    if after.startswith("("):
+        if _LINK.match(label := after[1:-1]):
+            raise BadRecord(
                 f"{quote(mention)} is a link to {quote(label)}. Replace it with a label, or "
                 "remove the link."
             )
-        else:
-            entities.append(Entity(start, len(text), label))
-    return Record(text + _plain(tail, reading), tuple(entities), source=place)
+        return [to_label(label)]
+    try:
+        labels = [json.loads(item).get("entity") for item in re.findall(_OBJECT, after)]
+    except (ValueError, RecursionError):
+        labels = [None]
+    if not all(isinstance(label, str) for label in labels):
+        raise BadRecord(
+            f"{quote(mention)} is marked with {quote(after)}, which is not JSON with a label. "
+            'Write {"entity": "person"}, with straight double quotes.'
+        )
+    return labels
 
 
 def _plain(text: str, reading: Reading) -> str:

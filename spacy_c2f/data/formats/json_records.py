@@ -14,6 +14,7 @@ from spacy_c2f.data.formats import (
     ner_annotator,
     patterns,
     prodigy,
+    rasa,
     spacy_v2,
     token_lists,
 )
@@ -45,13 +46,13 @@ RECORD_FORMATS = {
     "spans": RecordFormat(lambda value: True, marked_text.add_marked_text),
     "pairs": RecordFormat(lambda value: True, marked_text.add_marked_text),
 }
-# Keys under which one object may hold all the records. The last two are Rasa's.
-_WRAPPERS = ("data", "examples", "records", "items", "rasa_nlu_data", "common_examples")
+# Keys under which one object may hold all the records. The last is Rasa's.
+_WRAPPERS = ("data", "examples", "records", "items", "common_examples")
 
 
 def read_json(path: Path, lines: Iterable[str], reading: Reading) -> None:
     for place, value in iter_values(path, lines):
-        for own_place, record in _unwrap(place, value):
+        for own_place, record in _unwrap(place, value, reading):
             with reading.at(own_place):
                 add_value(record, own_place, reading)
 
@@ -68,12 +69,13 @@ def add_value(value: object, place: str, reading: Reading) -> None:
     (RECORD_FORMATS.get(reading.options.format or "") or next(matching)).add(value, place, reading)
 
 
-def _unwrap(place: str, value: Any) -> Iterator[tuple[str, object]]:
+def _unwrap(place: str, value: Any, reading: Reading) -> Iterator[tuple[str, object]]:
+    if isinstance(value, Mapping) and isinstance(value.get("rasa_nlu_data"), Mapping):
+        examples = rasa.json_examples(value["rasa_nlu_data"], reading)
+        yield from ((f"{place}, item {n}", item) for n, item in enumerate(examples, 1))
+        return
     for key in _WRAPPERS if isinstance(value, Mapping) and "text" not in value else ():
         inner = value.get(key)
-        if key == "rasa_nlu_data" and isinstance(inner, Mapping):
-            yield from _unwrap(place, inner)
-            return
         if isinstance(inner, list) and inner and isinstance(inner[0], list | Mapping):
             yield from ((f"{place}, item {n}", item) for n, item in enumerate(inner, 1))
             return
