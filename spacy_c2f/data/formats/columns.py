@@ -20,6 +20,7 @@ from spacy_c2f.data.reading import Reading
 _SUFFIXES = (".conll", ".conll03", ".iob", ".iob2", ".bio", ".bmes")
 _SPACES = re.compile(" +")
 _QUOTED = re.compile(r'"(?:""|[^"])+"')
+_METADATA = re.compile(r"# \S+ = ")
 _SAMPLE_LINES = 2000
 
 
@@ -32,6 +33,20 @@ class Layout:
     last_cells: frozenset[str]
     has_tabs: bool
     has_empty_cells: bool
+
+    def split(self, line: str) -> list[str]:
+        """The cells, with or without the empty ones, whichever gives the row its width."""
+        cells = _trimmed(split_cells(line, self.has_empty_cells), self.width)
+        if self.has_tabs and len(cells) != self.width:
+            others = _trimmed(split_cells(line, not self.has_empty_cells), self.width)
+            cells = others if len(others) == self.width else cells
+        if self.width == 2 and line[:1] == " " and len(cells) == 1 and is_sure_tag(cells[0]):
+            return ["", *cells]  # the token is a space
+        # Among lines with tabs, words with spaces between them are a title or a comment.
+        if self.has_tabs and "\t" not in line.strip() and " " in line.strip():
+            is_row = len(cells) == self.width and self.has_tag(cells)
+            return cells if is_row or "-DOCSTART-" in cells else [line.strip()]
+        return cells
 
     def has_tag(self, cells: Sequence[str]) -> bool:
         return cells[-1] in self.last_cells or any(map(is_sure_tag, cells))
@@ -64,12 +79,15 @@ def could_be_columns(head: Sequence[str]) -> bool:
     words = find_words(columns, layout.header)
     is_tokens = 2 * sum(" " in word for word in columns[words]) < len(even)
     is_parted = layout.has_tabs and _has_sentence_breaks(head)
-    return is_tokens and (is_parted or bool(find_layers(columns, words)))
+    return is_tokens and (is_parted or bool(find_layers(columns, words, layout.header)))
 
 
 def read_columns(path: Path, lines: Iterable[str], reading: Reading) -> None:
-    lines = list(lines)
-    layout = _find_layout(lines[:_SAMPLE_LINES])
+    lines = _with_last_tabs(list(lines))
+    # The first lines may leave a last column empty that a later line fills.
+    later = (line for line in lines[_SAMPLE_LINES:] if not line.startswith("#"))
+    widest = max(later, key=lambda line: line.rstrip().count("\t"), default="")
+    layout = _find_layout([*lines[:_SAMPLE_LINES], widest])
     blocks = list(_iter_blocks(lines, layout))
     add_token_rows(f"{path}, line", layout.header, blocks, layout.width, reading)
 
@@ -84,13 +102,29 @@ def iter_words(head: Sequence[str], lines: Iterable[str]) -> Iterator[tuple[int,
         yield block[0].number, [c[at if len(c) == layout.width else 0] for _, c in block]
 
 
+def _with_last_tabs(lines: list[str]) -> list[str]:
+    """Restore the tab before an empty remark, which editors strip from the end of a line."""
+    most = max((line.count("\t") for line in lines if not line.startswith("#")), default=0)
+    widest = (line.rstrip("\n").split("\t") for line in lines if line.count("\t") == most)
+    if most < 2 or not any(is_sure_tag(c[-2]) and not is_sure_tag(c[-1]) for c in widest):
+        return lines
+    return [
+        line.rstrip("\n") + "\t\n"
+        if line.count("\t") == most - 1 and is_sure_tag(line.rpartition("\t")[2].strip())
+        else line
+        for line in lines
+    ]
+
+
 def _find_layout(lines: Sequence[str]) -> Layout:
     body = [line for line in lines if line.strip() and not line.startswith("#")]
-    tabbed = [line for line in body if "\t" in line.strip()]
-    has_tabs = 2 * len(tabbed) > len(body)
+    # A tab can also stand between a lone token and its empty tag.
+    tabbed = [line for line in body if "\t" in (line.strip() if " " in line.strip() else line)]
+    has_tabs = 2 * len(tabbed) > len(body) and any("\t" in line.strip() for line in tabbed)
     # Two tabs in a row are either an empty cell or a way to line the columns up.
-    choices = [(_token_rows(tabbed if has_tabs else body, keep), keep) for keep in (False, True)]
-    rows, has_empty_cells = min(choices, key=lambda choice: len(set(map(len, choice[0]))))
+    rows, kept = _token_rows(tabbed if has_tabs else body), _token_rows(tabbed, keep_empty=True)
+    has_empty_cells = has_tabs and _count_uneven(kept) < _count_uneven(rows)
+    rows = kept if has_empty_cells else rows
     width = commonest_width(cells for cells in rows if len(cells) > 1)
     rows = [cells for cells in rows if len(cells) == width]
     header = rows.pop(0) if rows and is_header(rows[0]) else []
@@ -101,16 +135,12 @@ def _iter_blocks(lines: Iterable[str], layout: Layout) -> Iterator[list[Row]]:
     """The rows between blank lines, without comments, headers and document marks."""
     rows: list[Row] = []
     for number, line in enumerate(lines, 1):
-        cells = _split(line, layout.has_empty_cells)
-        if not cells or "-DOCSTART-" in cells or cells == layout.header:
+        cells = layout.split(line)
+        if not any(cells) or "-DOCSTART-" in cells or cells == layout.header:
             if rows:
                 yield rows
             rows = []
             continue
-        # Among lines with tabs, words with spaces between them are a title or a comment.
-        if layout.has_tabs and "\t" not in line.strip():
-            is_row = len(cells) == layout.width and layout.has_tag(cells)
-            cells = cells if is_row else [line.strip()]
         if not _is_comment(cells, layout, bool(rows)):
             rows.append(Row(number, cells))
     if rows:
@@ -122,6 +152,10 @@ def _is_comment(cells: list[str], layout: Layout, in_sentence: bool) -> bool:
     first = cells[0]
     if not first.startswith("#"):
         return False
+    if not in_sentence and _METADATA.match(" ".join(cells)):
+        return True
+    if first.strip("#") and len(cells) > 1 and is_sure_tag(cells[-1]):
+        return False
     if len(cells) != layout.width or " " in first:
         return not in_sentence or " ".join(cells).startswith("# ")
     return not layout.has_tag(cells) and not in_sentence and not first.strip("#")
@@ -131,26 +165,40 @@ def _has_sentence_breaks(lines: Sequence[str]) -> bool:
     return any(line.isspace() and not after.isspace() for line, after in pairwise(lines[1:]))
 
 
-def _split(line: str, keep_empty: bool = False) -> list[str]:
-    # Only tabs and plain spaces part columns: a no-break space can be a token.
-    line = line.rstrip()
-    if "\t" not in line:
-        return [cell for cell in _SPACES.split(line) if cell]
-    cells = [cell.strip(" ") for cell in line.split("\t") if keep_empty or cell.strip(" ")]
-    if '"' not in line:
-        return cells
-    # A spreadsheet quotes either every cell, or the cells that hold a quote.
-    quotes_all = all(cell == '""' or _QUOTED.fullmatch(cell) for cell in cells)
-    while quotes_all and cells and cells[-1] == '""':
-        cells.pop()
-    return [
-        cell[1:-1].replace('""', '"')
-        if _QUOTED.fullmatch(cell) and (quotes_all or '""' in cell)
-        else cell
-        for cell in cells
-    ]
+def split_cells(line: str, keep_empty: bool = False) -> list[str]:
+    """The cells between tabs, or else between plain spaces. A no-break space can be a token."""
+    body = line.rstrip()
+    if "\t" not in (line if keep_empty else body):
+        return [cell for cell in _SPACES.split(body) if cell]
+    cells = [cell.strip(" ") for cell in body.split("\t")] + [""] * line.count("\t", len(body))
+    if '"' in line:
+        # A spreadsheet quotes either every cell, or the cells that hold a quote.
+        quotes_all = all(cell in ("", '""') or _QUOTED.fullmatch(cell) for cell in cells)
+        cells = [
+            cell[1:-1].replace('""', '"')
+            if quotes_all or ('""' in cell and _QUOTED.fullmatch(cell))
+            else cell
+            for cell in cells
+        ]
+    return cells if keep_empty else [cell for cell in cells if cell]
+
+
+def _trimmed(cells: list[str], width: int) -> list[str]:
+    """Without the empty cells past this width."""
+    end = len(cells)
+    while end > width and not cells[end - 1]:
+        end -= 1
+    return cells[:end]
 
 
 def _token_rows(lines: Iterable[str], keep_empty: bool = False) -> list[list[str]]:
-    rows = (_split(line, keep_empty) for line in lines)
-    return [row for row in rows if row and row[0] != "-DOCSTART-" and row[0][:1] != "#"]
+    """The rows of tokens, without any last columns that are empty in all of them."""
+    split = (split_cells(line, keep_empty) for line in lines)
+    rows = [row for row in split if any(row) and row[0] != "-DOCSTART-" and row[0][:1] != "#"]
+    filled = max((len(_trimmed(row, 0)) for row in rows), default=0)
+    return [_trimmed(row, filled) for row in rows]
+
+
+def _count_uneven(rows: Sequence[list[str]]) -> int:
+    width = commonest_width(row for row in rows if len(row) > 1)
+    return sum(len(row) != width for row in rows)

@@ -14,7 +14,8 @@ from spacy_c2f.errors import C2FError
 NUMBER = re.compile(r"-?[0-9]{1,9}")
 NUMBERING = re.compile(r"[\d.:_-]*")  # token numbers, ids and offsets
 UNKNOWN = ("-", "_")
-_PREFIXED = re.compile(r"(?P<prefix>[BIMLEUS])[-_](?P<label>.+)", re.IGNORECASE)
+OUTSIDE = ("O", "o", "0", "", *UNKNOWN)  # the cells that mark no entity
+_PREFIXED = re.compile(r"(?P<prefix>[BIMLEUS])[-_\u2010-\u2013](?P<label>.+)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<label>.+)[-_](?P<prefix>[BIMLEUS])")
 # What shows that a cell holds more than a tag: name=O, B-PER|B-ORG, PER[1] and (PER*.
 _NO_LABEL = re.compile(r"[=|]|\[\d+\]$|^\*|\*$")
@@ -33,6 +34,11 @@ _Spans: TypeAlias = dict[tuple[int, int], str]
 def is_sure_tag(value: str) -> bool:
     """Whether this is a tag whatever column it stands in. A bare label could be any word."""
     return value == "O" or (value[:1].isupper() and bool(_PREFIXED.match(value)))
+
+
+def label_of(tag: str) -> str:
+    match = _PREFIXED.fullmatch(tag) or _SUFFIXED.fullmatch(tag)
+    return match["label"] if match else tag
 
 
 def add_sentences(reading: Reading) -> None:

@@ -38,7 +38,7 @@ def _has_tokens(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
         return False
     words = token_table.find_words(columns, header)
     is_tokens = 10 * sum(" " in word for word in columns[words]) < len(rows)
-    return is_tokens and bool(token_table.find_layers(columns, words))
+    return is_tokens and bool(token_table.find_layers(columns, words, header))
 
 
 def _width(rows: Sequence[Sequence[str]]) -> int:
@@ -48,6 +48,6 @@ def _width(rows: Sequence[Sequence[str]]) -> int:
 def _fitted(row: Sequence[str], width: int) -> list[str]:
     """The cells, without the empty ones past the table's edge. A comment has none."""
     cells = [cell.strip() for cell in row]
-    if cells and cells[0].startswith(("# ", "#\t")):
+    if cells and cells[0].startswith(("# ", "#\t")) and not any(map(is_sure_tag, cells)):
         return []
     return cells if any(cells[width:]) else cells[:width]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple, TypeAlias
 
-from spacy_c2f.data.formats.tags import NUMBER, NUMBERING, UNKNOWN, is_sure_tag
+from spacy_c2f.data.formats.tags import NUMBER, NUMBERING, OUTSIDE, UNKNOWN, is_sure_tag
 from spacy_c2f.data.reading import Reading
 from spacy_c2f.data.records import Sentence
 from spacy_c2f.data.wording import count, quote
@@ -17,6 +17,11 @@ Column: TypeAlias = Sequence[str]
 _WORD_HEADINGS = ("token", "tokens", "word", "words", "form", "text", "name")
 _TAG_HEADING = re.compile(r"tag|label|entit|class|\b(ner?|iob|bio)(\b|_|\d)", re.IGNORECASE)
 _SENTENCE_HEADING = re.compile(r"sent|doc", re.IGNORECASE)
+_ENTITY_KEY = re.compile(r"(ner?|named?_?entity|ent|entity)(_?(tag|type|label))?")
+# Attributes of Universal Dependencies that hold free text, which can look like a tag.
+_TEXT_KEY = re.compile(r".*(form|gloss|translit|lemma)|mseg|morf|analysis|root|lid|lderiv")
+# NE=Yes, CorefUD's brackets and NameTag's numbered PER_1 are no labels.
+_NO_LABEL = re.compile(r"^(Yes|No|_|)$|[()]|_\d+$")
 _DIGIT = re.compile(r"\d")
 _AFFIXED = re.compile(r"[bi]-.|.+[-_][BI]$")
 # The phrases of CoNLL-2003's third column, whose tags look like those of entities.
@@ -54,10 +59,13 @@ def add_token_rows(
     rows = [row for block in blocks for row in block if len(row.cells) == width]
     columns = list(zip(*(row.cells for row in rows), strict=True))
     words = find_words(columns, header)
-    layers = find_layers(columns, words)
+    layers = find_layers(columns, words, header)
     if not blocks:
         return
     if not layers:
+        for row in (row for block in blocks for row in block if len(row.cells) != width):
+            if any(map(_has_prefix, row.cells[1:])):
+                raise C2FError(f"{place} {row.number}: {_uneven(row, width)}")
         raise no_tags(place, (rows or blocks[0])[0])
     taken = {words, *(layer.column for layer in layers)}
     starts = {rows[n].number for n in _iter_starts(columns, header, taken, len(blocks) == 1)}
@@ -102,7 +110,8 @@ def _without_language(words: Column) -> Column:
 def no_tags(place: str, row: Row) -> C2FError:
     return C2FError(
         f"{place} {row.number} holds {quote(row.cells)}, and no column of the file marks any "
-        "entity. Give each token a tag, such as B-person, or O outside entities."
+        "entity. Give each token a tag, such as B-person, or O outside entities. Brackets such as "
+        "CoNLL-2012's (PERSON* and numbered marks such as PER_1 and 1:PER are not read."
     )
 
 
@@ -132,23 +141,30 @@ def find_words(columns: Sequence[Column], header: Sequence[str] = ()) -> int:
     return next((n for n, own in enumerate(rates) if own >= (kind, 0.7 * variety)), 0)
 
 
-def find_layers(columns: Sequence[Column], words: int) -> list[Layer]:
+def find_layers(columns: Sequence[Column], words: int, header: Sequence[str] = ()) -> list[Layer]:
     """The columns of entity tags: prefixed ones, or else bare labels, or else integers."""
     others = [Layer(n, column) for n, column in enumerate(columns) if n != words]
     layers = [Layer(n, tags) for n, column in others for tags in _unpack(column)]
     counted = [(layer, Counter(layer.tags)) for layer in layers]
     counted = [(layer, tags) for layer, tags in counted if not _is_phrases(tags)]
     prefixed = [(layer, tags) for layer, tags in counted if _is_prefixed(tags)]
+    likely = [own for own in prefixed if not _is_chunks(own[1]) and not _is_remarks(own[1])]
+    prefixed = likely or prefixed
     # Some corpora also tag every token with its place in a word.
     sparse = [layer for layer, tags in prefixed if len(layer.tags) < 20 or _outside(tags)]
     bare = [(layer, _outside(tags)) for layer, tags in counted if _is_bare(tags)]
     is_last = len(others) == 1 or words < len(columns) - 1
-    numbers = [layer for layer in others[-1:] if is_last and _is_numbers(layer.tags)]
+    named = [own for own in others if any(map(_TAG_HEADING.search, header[own.column :][:1]))]
+    last = named[-1:] or others[-1:]
+    numbers = [layer for layer in last if (named or is_last) and _is_numbers(layer.tags)]
+    # Labels among empty cells could be remarks, unless no other column could hold the tags.
+    gapped = [layer for layer in last if (named or len(others) == 1) and _is_gapped(layer.tags)]
     return (
         sparse
         or [layer for layer, _ in prefixed]
         or [layer for layer, share in bare if share > 0.3 or layer.column == len(columns) - 1]
         or numbers
+        or gapped
     )
 
 
@@ -157,21 +173,30 @@ def _unpack(column: Column) -> list[Column]:
     distinct = set(column)
     if not any("|" in cell or "=" in cell for cell in distinct):
         return [column]
-    parts: dict[str, dict[str | int, str]] = {}
-    for cell in distinct:
-        pairs = [part.partition("=") for part in cell.split("|")]
-        parts[cell] = dict(enumerate(part for part, equals, _ in pairs if not equals))
-        parts[cell] |= {key: value for key, equals, value in pairs if equals}
-    keys = {
-        key
-        for own in parts.values()
-        for key, tag in own.items()
-        if _has_prefix(tag) or (tag == "O" and isinstance(key, str))
-    }
-    layers = [[parts[cell].get(key, "O") for cell in column] for key in sorted(keys, key=str)]
+    parts = {cell: _split_attributes(cell) for cell in distinct}
+    keys = {key for own in parts.values() for key, tag in own.items() if _is_tag(key[0], tag)}
+    layers = [[parts[cell].get(key, "O") for cell in column] for key in sorted(keys)]
     # Beside attributes, _ is a cell that has none.
     has_keys = any("=" in cell for cell in distinct)
     return [["O" if has_keys and t == "_" else t for t in tags] for tags in layers] or [column]
+
+
+def _split_attributes(cell: str) -> dict[tuple[str, int], str]:
+    """Each value, by its key and by how often that key came before. A bare value has the key ""."""
+    values, seen = {}, Counter[str]()
+    for part in cell.split("|"):
+        key, value = part.split("=", 1) if "=" in part else ("", part)
+        key = key.strip().lower()
+        values[key, seen[key]] = value.strip()
+        seen[key] += 1
+    return values
+
+
+def _is_tag(key: str, value: str) -> bool:
+    if _TEXT_KEY.fullmatch(key):
+        return False
+    is_label = bool(_ENTITY_KEY.fullmatch(key)) and not _NO_LABEL.search(value)
+    return is_label or _has_prefix(value) or (value == "O" and bool(key))
 
 
 def _has_prefix(tag: str) -> bool:
@@ -179,11 +204,11 @@ def _has_prefix(tag: str) -> bool:
 
 
 def _outside(tags: Counter[str]) -> float:
-    return sum(tags[tag] for tag in ("O", "o", "0", "", *UNKNOWN)) / tags.total()
+    return sum(tags[tag] for tag in OUTSIDE) / tags.total()
 
 
 def _marks(tags: Counter[str]) -> Counter[str]:
-    return Counter({tag: n for tag, n in tags.items() if tag not in ("O", "o", "0", "", *UNKNOWN)})
+    return Counter({tag: n for tag, n in tags.items() if tag not in OUTSIDE})
 
 
 def _is_prefixed(tags: Counter[str]) -> bool:
@@ -195,6 +220,24 @@ def _is_phrases(tags: Counter[str]) -> bool:
     labels = [(tag[2:], n) for tag, n in _marks(tags).items()]
     has_nouns = any(label in ("NP", "NC") for label, _ in labels)
     return has_nouns and 2 * sum(n for label, n in labels if label in _PHRASES) > tags.total()
+
+
+def _is_chunks(tags: Counter[str]) -> bool:
+    """Whether every label is a phrase's, however few tokens have one."""
+    return all(tag[2:] in _PHRASES for tag in _marks(tags))
+
+
+def _is_remarks(tags: Counter[str]) -> bool:
+    """Whether a column of mostly empty cells holds prose, which may begin like a tag: E-mail."""
+    marks = _marks(tags)
+    is_tags = all(_has_prefix(tag) and " " not in tag for tag in marks)
+    has_opener = any(tag[0] in "BIUSbi" or tag[-1] == "B" for tag in marks)
+    return "" in tags and "O" not in tags and not (is_tags and has_opener)
+
+
+def _is_gapped(column: Column) -> bool:
+    has_labels = not all(map(NUMBERING.fullmatch, _marks(Counter(column))))
+    return column.count("") > 0.3 * len(column) and has_labels
 
 
 def _is_bare(tags: Counter[str]) -> bool:
@@ -229,6 +272,8 @@ def _iter_starts(
         runs = [value for value, _ in groupby(ids)]
         is_named = number < len(header) and _SENTENCE_HEADING.match(header[number])
         is_ids = may_guess and len(runs) == len(set(runs)) and all(map(_DIGIT.search, runs))
+        # After the tags, a column that is only partly filled holds remarks.
+        is_ids = is_ids and (all(column) or number < max(taken))
         if (is_named or is_ids) and 1.5 * len(runs) <= len(ids):
             yield from (index for index in range(1, len(ids)) if ids[index] != ids[index - 1])
 
