@@ -53,9 +53,14 @@ def join_words(words: Sequence[str]) -> tuple[str, TokenOffsets]:
     return "".join(pieces), tuple(offsets)
 
 
+def spells(words: Sequence[str], text: str) -> bool:
+    """Whether the words are the text, apart from spacing."""
+    return "".join(text.split()) == "".join("".join(words).split())
+
+
 def lay_out(words: Sequence[str], text: str | None) -> tuple[str, TokenOffsets]:
     """The text and its words' offsets, or the words joined if they do not spell that text."""
-    if text is None or "".join(text.split()) != "".join("".join(words).split()):
+    if text is None or not spells(words, text):
         return join_words(words)
     offsets, end = [], 0
     for word in map(str.strip, words):
