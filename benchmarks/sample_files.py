@@ -1,6 +1,7 @@
 """Writes made-up documents in every annotation format, to test and time the readers."""
 
 import csv
+import html
 import io
 import json
 import re
@@ -100,6 +101,21 @@ def _joined_tags(documents: Documents) -> str:
     return "\n".join(" ".join(f"{word}|NN|{tag}" for _, word, tag in d.tagged()) for d in documents)
 
 
+def _entity_brackets(documents: Documents) -> str:
+    lines = []
+    for words, spans in documents:
+        marks = [""] * len(words)
+        for start, end, label in spans:
+            marks[start] = f"(e{start}-{label.replace('-', '%2D')}-1"
+            marks[end - 1] += ")" if end == start + 1 else f"e{start})"
+        for number, (word, mark) in enumerate(zip(words, marks, strict=True), 1):
+            lines.append(
+                "\t".join([str(number), word, *"_" * 7, f"Entity={mark}" if mark else "_"])
+            )
+        lines.append("")
+    return "\n".join(lines)
+
+
 def _webanno(documents: Documents) -> str:
     def escape(text: str) -> str:
         return re.sub(r"[\\\[\]|_;*]", r"\\\g<0>", text)
@@ -194,6 +210,21 @@ def _label_studio(d: Document) -> object:
     return {"data": {"id": "a", "body": d.text}, "annotations": [{"result": result}]}
 
 
+def _label_studio_html(d: Document) -> object:
+    node = {"start": "/p[1]/text()[1]", "end": "/p[1]/text()[1]"}
+    values = [
+        node | {"startOffset": start, "endOffset": end, "hypertextlabels": [label]}
+        for start, end, label in d.in_utf16
+    ]
+    result = [{"type": "hypertextlabels", "value": value} for value in values]
+    return {"data": {"html": f"<p>{html.escape(d.text)}</p>"}, "annotations": [{"result": result}]}
+
+
+def _argilla_feedback(d: Document) -> object:
+    value = {key: [span[key] for span in d.objects] for key in Entity._fields}
+    return {"body": d.text, "ner": [{"user_id": None, "value": value, "status": "submitted"}]}
+
+
 def _dataturks(d: Document) -> object:
     marks = [{"label": [n], "points": [{"start": a, "end": b - 1}]} for a, b, n in d.in_utf16]
     return {"content": d.text, "annotation": marks}
@@ -213,6 +244,8 @@ WRITERS: dict[str, Callable[[Documents], str | bytes]] = {
     "tag-first.bio": partial(_columns, line="{tag}\t{word}"),
     "layers.tsv": partial(_columns, line="{n}\t{word}\tO\t{tag}\tO"),
     "tree.conllu": partial(_columns, line="{n}\t{word}\t_\tX\t_\t_\t0\tdep\t_\tA=b|name={tag}"),
+    "brackets.conllu": _entity_brackets,
+    "remarks.conll": partial(_columns, line="{word}\t{tag}\t"),
     "joined.iob": _joined_tags,
     "webanno.tsv": _webanno,
     "brat.ann": _brat,
@@ -228,12 +261,14 @@ WRITERS: dict[str, Callable[[Documents], str | bytes]] = {
     "doccano.jsonl": _json_lines(lambda d: {"text": d.text, "label": d.in_utf16}),
     "dataturks.json": _json_lines(_dataturks),
     "label-studio.json": _json_array(_label_studio),
+    "label-studio-html.json": _json_array(_label_studio_html),
     "label-studio-min.json": _json_array(
         lambda d: {"body": d.text, "ner": d.regions, "annotator": 1, "annotation_id": 1}
     ),
     "argilla.json": _json_array(
         lambda d: {"fields": {"body": d.text}, "responses": {"ner": [{"value": d.objects}]}}
     ),
+    "argilla-feedback.jsonl": _json_lines(_argilla_feedback),
     "gliner.json": _json_array(
         lambda d: {"tokenized_text": d.words, "ner": [[a, b - 1, n] for a, b, n in d.spans]}
     ),

@@ -28,7 +28,8 @@ ALSO_SAME = [
     "argilla-v2.json", "conllu-misc-name.conllu", "dataturks.json", "germeval-nested.tsv",
     "gliner.json", "kaggle-ner-dataset.csv", "label-studio-min-unannotated.json",
     "label-studio.csv", "litbank-layers.tsv", "ner-annotator.json", "rasa-nlu.json",
-    "rasa-nlu.yml", "spacy-v2-training.json", "webanno-tsv3.tsv",
+    "rasa-nlu.yml", "spacy-v2-training.json", "webanno-tsv3.tsv", "argilla-v1-feedback.jsonl",
+    "conllu-entity-brackets.conllu", "label-studio-html.json",
 ]  # fmt: skip
 EXPORTS = SAME + [MORE / name for name in ALSO_SAME]
 every_export = pytest.mark.parametrize("path", EXPORTS, ids=lambda path: path.name)

@@ -3,7 +3,7 @@
 import openpyxl
 import pytest
 
-from spacy_c2f.data.annotations import ReadOptions, read_annotations
+from spacy_c2f.data.annotations import read_annotations
 
 TEXT = "Ivo met Eva"
 IVO, EVA = {"start": 0, "end": 3, "label": "A"}, {"start": 8, "end": 11, "label": "B"}
@@ -12,11 +12,8 @@ NAMED = "#T_SP=de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity|identifier
 POS = "#T_SP=de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS|PosValue\n"
 
 
-@pytest.fixture
-def notes(english):
-    return lambda path, **options: "\n".join(
-        read_annotations(path, english, ReadOptions(**options)).notes
-    )
+def feedback(span, status):
+    return {"user_id": None, "value": {key: [own] for key, own in span.items()}, "status": status}
 
 
 def tabs(text):
@@ -87,6 +84,11 @@ def test_webanno_reads_escapes_parts_of_tokens_and_stacked_marks(save, marks, no
     assert "left out 1 nested span" in notes(path)
 
 
+def test_webanno_counts_an_emoji_twice_before_a_part_of_a_token(save, marks):
+    body = "#Text=🙂Ivo!\n1-1  0-6  🙂Ivo!  _  _\n1-1.1  2-5  Ivo  *  PER\n"
+    assert marks(save("a.tsv", WEBANNO + NAMED + tabs(body))) == [("🙂Ivo!", [("Ivo", "PER")])]
+
+
 def test_webanno_says_which_of_several_features_it_read(save, marks, notes):
     layer = "#T_SP=webanno.custom.Name|mood|Type\n"
     path = save("a.tsv", WEBANNO + layer + tabs("#Text=Ivo\n1-1  0-3  Ivo  glad  PER\n"))
@@ -147,13 +149,42 @@ def test_label_studios_ground_truth_overrules_other_annotations(save, marks):
             {"text": TEXT, "annotation": [EVA], "annotation_agent": "a", "status": "Discarded"},
             {"text": "Max", "annotation": None, "annotation_agent": None, "prediction": [IVO]},
         ],
+        [
+            {
+                "body": TEXT,
+                "ner": [feedback(IVO, "submitted"), feedback(EVA, "draft")],
+                "ner-suggestion": feedback(EVA, None)["value"],
+                "topic": [{"user_id": None, "value": "news", "status": "submitted"}],
+                "topic-suggestion": "sport",
+                "external_id": "a1",
+                "metadata": "{}",
+            },
+            {"body": "Max", "ner": [], "ner-suggestion-metadata": {}},
+        ],
+        [
+            {
+                "fields": {"text": TEXT},
+                "suggestions": [{"question_name": "ner", "value": [EVA]}],
+                "responses": [
+                    {"values": {"ner": {"value": [IVO]}}, "status": "submitted"},
+                    {"values": {"ner": {"value": [EVA]}}, "status": "discarded"},
+                ],
+            }
+        ],
     ],
-    ids=["flattened", "version 1"],
+    ids=["flattened", "version 1", "feedback dataset", "feedback records"],
 )
 def test_only_argillas_submitted_answers_are_read(records, save, marks, notes):
     path = save("a.jsonl", records)
     assert marks(path) == [(TEXT, [("Ivo", "A")])]
     assert "1 stored prediction" in notes(path) and "1 unsubmitted response" in notes(path)
+
+
+def test_argillas_lists_of_offsets_must_have_one_length(save, refusal):
+    response = feedback(IVO, "submitted")
+    response["value"]["end"] = []
+    said = refusal(save("a.jsonl", [{"text": TEXT, "ner": [response]}]))
+    assert "record 1" in said and "from Argilla again" in said
 
 
 def test_a_pattern_for_many_names_is_left_out(save, notes):

@@ -1,4 +1,4 @@
-"""Argilla's records: nested or flattened from version 2, and token classification from 1."""
+"""Argilla's records: nested or flattened from version 2, and feedback or tokens from 1."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,21 +10,25 @@ from spacy_c2f.data.spans import BadRecord
 from spacy_c2f.data.wording import quote
 
 _UNFINISHED = ("discarded", "draft")
+_OWN_KEYS = ("id", "_server_id", "status", "external_id", "metadata")
+_SUGGESTION = (".suggestion", "-suggestion")
 
 
 def is_record(value: Mapping[str, Any]) -> bool:
     return (
         isinstance(value.get("fields"), Mapping)
-        or any(key.endswith(".responses") for key in value)
+        or any(key.endswith((".responses", "-suggestion-metadata")) for key in value)
+        or any(map(_is_feedback, value.values()))
         or value.keys() >= {"annotation", "annotation_agent"}
     )
 
 
 def add_record(value: Mapping[str, Any], place: str, reading: Reading) -> None:
     """Add each annotator's answer to the span question. A model's suggestions are left out."""
-    suggested = [value[key] for key in value if key == "prediction" or key.endswith(".suggestion")]
+    suggested = [value[key] for key in value if key == "prediction" or key.endswith(_SUGGESTION)]
     reading.leave_out("stored prediction", any([value.get("suggestions"), *suggested]))
-    answers = [(a, str(status).lower()) for a, status in _answers(value) if _is_spans(a)]
+    given = [(_to_spans(answer), str(status).lower()) for answer, status in _answers(value)]
+    answers = [(answer, status) for answer, status in given if _is_spans(answer)]
     finished = [spans for spans, status in answers if status not in _UNFINISHED]
     reading.leave_out("unannotated record", not answers)
     reading.leave_out("unsubmitted response", len(answers) - len(finished))
@@ -41,12 +45,42 @@ def _answers(value: Mapping[str, Any]) -> list[tuple[Any, Any]]:
         found = [response for name in responses for response in objects(responses, name)]
         return [(response.get("value"), response.get("status")) for response in found]
     answers = [(value.get("annotation"), value.get("status"))]
+    for response in responses if isinstance(responses, list) else ():
+        if isinstance(response, Mapping) and isinstance(own := response.get("values"), Mapping):
+            found = [answer for answer in own.values() if isinstance(answer, Mapping)]
+            answers += [(answer.get("value"), response.get("status")) for answer in found]
     for key, own in value.items():
+        if _is_feedback(own):
+            answers += [(response["value"], response["status"]) for response in own]
         if key.endswith(".responses") and isinstance(own, list):
             statuses = value.get(f"{key}.status")
             statuses = dict(enumerate(statuses)) if isinstance(statuses, list) else {}
             answers += [(answer, statuses.get(number)) for number, answer in enumerate(own)]
     return answers
+
+
+def _is_feedback(responses: object) -> bool:
+    """Whether these are the responses to a question, as a FeedbackDataset exports them."""
+    keys = {"user_id", "value", "status"}
+    return (
+        isinstance(responses, list)
+        and bool(responses)
+        and all(isinstance(own, Mapping) and own.keys() >= keys for own in responses)
+    )
+
+
+def _to_spans(answer: Any) -> Any:
+    """A FeedbackDataset keeps a list of starts, a list of ends and so on, not a list of spans."""
+    if not isinstance(answer, Mapping) or "start" not in answer:
+        return answer
+    lists = {key: own for key, own in answer.items() if own is not None}
+    try:
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    except (TypeError, ValueError):
+        raise BadRecord(
+            f"the response {quote(answer)} does not have lists of one length. Export the dataset "
+            "from Argilla again."
+        ) from None
 
 
 def _is_spans(answer: object) -> bool:
@@ -60,7 +94,8 @@ def _find_text(value: Mapping[str, Any]) -> str:
     texts = {
         key: text
         for key, text in fields.items()
-        if isinstance(text, str) and key not in ("id", "_server_id", "status") and "." not in key
+        if isinstance(text, str) and "." not in key and not key.endswith(_SUGGESTION)
+        if key not in _OWN_KEYS
     }
     if "text" not in texts and len(texts) != 1:
         raise BadRecord(
