@@ -1,8 +1,8 @@
-"""The records of a corpus that is to be tagged, streamed with all their fields."""
+"""The records of a corpus that is to be tagged, streamed one by one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from spacy_c2f.data.wording import quote, suggest
 from spacy_c2f.errors import C2FError
 
 _TO_LINES = "Save it as JSON Lines, Parquet, or plain text with one text a line."
+# Indented JSON shows its first key by the fourth line. Few are held, as each may be very long.
+_HEAD_LINES = 4
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Document:
     text: str | None
     fault: str | None
     fields: dict[str, Any] | None
-    """None for a line that is no record at all."""
+    """None for a line that is no record at all. A row of Parquet has only its text here."""
     line: str | None = None
     """The JSON as it was written, or the line that is no record."""
 
@@ -41,31 +43,34 @@ class Documents:
     def is_parquet(self) -> bool:
         return is_parquet(self.path)
 
-    def read(self, only_text: bool = False) -> Iterator[Document]:
-        """With `only_text`, the other fields may be left out, where that saves reading them."""
+    def read(self) -> Iterator[Document]:
         path = self.path
         if not path.is_file():
             what = "is not a file" if path.exists() else "does not exist"
             raise C2FError(f"{path} {what}. Give one file of text, JSON Lines or Parquet.")
         if self.is_parquet:
-            from spacy_c2f.data.parquet import iter_rows
+            from spacy_c2f.data.parquet.reading import ParquetRows
 
-            for number, row in enumerate(iter_rows(path, self.text_field, only_text), 1):
-                yield self._from_fields(f"row {number}", row)
+            for number, text in enumerate(ParquetRows(path).texts(self.text_field), 1):
+                yield self._from_fields(f"row {number}", {self.text_field: text})
             return
         detection.refuse_other_programs(path)
         tabular = path.suffix.lower() in (".csv", ".tsv") or detection.is_workbook(path)
         if tabular or detection.is_docbin(path):
             raise C2FError(f"{path}: {path.suffix} files are not tagged. {_TO_LINES}")
-        lines = read_lines(path, self.encoding, keep_bad=True)
-        head = list(islice(lines, detection.HEAD_LINES))
-        is_json, filled = detection.is_json(path, head), [line for line in head if line.strip()]
-        has_records = any(line[0] == "{" and line.rstrip()[-1] == "}" for line in filled[1:2])
-        if is_json and "".join(filled).lstrip().startswith(("[", "{\n")) and not has_records:
-            raise C2FError(f"{path} is one JSON document, not a record a line. {_TO_LINES}")
-        for number, line in enumerate(chain(head, lines), 1):
+        is_json = self._is_json()
+        for number, line in enumerate(read_lines(path, self.encoding, keep_bad=True), 1):
             if line.strip() or not is_json:
                 yield self._from_line(f"line {number}", line, is_json)
+
+    def _is_json(self) -> bool:
+        lines = read_lines(self.path, self.encoding, keep_bad=True)
+        head = list(islice(filter(str.strip, lines), _HEAD_LINES))
+        is_json = detection.is_json(self.path, head)
+        has_records = any(line[0] == "{" and line.rstrip()[-1] == "}" for line in head[1:2])
+        if is_json and "".join(head).lstrip().startswith(("[", "{\n")) and not has_records:
+            raise C2FError(f"{self.path} is one JSON document, not a record a line. {_TO_LINES}")
+        return is_json
 
     def _from_line(self, place: str, line: str, is_json: bool) -> Document:
         no_text, line = find_fault(self.path, line, self.encoding), line.removesuffix("\n")

@@ -12,14 +12,14 @@ from typing import Any
 
 from spacy.util import get_package_version, logger
 
-from ...data.documents import Documents, is_parquet
+from ...data.documents import Documents
 from ...data.wording import locate, quote
 from ...errors import C2FError
 from ...progress import progress_bar
 from ..output import check_output_file, staged_file, writing
 from .journal import GOES_ON, Journal, journal_for
 from .tagging import Answer, Chunk, PipelineSource, tag_chunks
-from .writing import Writer, iter_rejections
+from .writing import iter_rejections, writer_for
 
 # Enough texts to batch by length, and few enough that a kill loses seconds.
 CHUNK_TEXTS, CHUNK_CHARACTERS = 1024, 200_000
@@ -60,8 +60,8 @@ def annotate(
     source = PipelineSource(os.fspath(pipeline), lang, precision, gpu_id)
     rejected_file = output.with_name(f"{output.name}.rejected.jsonl")
     _check_options(Path(pipeline), documents.path, output, rejected_file, processes)
-    total = _survey(documents, output, entities_field)
-    writer, identity = Writer(documents, output, entities_field), _identity(source, documents)
+    total = _survey(documents, entities_field)
+    write, identity = writer_for(documents, output, entities_field), _identity(source, documents)
     with journal_for(output, identity) as journal:
         if journal.was_stale:
             logger.warning("The input, pipeline or options have changed, so the run starts afresh.")
@@ -77,7 +77,7 @@ def annotate(
         if _identity(source, documents) != identity:
             raise C2FError(f"{input} or the pipeline changed during the run. Run it again.")
         with staged_file(output) as staged, writing(output, GOES_ON):
-            writer.write(staged, journal)
+            write(staged, journal)
             rejected = _list_rejections(documents, journal, rejected_file)
     return Annotated(total, resumed, rejected, rejected_file if rejected else None)
 
@@ -98,15 +98,15 @@ def _check_options(
     check_output_file(output)
 
 
-def _survey(documents: Documents, output: Path, entities_field: str) -> int:
+def _survey(documents: Documents, entities_field: str) -> int:
     """Count the records, and refuse a file that cannot be written before any time goes on it."""
     total, has_text, first_fault = 0, False, None
     columns: Iterable[str] = ()
     if documents.is_parquet and documents.path.is_file():
-        from ...data.parquet import read_schema
+        from ...data.parquet.reading import ParquetRows
 
-        columns = read_schema(documents.path).names
-    for document in documents.read(only_text=is_parquet(output)):
+        columns = ParquetRows(documents.path).schema().names
+    for document in documents.read():
         total, has_text = total + 1, has_text or document.text is not None
         place = f"{documents.path}, {document.place}"
         first_fault = first_fault or (document.fault and locate(place, document.fault))
@@ -149,7 +149,7 @@ def _tagged(
 def _chunks(documents: Documents, skipped: int) -> Iterator[Chunk]:
     chunk: Chunk = []
     size = 0
-    for document in islice(documents.read(only_text=True), skipped, None):
+    for document in islice(documents.read(), skipped, None):
         chunk.append(document.text)
         size += len(document.text or "")
         if len(chunk) >= CHUNK_TEXTS or size >= CHUNK_CHARACTERS:

@@ -1,66 +1,81 @@
 """Joins the input's records with their answers, as JSON Lines or Parquet."""
 
-import base64
-import datetime
 import json
-import math
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from ...data.documents import Document, Documents, is_parquet
 from .tagging import Answer
 
+Writer: TypeAlias = Callable[[Path, Iterable[Answer]], None]
+"""Writes the records to a path, with an answer for each. One that was not tagged gets null."""
 
-class Writer:
-    def __init__(self, documents: Documents, output: Path, field: str) -> None:
-        """Raises now, before any tagging, if the records cannot be written to `output`."""
-        self._documents, self._field = documents, field
-        self._schema = None
-        if is_parquet(output):
-            from ...data import parquet
 
-            path = documents.path
-            self._schema = (
-                parquet.read_schema(path)
-                if documents.is_parquet
-                else parquet.infer_schema(path, documents.read)
-            )
+def writer_for(documents: Documents, output: Path, field: str) -> Writer:
+    """Raises now, before any tagging, if a record would not come out of `output` as it went in."""
+    if is_parquet(output):
+        return _parquet_writer(documents, field)
+    if not documents.is_parquet:
+        return partial(_write_lines, documents, field)
+    from ...data.parquet.int96 import open_exactly
+    from ...data.parquet.to_json import iter_json_rows
 
-    def write(self, path: Path, answers: Iterable[Answer]) -> None:
-        """A record that could not be tagged gets null."""
-        documents = self._documents
-        records = (
-            (document, answer if isinstance(answer, list) else None)
-            for document, answer in zip(
-                documents.read(only_text=self._schema is not None), answers, strict=True
-            )
-            if document.fields is not None
-        )
-        if self._schema is None:
-            with path.open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(self._line(*record) for record in records)
-            return
-        from ...data import parquet
+    rows = open_exactly(documents.path)
+    deque(iter_json_rows(rows), maxlen=0)
 
-        batches = (
-            parquet.iter_batches(documents.path)
-            if documents.is_parquet
-            else parquet.as_batches(documents.read(), self._schema)
-        )
-        entities = (found for _, found in records)
-        parquet.write_with_entities(path, self._schema, batches, self._field, entities)
+    def write(path: Path, answers: Iterable[Answer]) -> None:
+        pairs = zip(iter_json_rows(rows), answers, strict=True)
+        with path.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(_dumps(row | {field: _entities(own)}) + "\n" for row, own in pairs)
 
-    def _line(self, document: Document, entities: Any) -> str:
-        # JSON is extended as it was written, so that no number is rounded or spelt anew.
-        written = document.line or _dumps(_as_json(document.fields))
-        separator = ", " if document.fields else ""
-        return f"{written[:-1]}{separator}{_dumps({self._field: entities})[1:]}\n"
+    return write
+
+
+def _parquet_writer(documents: Documents, field: str) -> Writer:
+    from ...data.parquet.from_json import as_batches, infer_schema
+    from ...data.parquet.int96 import has_only_int96_times, open_exactly
+    from ...data.parquet.writing import Columns, write_with_entities
+
+    rows = open_exactly(documents.path) if documents.is_parquet else None
+    if rows:
+        deque(rows.batches(), maxlen=0)
+        columns = Columns(rows.schema(), field, has_only_int96_times(rows))
+    else:
+        columns = Columns(infer_schema(documents.path, documents.read()), field)
+
+    def write(path: Path, answers: Iterable[Answer]) -> None:
+        groups = rows.row_groups() if rows else [as_batches(documents.read(), columns.schema)]
+        entities = (found for _, found in _records(documents, answers))
+        write_with_entities(path, columns, groups, entities)
+
+    return write
+
+
+def _write_lines(documents: Documents, field: str, path: Path, answers: Iterable[Answer]) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for document, entities in _records(documents, answers):
+            # JSON is extended as it was written, so that no number is rounded or spelt anew.
+            written = document.line or _dumps(document.fields)
+            separator = ", " if document.fields else ""
+            file.write(f"{written[:-1]}{separator}{_dumps({field: entities})[1:]}\n")
+
+
+def _records(documents: Documents, answers: Iterable[Answer]) -> Iterator[tuple[Document, Answer]]:
+    for document, answer in zip(documents.read(), answers, strict=True):
+        if document.fields is not None:
+            yield document, _entities(answer)
+
+
+def _entities(answer: Answer) -> Answer:
+    return answer if isinstance(answer, list) else None
 
 
 def iter_rejections(documents: Documents, answers: Iterable[Answer]) -> Iterator[dict[str, Any]]:
     """Each record that has no entities in the output. A line that is no record comes whole."""
-    for document, answer in zip(documents.read(only_text=True), answers, strict=True):
+    for document, answer in zip(documents.read(), answers, strict=True):
         if not isinstance(answer, list):
             kept = {"line": document.line} if document.fields is None else {}
             yield {"place": document.place, "fault": document.fault or answer, **kept}
@@ -68,21 +83,3 @@ def iter_rejections(documents: Documents, answers: Iterable[Answer]) -> Iterator
 
 def _dumps(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def _as_json(value: Any) -> Any:
-    """Parquet has types that JSON lacks."""
-    match value:
-        case dict():
-            return {key: _as_json(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_as_json(item) for item in value]
-        case float():
-            return value if math.isfinite(value) else None
-        case None | str() | int():
-            return value
-        case bytes():
-            return base64.b64encode(value).decode()
-        case datetime.date() | datetime.time():
-            return value.isoformat()
-    return str(value)
