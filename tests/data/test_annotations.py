@@ -71,7 +71,7 @@ def test_a_word_edge_inside_a_token_splits_the_token(text, mention, english):
     [
         ("from Arequipa", (3, 13), "'Arequipa' (5, 13)"),
         ("from Arequipa", (6, 7), "'Arequipa' (5, 13)"),
-        ("Zoe\u0308 left", (0, 3), "(0, 4)"),
+        ("Zoe\u0308y left", (0, 3), "(0, 5)"),
     ],
 )
 def test_an_offset_inside_a_word_gets_the_nearest_whole_span(text, span, nearest, refusal):

@@ -56,12 +56,18 @@ def test_brat_and_sheets_store_the_words_too(line_end, encoding, save, marks):
         (spans("a\nb\nIvo Brandt left", 6, 16), "with each line end as 2 characters"),
         (spans("🙂 Ivo Brandt left", 3, 13), "in UTF-16 units"),
         (spans("Zoë à Ivo Brandt left", 8, 18), "in UTF-8 bytes"),
+        (spans("Zoe\u0308 a\u0300 Ivo Brandt left", 6, 16), "in letters with their accents"),
     ],
 )
 def test_a_count_that_only_whole_words_show_is_noted(record, count, save, marks, notes):
     path = save("a.jsonl", [record])
     assert marks(path) == [(record["text"], [(NAME, "A")])]
     assert f"record 1: counted the offsets {count}" in notes(path)
+
+
+def test_a_recounted_span_ends_before_a_line_end_and_after_an_accent(save, marks):
+    text = "a\r\nb\r\nIvo Zoe\u0308\r\nleft"
+    assert marks(save("a.jsonl", [doccano(text, 4, 11)])) == [(text, [("Ivo Zoe\u0308", "A")])]
 
 
 def test_a_sheets_offsets_may_count_the_crlf_in_a_cell(save, marks):
