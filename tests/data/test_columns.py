@@ -15,6 +15,7 @@ IVO = [("Ivo left us", [("Ivo", "PER")])]
         "Ivo\tB-PER\t1st\nleft\tO\t\nus\tO\t\n",
         "token\ttag\nIvo\tB-PER\nleft\t\nus\t\n",
         "token\ttag\tnote\nIvo\tPER\tcheck this\nleft\tO\t\nus\tO\t\n",
+        "My report\t\n\ntoken\ttag\nIvo\tB-PER\nleft\t\nus\t\n",
         "Ivo\tPER\nleft\t\nus\t\n",
         "1\tIvo\tNNP\tB-PER\n2\tleft\tVBD\t\n3\tus\tPRP\t\n",
         "Ivo\tB-PER\n \tO\nleft\tO\nus\tO\n",

@@ -88,6 +88,11 @@ def read_columns(path: Path, lines: Iterable[str], reading: Reading) -> None:
     later = (line for line in lines[_SAMPLE_LINES:] if not line.startswith("#"))
     widest = max(later, key=lambda line: line.rstrip().count("\t"), default="")
     layout = _find_layout([*lines[:_SAMPLE_LINES], widest])
+    if layout.header:
+        # What stands above the header is a title.
+        above = (n for n, line in enumerate(lines) if layout.split(line) == layout.header)
+        title = next(above, 0)
+        lines[:title] = [""] * title
     blocks = list(_iter_blocks(lines, layout))
     add_token_rows(f"{path}, line", layout.header, blocks, layout.width, reading)
 
