@@ -1,6 +1,7 @@
 import pytest
 import spacy
 import torch
+from huggingface_hub import constants
 from spacy.cli.train import train
 from spacy.lang.en import English
 
@@ -29,6 +30,16 @@ def quick_loading():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(spacy.util, "load_model_from_path", load_quickly)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_register(tmp_path_factory):
+    """Keeps the aliases of the tests' model folders out of the user's cache."""
+    folder = str(tmp_path_factory.mktemp("assets"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_ASSETS_CACHE", folder)
+        patch.setattr(constants, "HF_ASSETS_CACHE", folder)
         yield
 
 

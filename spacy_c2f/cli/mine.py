@@ -11,7 +11,8 @@ from ..prototypes.grouping import MOST_GROUPS
 from ..reports.terminal import format_groups
 from ..training.muco.mining import class_names
 from ..workflows.mine import check_names, mine, name_mined
-from ..workflows.output import check_output_folder, staged_folder
+from ..workflows.output import check_output_folder
+from ..workflows.saving import save_changed
 from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
 from .options import options_of
 from .reading import check_inputs
@@ -52,8 +53,7 @@ def mine_command(
     if names:
         name_mined(nlp, names)
     if output:
-        with staged_folder(output) as staged:
-            nlp.to_disk(staged)
+        save_changed(nlp, output)
         typer.echo(f"\nSaved the pipeline. Open it with spacy.load({str(output)!r}).")
     else:
         typer.echo("\nNothing was saved. To keep these classes and name them, add --output DIR.")

@@ -11,7 +11,8 @@ from typer import Option
 from ..data.wording import count
 from ..errors import C2FError
 from ..workflows.names import known_names, read_and_add, remove_names
-from ..workflows.output import check_output_folder, staged_folder
+from ..workflows.output import check_output_folder
+from ..workflows.saving import save_changed
 from .models import PipelineArgument, open_pipeline
 from .reading import EncodingOption, SkipBadOption, check_name_files
 
@@ -44,8 +45,7 @@ def names_command(
     remove_names(nlp, remove or [])
     for note in read_and_add(nlp, add or [], encoding, skip_bad):
         typer.echo(note)
-    with staged_folder(output) as staged:
-        nlp.to_disk(staged)
+    save_changed(nlp, output)
     typer.echo(
         f"Saved the pipeline to {output}, with {count(len(known_names(nlp)), 'known name')}."
     )

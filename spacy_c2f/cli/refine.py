@@ -7,12 +7,21 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from ..errors import C2FError
 from ..reports.terminal import format_evaluation, format_summary
 from ..training.request import Request
 from ..workflows import demo
 from ..workflows.evaluate import evaluate, read_gold, score_on
-from ..workflows.output import check_output_folder, staged_folder
+from ..workflows.output import check_output_folder
 from ..workflows.refine import fulfil, refine
+from ..workflows.saving import (
+    check_added_output,
+    check_demo_output,
+    dropped_labels,
+    save_changed,
+    save_pipeline,
+)
+from ..workflows.settings import is_fitted
 from .models import GpuOption, LangOption, open_pipeline
 from .options import options_of
 from .reading import check_inputs, check_name_files, parse_tag_names
@@ -46,20 +55,44 @@ def refine_command(
     nlp = open_pipeline(model or demo.DEFAULT_MODEL, lang, gpu_id)
     # Read now, since a fault in it would throw the fit away.
     gold = read_gold(nlp, dev, request.reading) if dev else None
-    shown = None if examples or labels or names or request.add else demo.read_demo(nlp)
-    if shown:
+    if request.add and not is_fitted(nlp):
+        check_added_output(output)
+    shown = None
+    if not request.teaches and not is_fitted(nlp):
+        _check_demo(model, request, dev, output)
+        shown = demo.read_demo(nlp)
         typer.echo(
             "No --examples given: using the demo set, which is model-written and model-labelled."
         )
-        unlabelled = request.texts or demo.TEXTS
-        request = replace(request, examples=shown.examples, labels=shown.labels, texts=unlabelled)
+        request = replace(request, examples=shown.examples, labels=shown.labels, texts=demo.TEXTS)
     typer.echo(f"\n{format_summary(fulfil(nlp, request))}")
+    if request.add or not request.teaches:
+        save_changed(nlp, output)
+    else:
+        dropped = [] if shown else dropped_labels(nlp, output)
+        save_pipeline(nlp, output, is_demo=bool(shown))
+        if dropped:
+            typer.echo(f"\nThis replaces the pipeline in {output}, which had {', '.join(dropped)}.")
     if gold:
         typer.echo(f"\nScores on {dev}:\n{format_evaluation(score_on(nlp, gold))}")
     elif shown:
         typer.echo("\nScores on the demo's held-out sentences, which are no benchmark:")
         typer.echo(format_evaluation(evaluate(nlp, shown.heldout)))
         typer.echo("\n" + "\n".join(demo.tag_samples(nlp, shown)))
-    with staged_folder(output) as staged:
-        nlp.to_disk(staged)
     typer.echo(f"\nSaved the pipeline. Open it with spacy.load({str(output)!r}).")
+
+
+def _check_demo(model: str | None, request: Request, dev: Path | None, output: Path) -> None:
+    """The demo runs only if the user gives nothing of their own."""
+    own = {
+        "--model": model and Path(model).exists(),
+        "--texts": request.texts,
+        "--dev": dev,
+        "--parent": request.parent,
+    }
+    if given := [option for option, value in own.items() if value]:
+        raise C2FError(
+            f"There is nothing to learn from. Give --examples, --labels or --names. To run the "
+            f"demo instead, leave out {' and '.join(given)}."
+        )
+    check_demo_output(output)

@@ -13,6 +13,7 @@ from thinc.api import Model
 
 from ..errors import C2FError
 from .alignment import TokenVectors, pool_tokens
+from .folders import located
 from .hub import fingerprint_weights
 from .network_store import NetworkStore
 from .runtimes.choice import Runtime, check_choice, frozen_runtime, int8_obstacle
@@ -57,7 +58,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
     def __init__(self, source: str | None, settings: EncoderSettings) -> None:
         super().__init__("transformer_encoder", partial(inference_only, "encode"))
         limit_threads_after_fork()
-        self.source, self.settings = source, settings
+        self.source, self.settings = source and located(source), settings
         self._store: NetworkStore | None = None
         self._cache: FrozenCache | None = None
         self._fingerprint: str | None = None
@@ -95,7 +96,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         keeps the fingerprint of `source`.
         """
         encoder = type(self)(source, self.settings)
-        encoder._prepare(source, NetworkStore.pretrained(source))
+        encoder._prepare(source, NetworkStore.pretrained(located(source)))
         if frozen:
             encoder._fingerprint = fingerprint_weights(encoder._network)
             for weights in encoder._network.parameters():
@@ -129,7 +130,8 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         self.restore(saved)
 
     def _prepare(self, source: str | None, store: NetworkStore) -> None:
-        self.source, self._store, self._wordpiecer = source, store, store.wordpiecer
+        self.source = source and located(source)
+        self._store, self._wordpiecer = store, store.wordpiecer
         self._fingerprint = self._cache = self._trained = self._runtime = None
         if self.settings.window > store.most_pieces:
             raise C2FError(

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import torch
 
 from ..errors import C2FError
+from .folders import is_alias
 
 
 @contextmanager
@@ -15,6 +16,12 @@ def loading(source: str) -> Iterator[None]:
     """Wrap `from_pretrained` calls: mute their reports, and explain a failure."""
     from transformers.utils import logging  # slow, and tagging does without
 
+    if is_alias(source):
+        raise C2FError(
+            "The pipeline was made with a model from a folder, and this machine has no record of "
+            "where that is. Give the folder with --name-model, or with --encoder if the fit has to "
+            "load its encoder again."
+        )
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()

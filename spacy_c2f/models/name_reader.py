@@ -1,7 +1,6 @@
 """The sentence model that compares mentions with label names. It runs only while fitting."""
 
 import copy
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from spacy.tokens import Span
 from ..progress import progress_bar
 from ..prototypes.memory import ALONE, IN_CONTEXT, SENTENCE, ModelIdentity
 from .checkpoints import load_pretrained, sentence_recipe
+from .folders import located
 from .hub import fingerprint_weights
 from .mentions import context_of
 from .runtimes.precision import autocast
@@ -27,6 +27,7 @@ class NameReader:
     """A type model reads mentions with its adapter, and names and other texts without."""
 
     def __init__(self, source: str) -> None:
+        source = located(source)
         self._adapter = adapter = find_type_model(source)
         self.types = adapter.types if adapter else None
         base = adapter.base.source if adapter else source
@@ -40,9 +41,7 @@ class NameReader:
             adapter.merge_into(self.network)
         self._labels: dict[tuple[str, ...], torch.Tensor] = {}
         self.width: int = self.network.config.hidden_size
-        # A later fit may run in another folder.
-        place = os.path.abspath(source) if os.path.isdir(source) else source
-        self.identity = ModelIdentity(place, fingerprint_weights(self.network))
+        self.identity = ModelIdentity(source, fingerprint_weights(self.network))
 
     def is_word(self, text: str) -> bool:
         return len(self.wordpiecer.split_text(text)[0]) == 1

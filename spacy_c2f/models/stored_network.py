@@ -30,7 +30,9 @@ class StoredNetwork:
 
     def write(self) -> tuple[bytes, bytes]:
         narrow = {name: _narrowest(own) for name, own in self.weights.items()}
-        return srsly.msgpack_dumps(self.about), safetensors.torch.save(narrow)
+        # Hugging Face notes there the folder that it loaded from.
+        about = self.about | {"config": self.about["config"] | {"_name_or_path": ""}}
+        return srsly.msgpack_dumps(about), safetensors.torch.save(narrow)
 
     def for_shim(self) -> bytes:
         return srsly.msgpack_dumps(self.about | {"state": self.write()[1]})

@@ -1,6 +1,7 @@
 """The interface of our components: what other code may ask of any of them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import torch
@@ -15,7 +16,9 @@ from ..errors import C2FError, naming_keywords
 from ..models.alignment import TokenVectors
 from ..models.encoder import Encoder
 from ..models.runtimes.host import limit_threads_after_fork, torch_defaults
-from ..prototypes.memory import Memory
+from ..prototypes.memory import Memory, ModelIdentity
+from .credits import NOTICE, Credit, add_credits, credits_of, notice
+from .saved_config import hide_model_folders, hide_paths
 from .storage import StoredPipe
 
 TokenProbabilities = tuple[list[str], torch.Tensor]
@@ -84,6 +87,21 @@ class Component(StoredPipe):
         """Whether it was added for a fit that has yet to run, and other fits should skip it."""
         return False
 
+    @property
+    def credits(self) -> list[Credit]:
+        """Of the weights that it saves."""
+        return credits_of(self.own_encoder.source) if self.own_encoder.is_loaded else []
+
+    @property
+    def name_model(self) -> ModelIdentity | None:
+        """The one that read the vectors that it saves."""
+        return self.memory.reader if self.memory else None
+
+    def notice(self) -> dict[str, bytes]:
+        return {
+            NOTICE: notice(self.credits, credits_of(self.name_model and self.name_model.source))
+        }
+
     def token_probabilities(self, encoded: TokenVectors, label: str) -> TokenProbabilities:
         """For a component that finds entities, the probabilities that decide on `label`."""
         raise NotImplementedError
@@ -105,7 +123,15 @@ class Component(StoredPipe):
     @property
     def initialize(self) -> Callable:
         """The trainer's own method, since spaCy checks the config against its signature."""
-        return naming_keywords(torch_defaults()(self.hooks.trainer(self).initialize))
+        return naming_keywords(self._initializing()(self.hooks.trainer(self).initialize))
+
+    @contextmanager
+    def _initializing(self) -> Iterator[None]:
+        with torch_defaults():
+            yield
+        add_credits(self.nlp.meta, self.credits)
+        if self.name in self.nlp.component_names:
+            hide_model_folders(self.nlp.get_pipe_config(self.name))
 
     @torch_defaults()
     def update(
@@ -161,6 +187,12 @@ def attach(nlp: Language) -> None:
     for name, pipe in nlp.components:
         if isinstance(pipe, Component):
             pipe.nlp, pipe.vocab, pipe.name = nlp, nlp.vocab, name
+
+
+def prepare_for_saving(nlp: Language) -> None:
+    """Call after changing a pipeline, so that it states its terms and has no path of the user's."""
+    hide_paths(nlp)
+    add_credits(nlp.meta, (credit for pipe in find_all(nlp, Component) for credit in pipe.credits))
 
 
 def check_method(method: str) -> None:

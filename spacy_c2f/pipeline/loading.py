@@ -11,7 +11,7 @@ from spacy.language import Language
 
 from ..errors import C2FError
 from ..models.runtimes.choice import check_choice
-from .component import Component, find_all
+from .component import Component, find_all, prepare_for_saving
 
 _SPACY_MODEL_NAME = re.compile(r"[a-z]{2,3}_(core|ent)_[a-z]+_[a-z]+")
 
@@ -66,6 +66,7 @@ def _open(name: str, lang: str, runtime: str) -> Language:
     encoder = {"model": {"encoder": {"name": name, "runtime": runtime}}}
     coarse: Any = nlp.add_pipe("c2f_coarse", config=encoder)
     coarse.model.start_from_checkpoint(name)
+    prepare_for_saving(nlp)
     return nlp
 
 

@@ -19,6 +19,7 @@ from ..models.term_reader import TermReader
 from . import schema, shared_pass, term_schema
 from .answers import Answer
 from .component import TokenProbabilities
+from .credits import WIKIPEDIA, WORDNET, Credit
 from .extensions import relabel
 from .known_names import KnownNames
 from .name_search import NameSearch
@@ -90,6 +91,10 @@ class Miner(Follower):
                 "refine again, with the examples of all its labels, or mine again."
             )
         return encoder
+
+    @property
+    def credits(self) -> list[Credit]:
+        return super().credits + ([WIKIPEDIA, WORDNET] if self.head else [])
 
     def ask_for_vectors(self, docs: Sequence[Doc]) -> None:
         shared_pass.ask(docs, readers=self.finders)

@@ -14,7 +14,7 @@ from ..data.records import checksum
 from ..errors import C2FError
 from ..models.encoder import Encoder
 from ..models.runtimes.host import torch_defaults
-from ..prototypes.memory import Memory
+from ..prototypes.memory import Memory, ModelIdentity
 from ..prototypes.split import Split
 from . import schema, shared_pass
 from .answers import Answer, Step, Trace, upstream_answer
@@ -65,6 +65,10 @@ class Refiner(Follower):
                 "has now. Run refine again, with the examples of all these labels."
             )
         return encoder
+
+    @property
+    def name_model(self) -> ModelIdentity | None:
+        return self.taught.reader if self.taught else super().name_model
 
     def ask_for_vectors(self, docs: Sequence[Doc]) -> None:
         shared_pass.ask(docs, mentions=True)

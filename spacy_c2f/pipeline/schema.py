@@ -1,8 +1,11 @@
-"""Format version 4: every file, JSON key and tensor name that a component saves.
+"""Format version 5: every file, JSON key and tensor name that a component saves.
 
 The names are written out here, so that renaming an attribute cannot change them. Pipelines that
 users have saved depend on each one. In a safetensors file, the tensors of the nth entry in the
 JSON file beside it start with "n.".
+
+In version 4, a model's folder was saved as its path, every example's name had a checksum, and there
+was no NOTICE.txt. terms.safetensors also listed the terms that were found in the unlabelled text.
 
 In version 3, head.json had no "touching".
 
@@ -14,7 +17,7 @@ called pooled, names or taught.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import safetensors.torch
@@ -23,6 +26,7 @@ import torch
 
 from ..models.encoder import Encoder, SavedEncoder
 from ..models.finder import Finder
+from ..models.folders import located, saved_name
 from ..models.tagger import EntityTagger
 from ..models.tags import TagSet
 from ..prototypes.cosine import PrototypeNetwork
@@ -36,7 +40,7 @@ from .taught import Mark, Options, Taught, TaughtLabel
 Files = dict[str, bytes]
 Tensors = dict[str, torch.Tensor]
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 # Each list is in the order of its class's constructor.
 _HEAD_KEYS = ("tags", "strict", "touching")
 _SPLIT_KEYS = ("parent", "children", "fingerprint", "settings")
@@ -51,7 +55,8 @@ _MIXTURE = ("mixture.weights", "mixture.bias", "mixture.bar")
 def dump_encoder(encoder: Encoder) -> Files:
     if (saved := encoder.dump()) is None:
         return {}
-    about = srsly.json_dumps({"source": saved.source, "fingerprint": saved.fingerprint}).encode()
+    source = saved.source and saved_name(saved.source)
+    about = srsly.json_dumps({"source": source, "fingerprint": saved.fingerprint}).encode()
     return {
         "encoder.json": about,
         "encoder.msgpack": saved.about,
@@ -99,7 +104,7 @@ def dump_memory(memory: Memory | None) -> Files:
     about = {
         "labels": list(memory.prototypes),
         "fingerprint": memory.fingerprint,
-        "reader": memory.reader and [memory.reader.source, memory.reader.fingerprint],
+        "reader": _dump_reader(memory.reader),
     }
     tensors = [
         named(_PROTOTYPES, own.counts, own.vectors.half(), own.readings.half())
@@ -117,13 +122,31 @@ def restore_memory(files: Files) -> Memory | None:
         counts, vectors, readings = _take(tensors, index, _PROTOTYPES)
         whole = torch.nn.functional.pad(vectors, (0, 0, 0, NEIGHBOURS + 1 - vectors.shape[1]))
         prototypes[label] = Prototypes(counts, whole, readings)
-    reader = ModelIdentity(*about["reader"]) if about["reader"] else None
-    return Memory(prototypes, about["fingerprint"], reader)
+    return Memory(prototypes, about["fingerprint"], _restore_reader(about["reader"]))
+
+
+def _dump_reader(reader: ModelIdentity | None) -> list[str] | None:
+    return [saved_name(reader.source), reader.fingerprint] if reader else None
+
+
+def _restore_reader(saved: Sequence[str] | None) -> ModelIdentity | None:
+    return ModelIdentity(located(saved[0]), saved[1]) if saved else None
+
+
+def _with_type_model(settings: dict[str, Any], rename: Callable[[str], str]) -> dict[str, Any]:
+    source = settings.get("type_model")
+    return settings | {"type_model": rename(source)} if source else settings
 
 
 def dump_splits(splits: Sequence[Split]) -> Files:
     about = [
-        named(_SPLIT_KEYS, s.parent, s.children, s.fingerprint, s.settings)
+        named(
+            _SPLIT_KEYS,
+            s.parent,
+            s.children,
+            s.fingerprint,
+            _with_type_model(s.settings, saved_name),
+        )
         | {"marked": sorted(s.marked.items())}
         for s in splits
     ]
@@ -142,6 +165,7 @@ def restore_splits(files: Files) -> list[Split] | None:
     splits = []
     for index, entry in enumerate(about):
         parent, children, fingerprint, settings = (entry[key] for key in _SPLIT_KEYS)
+        settings = _with_type_model(settings, located)
         whitening = Whitening(*_take(tensors, index, _WHITENING))
         points, mixture = tensors[f"{index}.points"], Mixture(*_take(tensors, index, _MIXTURE))
         fitted = whitening, points, mixture, dict(entry.get("marked", ()))
@@ -179,7 +203,7 @@ def dump_taught(taught: Taught | None) -> Files:
             label: {"parents": about.parents, "found_by": about.found_by, "share": about.share}
             for label, about in labels.items()
         },
-        "reader": taught.reader and [taught.reader.source, taught.reader.fingerprint],
+        "reader": _dump_reader(taught.reader),
         "options": named(_OPTION_KEYS, *taught.options),
         "marks": {key: [m[i] for m in taught.marks] for i, key in enumerate(_MARK_KEYS)},
     }
@@ -201,7 +225,7 @@ def restore_taught(files: Files) -> Taught | None:
         list(map(Mark, *(about["marks"][key] for key in _MARK_KEYS))),
         Prototypes(*_take(tensors, 0, _PROTOTYPES)),
         labels,
-        ModelIdentity(*about["reader"]) if about["reader"] else None,
+        _restore_reader(about["reader"]),
         Options(*(about["options"][key] for key in _OPTION_KEYS)),
     )
 

@@ -25,6 +25,9 @@ class StoredPipe(TrainablePipe):
     def restore(self, files: Files) -> None:
         raise NotImplementedError
 
+    def notice(self) -> Files:
+        raise NotImplementedError
+
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return srsly.msgpack_dumps(self._sealed(exclude))
 
@@ -39,6 +42,9 @@ class StoredPipe(TrainablePipe):
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         files = self._sealed(exclude)
         Path(path).mkdir(parents=True, exist_ok=True)
+        # An earlier save may have had files that this one lacks, such as a list of names.
+        for name in listed_files(Path(path)) - files.keys():
+            (Path(path) / name).unlink(missing_ok=True)
         for name, content in files.items():
             (Path(path) / name).write_bytes(content)
 
@@ -58,6 +64,7 @@ class StoredPipe(TrainablePipe):
     def _sealed(self, exclude: Iterable[str]) -> Files:
         parts = _parts(exclude)
         files = {name: own for name, own in self.dump().items() if Path(name).stem not in parts}
+        files |= self.notice()
         checksums = {name: zlib.crc32(content) for name, content in files.items()}
         manifest = {"format_version": FORMAT_VERSION, "crc32": checksums}
         return {**files, MANIFEST: json.dumps(manifest, indent=2).encode()}
@@ -85,6 +92,15 @@ class StoredPipe(TrainablePipe):
             f"The component '{self.name}' in {place} is damaged: {cause}. "
             "Copy or install the pipeline again."
         )
+
+
+def listed_files(folder: Path) -> set[str]:
+    """Those that one of our components wrote there. Empty if the folder has no manifest."""
+    try:
+        listed = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["crc32"]}
+    except (OSError, ValueError, LookupError, TypeError):
+        return set()
+    return listed & {file.name for file in folder.iterdir()}
 
 
 def _matches(name: str, content: bytes, checksum: int) -> bool:

@@ -8,7 +8,10 @@ from ..prototypes.memory import ModelIdentity, Prototypes
 
 
 class Mark(NamedTuple):
-    """A mention in an example's sentence. `sentence` and `name` are checksums."""
+    """A mention in an example's sentence. `sentence` and `name` are checksums.
+
+    One that would give a name away is replaced by a negative number when the fit ends.
+    """
 
     sentence: int
     start: int

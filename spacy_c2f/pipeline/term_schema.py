@@ -17,7 +17,7 @@ _LIKENESS = ("directions", "words", "centre", "levels", "habits", "own_keys")
 _SCORER = ("corrections", "keys", "evidence")
 _MARKS = ("targets", "sampled", "places")
 _RIVALS = ("owners", "shifts")
-_LESSONS = ("names", "own_keys", "centre", "found_keys", "found")
+_LESSONS = ("names", "own_keys", "centre")
 
 
 def dump_terms(finders: Sequence[TermFinder], head: TermModel | None) -> Files:
@@ -46,7 +46,7 @@ def _scorer(scorer: TermScorer) -> Tensors:
 
 
 def _lessons(own: Lessons) -> Tensors:
-    marks, rest = own.marks, (own.names, own.own_keys, own.centre, own.found_keys, own.found)
+    marks, rest = own.marks, (own.names, own.own_keys, own.centre)
     return (
         _under("lessons", _LESSONS, rest)
         | _under("marks", _TERMS, marks.terms.columns())
@@ -77,7 +77,7 @@ def _restore(entry: str, about: dict, tensors: Tensors) -> TermFinder:
     (targets, sampled, places), (owners, shifts) = take("marks", _MARKS), take("rivals", _RIVALS)
     terms, rivals = Terms(*take("marks", _TERMS)), Terms(*take("rivals", _TERMS))
     marks = Marks(terms, targets, sampled, places, rivals, owners, shifts)
-    names, own_keys, *from_text = take("lessons", _LESSONS)
+    names, own_keys, centre = take("lessons", _LESSONS)
     labels = {k: NewLabel(tuple(v["parents"]), v["found_by"]) for k, v in about["labels"].items()}
-    lessons = Lessons(names, own_keys, marks, *from_text)
+    lessons = Lessons(names, own_keys, marks, centre)
     return TermFinder(about["columns"], labels, scorer, lessons, about["fingerprint"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -10,6 +11,7 @@ from .clustering import cluster, cluster_means
 from .whitening import fit_whitening
 
 PROTOTYPES_PER_LABEL = 400
+_SAME_MENTION = 0.995
 MIDDLE, LAST, CONTEXT, NEIGHBOURS = range(4)
 """The parts of a mention vector. `pool_mentions` says what each is."""
 ALONE, IN_CONTEXT, SENTENCE = range(3)
@@ -46,6 +48,19 @@ def join(groups: Sequence[Prototypes]) -> Prototypes:
         torch.cat([group.vectors for group in groups]),
         torch.cat([group.readings for group in groups]),
     )
+
+
+def without_lone_names(read: Prototypes) -> Prototypes:
+    """For a type model's readings. No fit needs ALONE, which would identify a name exactly."""
+    return Prototypes(
+        read.counts, read.vectors, read.readings.index_fill(1, torch.tensor(ALONE), 0)
+    )
+
+
+def same_mentions(earlier: torch.Tensor, later: torch.Tensor) -> torch.Tensor:
+    """(n, m): whether vectors (n, width) and (m, width) differ only as by rounding."""
+    unit = partial(torch.nn.functional.normalize, dim=1)
+    return unit(earlier) @ unit(later).T >= _SAME_MENTION
 
 
 class ModelIdentity(NamedTuple):

@@ -26,7 +26,7 @@ class Split:
     """(points, parts * width): the prototypes, whitened."""
     mixture: Mixture
     marked: Mapping[int, int] = field(default_factory=dict)
-    """By the checksum of a name in the examples, the column that they give it."""
+    """By the checksum of a name in the kept examples, the column that they give it."""
 
     def __call__(self, vectors: torch.Tensor) -> torch.Tensor:
         """From mention vectors (n, parts, width), probabilities (n, children + 1).

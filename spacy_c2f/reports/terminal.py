@@ -20,6 +20,8 @@ _CONTEXT, _QUOTES = 40, 3
 
 
 def format_summary(summary: Summary) -> str:
+    if not summary.labels:
+        return _paragraphs(*summary.notes)
     rows = [["Label", "Parent", "Found by", "Examples", "Lost", "Share", "Right if left out"]]
     for label, about in sorted(summary.labels.items(), key=lambda item: item[1].parents):
         used = about.examples_used

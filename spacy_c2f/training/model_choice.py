@@ -10,6 +10,7 @@ from spacy.language import Language
 from ..errors import C2FError
 from ..models import type_model
 from ..models.encoder import Encoder, EncoderSettings
+from ..models.folders import located
 from ..models.name_reader import NameReader
 from ..models.published import ENGLISH_SENTENCES, MULTILINGUAL_SENTENCES
 from ..pipeline.component import Component, find_all
@@ -45,7 +46,7 @@ def choose_encoder(nlp: Language, pipes: Sequence[Component], asked: ModelName |
     An encoder that has to be loaded takes the settings of the first pipe.
     """
     own = [pipe.own_encoder for pipe in pipes] or [Encoder(None, EncoderSettings())]
-    source = os.fspath(asked) if asked else None
+    source = located(os.fspath(asked)) if asked else None
     if loaded := [e for e in own if e.is_loaded and source in (None, e.source)]:
         return loaded[0]
     configured = next((encoder.source for encoder in own if encoder.source), None)
@@ -73,7 +74,7 @@ def choose_name_reader(
 
 
 def load_name_reader(source: str) -> NameReader:
-    readers = _READERS.get({})
+    readers, source = _READERS.get({}), located(source)
     if source not in readers:
         readers[source] = NameReader(source)
     return readers[source]

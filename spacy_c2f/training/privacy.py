@@ -1,4 +1,4 @@
-"""Keeps the examples' words out of a pipeline that `spacy train` saves."""
+"""Keeps the examples' words and paths out of a pipeline that `spacy train` saves."""
 
 import copy
 from weakref import WeakKeyDictionary
@@ -6,17 +6,24 @@ from weakref import WeakKeyDictionary
 from spacy.language import Language
 from spacy.vocab import Vocab
 
+from ..pipeline.component import prepare_for_saving
+
+_CALLBACK = "spacy_c2f.forget_text.v1"
 _STRINGS_BEFORE: WeakKeyDictionary[Language, list[str]] = WeakKeyDictionary()
 
 
 def note_strings(nlp: Language) -> None:
     """Call before reading any example. Only the strings in the vocabulary now will be saved."""
+    training = nlp.config["training"]
+    training["before_to_disk"] = training.get("before_to_disk") or {"@callbacks": _CALLBACK}
     _STRINGS_BEFORE.setdefault(nlp, list(nlp.vocab.strings))
 
 
 def without_seen_text(nlp: Language) -> Language:
-    """A view of the pipeline, for saving, whose vocabulary has no strings added since."""
+    """A view of the pipeline, for saving, with no paths and no strings added since."""
     view = copy.copy(nlp)
+    view._config, view._pipe_configs = copy.deepcopy((nlp.config, nlp._pipe_configs))
+    prepare_for_saving(view)
     view.vocab = Vocab(strings=_STRINGS_BEFORE.get(nlp, list(nlp.vocab.strings)))
     view.vocab.lookups = nlp.vocab.lookups
     # A vocabulary takes over all the strings of the vectors that it is given.

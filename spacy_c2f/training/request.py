@@ -97,6 +97,11 @@ class Request:
             raise C2FError(f"--max-mentions is {self.max_mentions}. Give at least 1.")
 
     @property
+    def teaches(self) -> bool:
+        """Whether it has any examples, labels or names, or asks for the earlier ones."""
+        return bool(self.examples or self.labels or self.names or self.add)
+
+    @property
     def reading(self) -> ReadOptions:
         return ReadOptions(
             self.format, self.encoding, self.tag_names, self.skip_bad, self.whole_words

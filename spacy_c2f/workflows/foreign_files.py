@@ -1,27 +1,39 @@
 """The user's own files in a pipeline's folder, which must outlive the pipeline."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy.util import load_config
+from spacy.util import load_config, registry
 
 from spacy_c2f.errors import C2FError
+from spacy_c2f.pipeline.storage import listed_files
 
 _OWN_ENTRIES = ("config.cfg", "meta.json", "tokenizer", "vocab")
-_MANIFEST = "manifest.json"
-# spaCy's components keep no list of their files, but give them these names.
-_SPACY_FILES = ("cfg", "model", "moves", "patterns", "trees", "lookups.bin")
+# spaCy's vocabulary and components keep no list of what they write, but give it these names.
+_SPACY_NAMES = {
+    *(
+        "cfg",
+        "model",
+        "moves",
+        "trees",
+        "kb",
+        "patterns",
+        "patterns.jsonl",
+        "lookups",
+        "lookups.bin",
+    ),
+    *("strings.json", "key2row", "vectors", "vectors.cfg"),
+}
 
 
 def carry_over(old: Path, new: Path) -> None:
     """Give the folder `new` everything in `old` that is no part of the pipeline saved there."""
-    own = {*_OWN_ENTRIES, *_components(old)}
+    own = dict.fromkeys(_OWN_ENTRIES, True) | _components(old)
     for entry in old.iterdir():
         if entry.name in own:
-            for file in _strangers(entry):
+            for file in _strangers(entry, own[entry.name]):
                 if not os.path.lexists(target := new / file.relative_to(old)):
                     _link(file, target)
         elif os.path.lexists(new / entry.name):
@@ -33,21 +45,31 @@ def carry_over(old: Path, new: Path) -> None:
             _link(entry, new / entry.name)
 
 
-def _components(folder: Path) -> list[str]:
+def _components(folder: Path) -> dict[str, bool]:
+    """By name, whether each is one of spaCy's."""
     try:
-        return list(load_config(folder / "config.cfg")["nlp"]["pipeline"])
+        config = load_config(folder / "config.cfg")
+        blocks = config.get("components", {})
+        return {k: _is_spacys(blocks.get(k, {}).get("factory")) for k in config["nlp"]["pipeline"]}
     except Exception:  # whatever is wrong with the config, no folder is known to be a component's
-        return []
+        return {}
 
 
-def _strangers(folder: Path) -> Iterator[Path]:
-    """The files in a component's folder that the component did not write."""
-    try:
-        listed = {_MANIFEST, *json.loads((folder / _MANIFEST).read_bytes())["crc32"]}
-    except (OSError, ValueError, LookupError, TypeError):
-        listed = set(_SPACY_FILES)
-    for file in folder.rglob("*") if not folder.is_symlink() else ():
-        if str(file.relative_to(folder)) not in listed and (file.is_symlink() or file.is_file()):
+def _is_spacys(factory: str | None) -> bool:
+    if not factory or not registry.has("factories", factory):
+        return False
+    return registry.get("factories", factory).__module__.startswith("spacy.")
+
+
+def _strangers(folder: Path, is_spacys: bool) -> Iterator[Path]:
+    """The files in a component's folder that the component did not write.
+
+    Another package's component may write any file, so all that is in its folder counts as its own.
+    """
+    listed = _SPACY_NAMES if is_spacys else listed_files(folder)
+    for file in folder.rglob("*") if listed and not folder.is_symlink() else ():
+        is_own = file.relative_to(folder).parts[0] in listed
+        if not is_own and (file.is_symlink() or file.is_file()):
             yield file
 
 

@@ -20,6 +20,7 @@ from ..training.muco.mining import Mining
 from ..training.muco.tagged_text import TaggedText, first_tokens
 from ..training.request import Request
 from .components import changing, ensure_miner, update_miner
+from .metadata import describe_refined
 
 _MAX_TEXTS = 10_000
 
@@ -60,6 +61,7 @@ def mine(
             finders, used, text = fit_mined_classes(miner, records, mining, encoder)
             groups = _describe(finders[-1], text)
         update_miner(miner, finders, used)
+    describe_refined(nlp)
     return groups
 
 
@@ -76,6 +78,7 @@ def name_mined(nlp: Language, names: Mapping[str, str]) -> None:
     check_names(nlp, names, finder.mined, {finder.gives.get(name) for name in finder.mined})
     named = replace(finder, gives=finder.gives | {k: clean_label(v) for k, v in names.items()})
     miners[-1].adopt([named if other is finder else other for other in miners[-1].finders])
+    describe_refined(nlp)
 
 
 def check_names(

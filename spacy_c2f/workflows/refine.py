@@ -12,18 +12,21 @@ from ..pipeline.kept_examples import kept_examples, store_examples
 from ..pipeline.refine import Refiner
 from ..training.muco.mining import Mining
 from ..training.muco.new_labels import NewLabelSettings
+from ..training.name_keys import forget_names
 from ..training.request import Request
 from ..training.summary import Summary
 from .components import find_miner
 from .fast import fit_fast
 from .finetune import finetune
 from .metadata import describe_refined
+from .settings import apply_settings, change_settings, is_fitted
 
 Options = ParamSpec("Options")
-_SETTINGS = ("keep_labels", "threshold", "one_label_per_name", "overwrite_ents")
 
 
 def fulfil(nlp: Language, request: Request) -> Summary:
+    if not request.teaches and is_fitted(nlp):
+        return Summary({}, change_settings(nlp, request))
     settings = NewLabelSettings(Mining(classes=request.mined_classes, seed=request.seed))
     # The zone takes the words of the user's texts out of the vocabulary again.
     with nlp.memory_zone():
@@ -34,15 +37,12 @@ def fulfil(nlp: Language, request: Request) -> Summary:
     else:
         tuned, summary = finetune(nlp, data)
         pipes = [tuned]
-    changes = {key: getattr(request, key) for key in _SETTINGS}
-    for pipe in filter(None, pipes):
-        for key, value in changes.items():
-            if value is not None and key in pipe.cfg:
-                pipe.configure(key, value)
+    apply_settings(filter(None, pipes), request)
     refitted = {name for label, own in summary.labels.items() for name in (label, *own.parents)}
     earlier = kept_examples(nlp) if request.add else []
     keep = data.drawn_examples() if request.keep_examples or earlier else []
     store_examples(nlp, [*earlier, *keep], refitted)
+    forget_names(nlp, data.examples)
     describe_refined(nlp)
     urgent = bool(summary.dropped)
     return replace(summary, notes=summary.notes[:urgent] + data.notes + summary.notes[urgent:])

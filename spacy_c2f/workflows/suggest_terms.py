@@ -13,6 +13,7 @@ from ..pipeline.miner import Miner
 from ..pipeline.term_finder import Scored, allowed_answers
 from ..prototypes.terms.spans import term_key
 from ..reports.sheet import Suggestion
+from ..training.terms.marks import place_key
 from ..training.upstream import Upstream
 from .suggest_rows import LONGEST_CELL, place_in_row
 
@@ -30,12 +31,17 @@ def suggest_terms(
 ) -> list[Suggestion]:
     """A term comes once, and none that the user has answered. The labels take turns."""
     answered = {key for own in miner.terms for key in own.lessons.marks.terms.keys.tolist()}
+    places = {key for own in miner.terms for key in own.lessons.marks.places.tolist()}
     found: dict[str, dict[int, list[Suggestion]]] = defaultdict(lambda: defaultdict(list))
     mentions = tokens = 0
     for docs in Upstream(miner.nlp, miner).tag_in_chunks(texts):
         for doc, scored in zip(docs, miner.score_spans(docs), strict=True):
             for label, row in _rows(miner, doc, scored):
-                if (row.text, row.start) not in marked and term_key(row.entity) not in answered:
+                # Most pipelines remember no term, so one is known by a place where it was answered.
+                place = place_key(row.text, row.start, row.start + len(row.entity))
+                if place in places or (row.text, row.start) in marked:
+                    answered.add(term_key(row.entity))
+                elif term_key(row.entity) not in answered:
                     found[label][term_key(row.entity)].append(row)
                     mentions += 1
         tokens += sum(map(len, docs))
@@ -47,7 +53,8 @@ def suggest_terms(
         """A term's chance to come early follows its doubt, summed over its mentions."""
         return chooser.expovariate(sum(row.score * (1 - row.score) + 1e-3 for row in rows))
 
-    queues = [[own[0] for own in sorted(found[k].values(), key=wait)] for k in sorted(found)]
+    fresh = ([own for key, own in found[k].items() if key not in answered] for k in sorted(found))
+    queues = [[own[0] for own in sorted(terms, key=wait)] for terms in fresh]
     turns = (row for turn in zip_longest(*queues) for row in turn if row)
     return list({term_key(row.entity): row for row in turns}.values())[:count]
 

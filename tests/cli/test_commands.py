@@ -1,6 +1,5 @@
 import errno
 import json
-import sys
 
 import pytest
 import spacy
@@ -8,24 +7,10 @@ import typer
 from spacy.language import Language
 
 from spacy_c2f import C2FError, refine
-from spacy_c2f.cli.app import app, main
+from spacy_c2f.cli.app import app
 from tests import toy
 
 INPUTS = toy.ROOT / "tests" / "data" / "inputs"
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    """Run a command in an empty folder. Returns its exit value and what it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["spacy_c2f", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        return exit.value.code, capsys.readouterr().out
-
-    return run
 
 
 @pytest.fixture

@@ -23,9 +23,19 @@ KINDS = [
     "mined-classes",
     "miner-cfg",
 ]
-CURRENT = [f"../v4/{file.stem}" for file in sorted(FOLDER.glob("../v4/*.json"))]
-CURRENT.remove("../v4/default")
-KINDS += ["../v2/fast-shared", "../v2/known-names", "../v3/known-names", "../v3/terms", *CURRENT]
+V4, CURRENT = (
+    [f"../{version}/{file.stem}" for file in sorted(FOLDER.glob(f"../{version}/*.json"))]
+    for version in ("v4", "v5")
+)
+V4.remove("../v4/default")
+KINDS += [
+    "../v2/fast-shared",
+    "../v2/known-names",
+    "../v3/known-names",
+    "../v3/terms",
+    *V4,
+    *CURRENT,
+]
 
 
 @pytest.fixture(autouse=True)
@@ -105,10 +115,12 @@ def test_its_kept_examples_are_quoted(kind):
     assert "".join(nearest[0].quote) in toy.texts(["airline"], 5)
 
 
-@pytest.mark.parametrize("kind", [f"../v{version}/known-names" for version in (2, 3, 4)])
+@pytest.mark.parametrize("kind", [f"../v{version}/known-names" for version in (2, 3, 4, 5)])
 def test_it_keeps_its_names_and_can_be_added_to(kind):
     nlp = spacy.load(FOLDER / kind)
-    summary = refine(nlp, toy.sentences(["school"], 3), add=True)
+    # From version 5, only the machine that saved it knows its model's folder.
+    models = {"name_model": "encoder"} if "v5" in kind else {}
+    summary = refine(nlp, toy.sentences(["school"], 3), add=True, **models)
     used = {label: own.examples_used for label, own in summary.labels.items()}
     assert used == {"airline": 5, "bank": 5, "school": 3}
     assert toy.labels(nlp, ["Aldan College teaches law."]) == ["bank"]

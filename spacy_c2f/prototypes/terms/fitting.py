@@ -7,6 +7,7 @@ from typing import Self
 import torch
 from torch.nn.functional import normalize
 
+from ..memory import same_mentions
 from ..types import SCALE
 from . import settings
 from .lexicon import TermPrior
@@ -27,7 +28,7 @@ class Marks:
     sampled: torch.Tensor
     """(n,): whether `suggest` picked it, and so was blind to its label."""
     places: torch.Tensor
-    """(n,): a checksum of its sentence and offsets."""
+    """(n,): a checksum of its sentence and offsets. A bare name has a negative number instead."""
     rivals: Terms
     owners: torch.Tensor
     """(r,): the mark that each rival overlaps."""
@@ -42,7 +43,8 @@ class Marks:
 
     def then(self, later: Self) -> Self:
         """A later mark replaces an earlier one in the same place."""
-        kept = self.take(~torch.isin(self.places, later.places))
+        is_again = (self.places < 0) & same_mentions(self.terms.words, later.terms.words).any(dim=1)
+        kept = self.take(~(torch.isin(self.places, later.places) | is_again))
         return type(self)(
             Terms.join([kept.terms, later.terms]),
             torch.cat([kept.targets, later.targets]),
@@ -63,10 +65,6 @@ class Lessons:
     own_keys: torch.Tensor
     marks: Marks
     centre: torch.Tensor
-    found_keys: torch.Tensor
-    """(m,): the terms that were found in the unlabelled text."""
-    found: torch.Tensor
-    """(m, c): their mean probability there."""
 
     def for_labels(self, columns: Sequence[int | None], count: int) -> Self:
         """Among `count` labels, of which these are now the `columns`. None drops a label."""
@@ -76,12 +74,10 @@ class Lessons:
             self.names.new_zeros(count, self.names.shape[1]),
             torch.full((count, 4), -1),
         )
-        found = torch.zeros(len(self.found), count)
         names[moved[kept]], own_keys[moved[kept]] = self.names[kept], self.own_keys[kept]
-        found[:, moved[kept]] = self.found[:, kept]
         marks = self.marks.take(torch.isin(self.marks.targets, torch.tensor([*kept, OTHER])))
         marks = replace(marks, targets=moved[marks.targets])
-        return type(self)(names, own_keys, marks, self.centre, self.found_keys, found)
+        return type(self)(names, own_keys, marks, self.centre)
 
     def then(self, later: Self) -> Self:
         """Both are for the same labels. What `later` says of a label's name holds."""
@@ -91,8 +87,6 @@ class Lessons:
             torch.where(is_named, later.own_keys, self.own_keys),
             self.marks.then(later.marks),
             later.centre,
-            torch.cat([self.found_keys, later.found_keys]),
-            torch.cat([self.found, later.found]),
         )
 
 
@@ -119,12 +113,9 @@ def first_scorer(lessons: Lessons, prior: TermPrior) -> TermScorer:
     marks, (count, width) = lessons.marks, lessons.names.shape
     own = (marks.targets == torch.arange(count)[:, None]).float()
     weights = settings.weights_for(own.sum(dim=1))
-    keys, rows = torch.cat([marks.terms.keys, lessons.found_keys]).unique(return_inverse=True)
-    marked, found = rows.split([len(marks.terms), len(lessons.found_keys)])
-    empty = torch.zeros(len(keys), count)
-    evidence = empty.scatter_reduce(0, found[:, None].expand(-1, count), lessons.found, "amax")
+    keys, marked = marks.terms.keys.unique(return_inverse=True)
     answers = torch.where(own.T > 0, settings.MARKED, settings.REJECTED)
-    evidence = (evidence * weights["repeat"]).scatter_reduce(
+    evidence = torch.zeros(len(keys), count).scatter_reduce(
         0, marked[:, None].expand(-1, count), answers, "mean", include_self=False
     )
     likeness = _likeness(lessons, own, prior)

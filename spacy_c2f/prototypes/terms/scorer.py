@@ -78,7 +78,7 @@ class TermScorer:
     corrections: torch.Tensor
     """(width + 1, c): a weight for a span's vector, and a bias, from the user's answers."""
     keys: torch.Tensor
-    """(m,): the terms that the fit has met, in order."""
+    """(m,): the terms that it remembers, in order."""
     evidence: torch.Tensor
     """(m, c): what each of them adds to the log odds."""
 

@@ -26,7 +26,7 @@ WEIGHTS = {
     "context.other_labels": (-3.5, -2.74, -2.74),
     "context.inside": (-1.85, -2.23, -2.23),
     "context.beside": (0.43, 0.76, 0.76),
-    # A term that was found elsewhere adds this times its probability there to the log odds.
+    # A term found elsewhere in the Doc adds this times its probability there to the log odds.
     "repeat": (0.39, 1.1, 1.1),
     # The probability that a mention needs. F1 is highest at about half of itself.
     "bar": (0.14, 0.17, 0.2),

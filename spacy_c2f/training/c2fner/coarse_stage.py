@@ -25,10 +25,12 @@ from ...prototypes.memory import (
     average_clusters,
     condense,
     single_mentions,
+    without_lone_names,
 )
 from ..loop import DROPOUT, AdamW, endless, take_steps
 from ..mention_sample import MentionKey, MentionSample
 from ..model_choice import choose_name_reader
+from ..privacy import note_strings
 from ..targets import Target, labels_of, read_target, run_tagger
 
 # The head starts from random weights, so it gets a higher rate than the encoder.
@@ -50,6 +52,7 @@ class CoarseTraining:
         self._sample = MentionSample(settings.memory_mentions)
         self._readings: dict[MentionKey, torch.Tensor] = {}
         self._reader: ModelIdentity | None = None
+        self._has_types = False
 
     def prepare(self, targets: Sequence[Target]) -> Memory:
         """Cluster the corpus's entities (C2FNER 3.1), and return the starting weights' memory."""
@@ -139,7 +142,7 @@ class CoarseTraining:
             if unread := [key for key in sample if key not in self._readings]:
                 asked = None if settings.name_model == "auto" else settings.name_model
                 reader = choose_name_reader(settings.pipe.nlp, asked, memories=[])
-                self._reader = reader.identity
+                self._reader, self._has_types = reader.identity, bool(reader.types)
                 read = reader.read_mentions([sample[key] for key in unread], "Reading mentions")
                 self._readings.update(zip(unread, read, strict=True))
             readings = torch.stack([self._readings[key] for key in sample])
@@ -148,6 +151,8 @@ class CoarseTraining:
             prototypes = average_clusters(mentions, labels, self._clusters(sample, vectors))
         else:
             prototypes = condense(mentions, labels, settings.memory_prototypes, settings.seed)
+        if self._has_types:
+            prototypes = {label: without_lone_names(own) for label, own in prototypes.items()}
         return Memory(prototypes, encoder.fingerprint, self._reader)
 
     def _clusters(self, sample: dict[MentionKey, Span], vectors: torch.Tensor) -> torch.Tensor:
@@ -185,6 +190,7 @@ class CoarseTrainer:
         frozen = (nlp or pipe.nlp).config["training"].get("frozen_components", ())
         if pipe.own_encoder.is_loaded and pipe.name in frozen:
             return
+        note_strings(nlp or pipe.nlp)
         targets = [read_target(example, self.seed) for example in get_examples()]
         pipe.remembered = pipe.training = None
         if checkpoint:

@@ -8,7 +8,7 @@ from functools import cached_property
 from ...data.name_forms import name_key
 from ...data.records import checksum
 from ...pipeline.taught import Mark, Taught
-from ...prototypes.memory import PROTOTYPES_PER_LABEL, Prototypes, join
+from ...prototypes.memory import PROTOTYPES_PER_LABEL, Prototypes, join, same_mentions
 from ..mention_reader import MentionReader
 from ..support import Support
 
@@ -27,7 +27,7 @@ class Examples:
             for (index, entity), sampled in zip(support.marks, support.is_sampled, strict=True)
         ]
         # A new mark corrects an earlier one at its place.
-        self._kept = apart_from(earlier.marks, self._given) if earlier else []
+        self._kept = apart_from(self._recognised(earlier), self._given) if earlier else []
         old = [earlier.marks[row] for row in self._kept] if earlier else []
         both = [*self._given, *old]
         self._order = sorted((r for r, mark in enumerate(both) if mark.label), key=both.__getitem__)
@@ -35,6 +35,18 @@ class Examples:
         self.labels = [mark.label for mark in self.marks]
         self.is_new = [row < len(self._given) for row in self._order]
         self._old = old
+
+    def _recognised(self, earlier: Taught) -> list[Mark]:
+        """The earlier marks. A bare name has no checksum, so it is recognised by its vector."""
+        marks, places = list(earlier.marks), {(mark.start, mark.end) for mark in self._given}
+        bare = [r for r, m in enumerate(marks) if m.sentence < 0 and (m.start, m.end) in places]
+        if bare:
+            old, new = earlier.vectors.take(bare), self.support.read(self._load_reader())
+            is_same = same_mentions(old.vectors.flatten(1), new.vectors.flatten(1))
+            for index, given in is_same.nonzero().tolist():
+                if marks[bare[index]][1:3] == self._given[given][1:3]:
+                    marks[bare[index]] = self._given[given]
+        return marks
 
     def source(self, row: int) -> str | None:
         """Where a mark that was given now came from."""

@@ -167,7 +167,10 @@ class SplitsFit:
         encoder = encoder_to_fit(refiner, self.request.encoder)
         reader = MentionReader(encoder, by_sentence=coarse is None)
         background = Background(
-            self.examples.read_unmarked, reader, refiner.memory, coarse.memory if coarse else None
+            lambda: self.examples.read_unmarked(),
+            reader,
+            refiner.memory,
+            coarse.memory if coarse else None,
         )
         earlier = self.growth.name_model
         name_model = self.request.name_model or (earlier.source if earlier else None)

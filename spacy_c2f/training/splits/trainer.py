@@ -10,6 +10,7 @@ from ...data.corpus import logger
 from ...errors import with_keywords
 from ...pipeline.component import attach
 from ...pipeline.refine import Refiner
+from ..name_keys import forget_names
 from ..privacy import note_strings
 from ..request import Request
 from .fitting import SplitsFit
@@ -50,8 +51,10 @@ class SplitTrainer:
             name_model=name_model,
             seed=seed,
         )
-        learned, summary = SplitsFit(self.pipe, request.read(nlp)).run()
+        data = request.read(nlp)
+        learned, summary = SplitsFit(self.pipe, data).run()
         self.pipe.adopt(*learned)
+        forget_names(nlp, data.examples)
         for note in summary.notes:
             logger.warning(with_keywords(note))
 

@@ -100,8 +100,7 @@ class TermsFit:
             [self._own_keys(label) if use_names else [-1] * 4 for label in labels]
         )
         marks = read_marks(self._miner.nlp, self._reader, records, self._columns)
-        nothing = torch.zeros(0, dtype=torch.long), torch.zeros(0, len(labels))
-        lessons = Lessons(names, own_keys, marks, self._prior.centre, *nothing)
+        lessons = Lessons(names, own_keys, marks, self._prior.centre)
         for finder in reversed(self._miner.terms if self._data.request.add else ()):
             if finder.labels.keys() <= set(labels):
                 columns = [labels.index(k) if k in finder.labels else None for k in finder.columns]

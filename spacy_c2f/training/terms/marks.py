@@ -19,6 +19,10 @@ def marks_of(record: Record) -> list[Entity]:
     return sorted({*record.entities, *record.sampled})
 
 
+def place_key(text: str, start: int, end: int) -> int:
+    return zlib.crc32(repr((text, (start, end))).encode())
+
+
 def read_marks(
     nlp: Language, reader: TermReader, records: Sequence[Record], columns: Mapping[str, int]
 ) -> Marks:
@@ -50,7 +54,7 @@ def read_marks(
         terms.take(rows),
         _longs([columns.get(mark.label, OTHER) for _, mark in marks]),
         _longs([mark in record.sampled for record, mark in marks]).bool(),
-        _longs([zlib.crc32(repr((record.text, mark[:2])).encode()) for record, mark in marks]),
+        _longs([place_key(record.text, *mark[:2]) for record, mark in marks]),
         terms.take(others),
         owners,
         shifts,

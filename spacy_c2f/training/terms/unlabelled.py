@@ -1,9 +1,8 @@
-"""What unlabelled text teaches: its usual words, the labels' terms, and their coarse labels."""
+"""What unlabelled text teaches: its usual words, and the coarse labels of the labels' mentions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
 from typing import NamedTuple
 
 import torch
@@ -78,7 +77,7 @@ class UnlabelledText:
                 grown = zip(self._seen.values(), before, strict=True)
                 if left <= 0 or all(len(own) <= (1 + _LITTLE_MORE) * n for own, n in grown):
                     break
-        return self._with_found(lessons)
+        return lessons
 
     def parents(self, label: str) -> Counter[str]:
         """The labels that the upstream components often give to exactly its surest mentions."""
@@ -110,18 +109,3 @@ class UnlabelledText:
                 if label in self._seen:
                     seen = Sighting(record, span.start_char, span.end_char, odds)
                     self._seen[label][term_key(span.text)].append(seen)
-
-    def _with_found(self, lessons: Lessons) -> Lessons:
-        keys = sorted({key for own in self._seen.values() for key in own})
-        found = [
-            [
-                fmean(seen.odds for seen in own[key]) if key in own else 0
-                for own in self._seen.values()
-            ]
-            for key in keys
-        ]
-        return replace(
-            lessons,
-            found_keys=torch.cat([lessons.found_keys, torch.tensor(keys, dtype=torch.long)]),
-            found=torch.cat([lessons.found, torch.tensor(found).view(-1, len(self._labels))]),
-        )

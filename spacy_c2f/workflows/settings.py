@@ -1,0 +1,57 @@
+"""The options of `refine` that a fitted pipeline can take with no refit."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+
+from spacy.language import Language
+
+from ..data.annotations import ReadOptions
+from ..errors import C2FError
+from ..pipeline.component import Component, attach, find_all
+from ..training.request import Request
+
+_SETTINGS = ("keep_labels", "threshold", "one_label_per_name", "overwrite_ents", "spans_key")
+
+
+def is_fitted(nlp: Language) -> bool:
+    """Whether it has fine labels or new labels."""
+    return any(pipe.tree.parents or pipe.new_labels for pipe in find_all(nlp, Component))
+
+
+def apply_settings(pipes: Iterable[Component], request: Request) -> None:
+    for pipe in pipes:
+        for key in _given(request).intersection(_SETTINGS, pipe.cfg):
+            value = getattr(request, key)
+            pipe.configure(key, None if value == "" else value)
+
+
+def change_settings(nlp: Language, request: Request) -> list[str]:
+    """For a request that teaches nothing. Returns a note on each change."""
+    attach(nlp)
+    given, pipes = _given(request), find_all(nlp, Component)
+    if others := sorted(given - set(_SETTINGS)):
+        raise C2FError(
+            f"{_flag(others[0])} needs a fit, and there are no examples. To fit the pipeline's "
+            "earlier examples again, pass --add. Or give --examples."
+        )
+    if not given:
+        raise C2FError(
+            "There is nothing to change in the pipeline. Give --examples or --labels, or a setting "
+            "such as --threshold."
+        )
+    if unused := sorted(given.difference(*(pipe.cfg for pipe in pipes))):
+        raise C2FError(f"No component of the pipeline takes {_flag(unused[0])}. Leave it out.")
+    apply_settings(pipes, request)
+    changes = (f"{key} is now {getattr(request, key)!r}" for key in sorted(given))
+    return [f"Nothing was fitted again: {', '.join(changes)}."]
+
+
+def _given(request: Request) -> set[str]:
+    """The options that differ from their defaults, apart from those for reading files."""
+    ignored = {"examples", *(own.name for own in fields(ReadOptions))}
+    options = (own for own in fields(request) if own.name not in ignored)
+    return {own.name for own in options if getattr(request, own.name) != own.default}
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")

@@ -1,0 +1,186 @@
+"""A saved pipeline has no word, path or name's checksum of the user's, unless they ask."""
+
+import json
+import re
+import shutil
+
+import pytest
+import safetensors.torch
+import spacy
+import torch
+from huggingface_hub import constants
+from spacy.language import Language
+
+from spacy_c2f import C2FError, add_names, load, refine, remove_names
+from spacy_c2f.data.name_forms import name_key
+from spacy_c2f.data.records import checksum
+from spacy_c2f.prototypes.memory import ALONE, IN_CONTEXT
+from spacy_c2f.prototypes.terms.spans import term_key
+from spacy_c2f.training.terms.marks import place_key
+from spacy_c2f.workflows.saving import save_pipeline
+from tests import toy
+from tests.recipes.test_terms import train_toy_head
+from tests.saved.planted import FOLDER, NAMES, SPLIT, THINGS, WORDS, marked
+
+
+def files_with(folder, words):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return sorted((w, f.name) for f in files for w in words if w.encode() in f.read_bytes())
+
+
+def names_to_look_up(folder, names):
+    """Those for which any key that the package can make is among the saved whole numbers."""
+    numbers = set()
+    for file in folder.glob("c2f_*/*.json"):
+        numbers |= set(map(int, re.findall(r"\d+", file.read_text())))
+    for file in folder.glob("c2f_*/*.safetensors"):
+        tensors = safetensors.torch.load_file(file).values()
+        numbers |= {n for t in tensors if t.dtype == torch.int64 for n in t.flatten().tolist()}
+
+    def keys(name):
+        places = (place_key(text, 0, len(name)) for text in (name, f"{name}."))
+        return {*map(checksum, (name, f"{name}.", name_key(name))), term_key(name), *places}
+
+    return sorted(name for name in set(names) if keys(name) & numbers)
+
+
+def test_no_file_has_a_planted_word_or_path(saved, tmp_path_factory):
+    temporary = tmp_path_factory.getbasetemp()
+    assert files_with(saved, [*WORDS, FOLDER, str(temporary.parent), "/tmp/"]) == []
+    assert spacy.load(saved)("Aldan Air bought new jets.").has_annotation("ENT_IOB")
+
+
+def test_no_name_can_be_looked_up(saved):
+    assert names_to_look_up(saved, [*NAMES, *WORDS, "jets"]) == []
+
+
+@pytest.fixture(scope="module")
+def type_model(tmp_path_factory, bert):
+    return train_toy_head(tmp_path_factory.mktemp("types"), bert)
+
+
+@pytest.fixture
+def fit(ruled, type_model):
+    """Splits and a new label, with both of their routes to names."""
+
+    def fit(examples=SPLIT + THINGS, **options):
+        labels = {"labels": {"plane": {"parents": []}}}
+        return refine(ruled, examples, labels=labels, parent="ORG", encoder=type_model, **options)
+
+    return fit
+
+
+def test_kept_examples_are_remembered_until_a_fit_drops_them(ruled, fit, tmp_path):
+    fit(keep_examples=True)
+    ruled.to_disk(tmp_path)
+    assert names_to_look_up(tmp_path, NAMES) == sorted(NAMES)
+    fit()
+    ruled.to_disk(tmp_path)
+    assert names_to_look_up(tmp_path, NAMES) == files_with(tmp_path, WORDS) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [("Brackenridge Bank", ("bank", "airline")), ("glimmerjets", ("plane", "plane"))],
+)
+def test_a_bare_name_that_is_given_again_replaces_its_earlier_mark(ruled, fit, name, labels):
+    before = {label: own.examples_used for label, own in fit().labels.items()}
+    after = refine(ruled, [marked(name, name, labels[1])], add=True).labels
+    before[labels[0]] -= 1
+    before[labels[1]] += 1
+    assert all(own.examples_used == before[label] for label, own in after.items())
+    assert labels[1] in after
+
+
+def test_a_type_models_reading_of_a_name_alone_is_not_saved(coarse, type_model):
+    refine(coarse, SPLIT, name_model=type_model, texts=toy.texts(toy.KINDS, 5))
+    refiner = coarse.get_pipe("c2f_refine")
+    for own in (refiner.taught.vectors, *refiner.memory.prototypes.values()):
+        assert own.readings[:, IN_CONTEXT].any() and not own.readings[:, ALONE].any()
+
+
+@pytest.mark.parametrize("kind", ["known-names", "terms"])
+def test_a_fit_takes_the_names_out_of_a_released_pipeline(kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(toy.RELEASED)
+    released = toy.RELEASED.parent / "v4" / kind
+    names = ["jets", *(f"{name} {end}" for name in toy.NAMES for end in ("Air", "Bank"))]
+    assert names_to_look_up(released, names)
+    nlp = spacy.load(released)
+    if kind == "terms":
+        refine(nlp, toy.sentences(["bank"], 3), name_model="encoder")
+    else:
+        refine(nlp, add=True)
+    nlp.to_disk(tmp_path)
+    assert names_to_look_up(tmp_path, names) == []
+
+
+def test_a_released_coarse_pipeline_works_without_its_corpuss_words(tmp_path):
+    released = toy.RELEASED.parent / "v4" / "coarse"
+    shutil.copytree(released, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "vocab" / "strings.json").write_text("[]")
+    texts = toy.texts(toy.KINDS, 3)
+    assert toy.labels(load(tmp_path), texts) == toy.labels(load(released), texts) != []
+
+
+def test_a_models_folder_is_found_on_this_machine_and_asked_for_on_another(
+    ruled, own_models, tmp_path, monkeypatch
+):
+    refine(ruled, SPLIT, **own_models)
+    ruled.to_disk(tmp_path / "refined")
+    more = toy.sentences(["school"], 3)
+    assert "school" in refine(load(tmp_path / "refined"), more, add=True).labels
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "another machine"))
+    nlp = load(tmp_path / "refined")
+    assert toy.answers(nlp, [SPLIT[0][0]]) == toy.answers(ruled, [SPLIT[0][0]])
+    with pytest.raises(C2FError, match="Give the folder with `name_model`"):
+        refine(nlp, more, add=True)
+    assert "school" in refine(nlp, more, add=True, name_model=own_models["name_model"]).labels
+
+
+def test_a_pipeline_is_saved_where_the_cache_cannot_be_written(
+    ruled, own_models, tmp_path, monkeypatch
+):
+    (tmp_path / "a file").touch()
+    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "a file"))
+    refine(ruled, SPLIT, **own_models)
+    ruled.to_disk(tmp_path / "refined")
+    assert files_with(tmp_path, [own_models["encoder"]]) == []
+
+
+def test_saving_over_a_pipeline_leaves_none_of_its_removed_names(refined_folder, tmp_path):
+    add_names(nlp := load(refined_folder), {"bank": ["Brackenridge Bank"]})
+    nlp.to_disk(tmp_path)
+    assert files_with(tmp_path, WORDS) == [("Brackenridge", "names.json")]
+    remove_names(nlp, "Brackenridge Bank")
+    nlp.to_disk(tmp_path)
+    assert files_with(tmp_path, WORDS) == []
+
+
+@Language.factory("test_gazetteer")
+class Gazetteer:
+    def __init__(self, nlp, name):
+        pass
+
+    def __call__(self, doc):
+        return doc
+
+    def to_disk(self, path, exclude=()):
+        (path / "lists").mkdir(parents=True)
+        (path / "lists" / "clients.json").write_text(json.dumps(WORDS))
+
+
+def test_a_replaced_pipeline_leaves_no_file_of_any_component(refined_folder, tmp_path):
+    earlier, patterns = spacy.blank("en"), [{"label": "ORG", "pattern": word} for word in WORDS]
+    earlier.add_pipe("entity_ruler", "rules").add_patterns(patterns)
+    earlier.add_pipe("span_ruler").add_patterns(patterns)
+    earlier.add_pipe("attribute_ruler").add([[{"ORTH": WORDS[0]}]], {"LEMMA": WORDS[1]})
+    earlier.add_pipe("test_gazetteer")
+    earlier.to_disk(output := tmp_path / "refined")
+    (output / "rules" / "notes.md").write_text("Mine.")
+    save_pipeline(nlp := load(refined_folder), output)
+    nlp.to_disk(fresh := tmp_path / "fresh")
+    old, new = (
+        {f.relative_to(top) for f in top.rglob("*") if f.is_file()} for top in (output, fresh)
+    )
+    assert [file.as_posix() for file in old - new] == ["rules/notes.md"]
+    assert files_with(output, WORDS) == []
