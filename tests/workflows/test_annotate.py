@@ -1,6 +1,8 @@
 import datetime
 import decimal
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -10,12 +12,14 @@ import pyarrow.parquet as pq
 import pytest
 import spacy
 from filelock import FileLock
+from huggingface_hub import constants
 from spacy.language import Language
 
 from spacy_c2f import C2FError, annotate
 from spacy_c2f.data import limits
 from spacy_c2f.workflows.annotating import annotate as annotating
 from spacy_c2f.workflows.annotating import journal, tagging
+from spacy_c2f.workflows.annotating.fingerprints import fingerprint_pipeline
 from tests import toy
 
 TEXTS = toy.texts(toy.KINDS, 4, seed=9)
@@ -232,11 +236,7 @@ def test_what_cannot_end_well_is_refused_before_tagging(tmp_path, name, lines, o
     assert [file.name for file in tmp_path.iterdir()] == [name]
 
 
-@pytest.fixture
-def stopped(ruler, tmp_path, monkeypatch):
-    """A run that was interrupted after two chunks, part-way through writing a third."""
-    write(tmp_path / "in.txt", TEXTS)
-    write(tmp_path / "out.jsonl", ["earlier"])
+def stop_after_two_chunks(pipeline):
     add = journal.Journal.add
 
     def interrupt(self, answers):
@@ -244,9 +244,17 @@ def stopped(ruler, tmp_path, monkeypatch):
             raise KeyboardInterrupt
         add(self, answers)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(journal.Journal, "add", interrupt)
-        annotate(ruler, "in.txt", "out.jsonl")
+        annotate(pipeline, "in.txt", "out.jsonl")
+
+
+@pytest.fixture
+def stopped(ruler, tmp_path):
+    """A run that was interrupted after two chunks, part-way through writing a third."""
+    write(tmp_path / "in.txt", TEXTS)
+    write(tmp_path / "out.jsonl", ["earlier"])
+    stop_after_two_chunks(ruler)
     with (tmp_path / "out.jsonl.progress").open("a") as file:
         file.write("[[], [], []]")
     assert (tmp_path / "out.jsonl").read_text() == "earlier\n"
@@ -262,14 +270,87 @@ def test_a_stopped_run_goes_on_without_tagging_anything_twice(stopped, tmp_path,
     assert read(tmp_path / "out.jsonl") == read(tmp_path / "whole.jsonl")
 
 
-@pytest.mark.parametrize("changed", ["input", "pipeline"])
-def test_a_changed_input_or_pipeline_starts_afresh(stopped, tmp_path, changed):
-    if changed == "input":
-        write(tmp_path / "in.txt", TEXTS[::-1])
-    else:
-        spacy.load(stopped).to_disk(stopped)
+def edit(path, old, new):
+    """Keeps the file's size and time, as a reproducible build may."""
+    before = path.stat()
+    path.write_bytes(path.read_bytes().replace(old, new))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def relabel(folder):
+    edit(folder / "entity_ruler" / "patterns.jsonl", b'"ORG"', b'"NEW"')
+
+
+def labels(path):
+    return {entity["label"] for record in read(path) for entity in record["entities"]}
+
+
+def test_a_changed_input_starts_afresh(stopped, tmp_path):
+    edit(tmp_path / "in.txt", b" Air", b" air")
     assert annotate(stopped, "in.txt", "out.jsonl").resumed == 0
-    assert all(r["entities"][0]["text"] in r["text"] for r in read(tmp_path / "out.jsonl"))
+    assert read(tmp_path / "out.jsonl")[0]["entities"] == []
+
+
+@pytest.mark.parametrize("form", ["folder", "linked part", "package"])
+def test_a_changed_pipeline_starts_afresh(ruler, tmp_path, monkeypatch, form):
+    name = folder = ruler
+    if form == "linked part":
+        (ruler / "entity_ruler").symlink_to((ruler / "entity_ruler").rename(tmp_path / "part"))
+        (ruler / "loop").symlink_to(ruler)
+    elif form == "package":
+        name, about = "en_firms", tmp_path / "site" / "en_firms-0.0.0.dist-info"
+        about.mkdir(parents=True)
+        write(about / "METADATA", ["Name: en_firms", "Version: 0.0.0"])
+        folder = shutil.copytree(ruler, tmp_path / "site" / name / "data")
+        code = ["import spacy", f"load = lambda **_: spacy.load({str(folder)!r})"]
+        write(folder.with_name("__init__.py"), code)
+        monkeypatch.syspath_prepend(about.parent)
+        monkeypatch.setattr(spacy.util, "get_installed_models", lambda: [name])
+    write(tmp_path / "in.txt", TEXTS)
+    stop_after_two_chunks(name)
+    assert annotate(name, "in.txt", "out.jsonl").resumed == 6
+    stop_after_two_chunks(name)
+    relabel(folder)
+    assert annotate(name, "in.txt", "out.jsonl").resumed == 0
+    assert labels(tmp_path / "out.jsonl") & {"ORG", "NEW"} == {"NEW"}
+
+
+def test_a_model_on_the_hub_is_known_by_its_commit(tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    cache, seen = tmp_path / "models--firm--ner", []
+    (cache / "refs").mkdir(parents=True)
+    for commit in ("a" * 40, "b" * 40, "a" * 40):
+        (cache / "snapshots" / commit).mkdir(parents=True, exist_ok=True)
+        write(cache / "snapshots" / commit / "config.json", ["{}"])
+        (cache / "refs" / "main").write_text(commit)
+        seen.append(fingerprint_pipeline("firm/ner"))
+    assert seen[0] == seen[2] != seen[1]
+
+
+def test_a_copy_of_the_pipeline_goes_on(stopped, tmp_path):
+    spacy.load(stopped).to_disk("copy")
+    write(tmp_path / "copy" / ".DS_Store", ["view"])
+    assert annotate("copy", "in.txt", "out.jsonl").resumed == 6
+
+
+def test_a_command_that_tags_nothing_leaves_the_earlier_progress(stopped, tmp_path):
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(C2FError, match="neither a spaCy pipeline"):
+        annotate("empty", "in.txt", "out.jsonl")
+    assert annotate(stopped, "in.txt", "out.jsonl").resumed == 6
+
+
+def test_a_worker_refuses_another_pipeline_than_the_run_began_with(ruler):
+    source = tagging.PipelineSource(str(ruler), "en", None, -1, fingerprint_pipeline(str(ruler)))
+    relabel(ruler)
+    with pytest.raises(C2FError, match="changed during the run, or differs between machines"):
+        source.open()
+
+
+def test_a_loaded_pipeline_is_refused_with_the_remedy(ruled):
+    with pytest.raises(C2FError, match="to_disk"):
+        annotate(ruled, "in.txt", "out.jsonl")
 
 
 def test_two_runs_cannot_share_an_output(stopped, tmp_path):

@@ -1,14 +1,17 @@
 import ipaddress
 import json
 import os
+import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
 import ray
+import spacy
 
 from spacy_c2f import C2FError, annotate
 from spacy_c2f.workflows.annotating import annotate as annotating
-from spacy_c2f.workflows.annotating import journal
+from spacy_c2f.workflows.annotating import journal, ray_worker
 from tests import toy
 
 
@@ -53,3 +56,72 @@ def test_a_client_address_is_refused_with_the_remedy(refined_folder, tmp_path):
     (tmp_path / "in.txt").write_text("Aldan Air")
     with pytest.raises(C2FError, match='ray="auto"'):
         annotate(refined_folder, tmp_path / "in.txt", tmp_path / "o.jsonl", ray="ray://127.0.0.1:1")
+
+
+DEADLY = """\
+import os
+from pathlib import Path
+
+import spacy
+
+SEEN = Path(__file__).parent.with_name("seen")
+
+
+@spacy.Language.component("deadly")
+def deadly(doc):
+    with SEEN.open("a") as file:
+        print(doc.text, file=file)
+    is_first = SEEN.read_text().count(doc.text) == 1
+    if "always" in doc.text or ("once" in doc.text and is_first):
+        os._exit(9)
+    return doc
+
+
+def load(**overrides):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "ORG", "pattern": "KLM"}])
+    nlp.add_pipe("deadly")
+    return nlp
+"""
+
+
+@pytest.fixture
+def deadly(tmp_path, monkeypatch):
+    """Installs a pipeline, en_deadly, that kills its process."""
+    (about := tmp_path / "en_deadly-1.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: en_deadly\nVersion: 1\n")
+    (about / "entry_points.txt").write_text("[spacy_models]\nen_deadly = en_deadly\n")
+    (package := tmp_path / "en_deadly").mkdir()
+    (package / "__init__.py").write_text(DEADLY)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(spacy.util, "get_installed_models", lambda: ["en_deadly"])
+
+
+def test_a_text_that_kills_its_worker_is_rejected_after_three_tries(deadly, tmp_path):
+    texts = ["KLM left", "KLM once", "KLM always", "KLM landed"]
+    (tmp_path / "in.txt").write_text("\n".join(texts))
+    done = annotate("en_deadly", tmp_path / "in.txt", tmp_path / "out.jsonl", ray="local")
+    found = [(r["text"], bool(r["entities"])) for r in read(tmp_path / "out.jsonl")]
+    assert found == [(text, "always" not in text) for text in texts]
+    [entry] = read(done.rejected_file)
+    assert entry["place"] == "line 3" and "killed its worker 3 times" in entry["fault"]
+    assert (tmp_path / "seen").read_text().count("always") == 3
+
+
+@pytest.mark.parametrize("work", ["load the pipeline", "tag a plain sentence"])
+def test_a_pipeline_that_always_kills_its_worker_stops_the_run(monkeypatch, work):
+    """SystemExit stands for a death, and a new `Worker` for Ray's restart."""
+    counts = ray_worker.Attempts.__ray_actor_class__()
+    attempts = SimpleNamespace(
+        begin=SimpleNamespace(remote=counts.begin), end=SimpleNamespace(remote=counts.end)
+    )
+    monkeypatch.setattr(ray, "get", lambda result: result)
+    monkeypatch.setattr(ray, "get_runtime_context", lambda: SimpleNamespace(get_actor_id=str))
+    monkeypatch.setattr(ray_worker, "tag_chunk", lambda *_: sys.exit())
+    source = SimpleNamespace(open=sys.exit if "load" in work else object)
+    row = {"number": 0, "json": '["KLM left"]'}
+    for _ in range(3 if "load" in work else 4):
+        with pytest.raises(SystemExit):
+            ray_worker.Worker(source, attempts)(row)
+    assert f"died 3 times as it tried to {work}" in ray_worker.Worker(source, attempts)(row)["json"]

@@ -10,13 +10,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from spacy.util import get_package_version, logger
+from spacy.language import Language
+from spacy.util import logger
 
 from ...data.documents import Documents
 from ...data.wording import locate, quote
 from ...errors import C2FError
 from ...progress import progress_bar
 from ..output import check_output_file, staged_file, writing
+from .fingerprints import fingerprint_file, fingerprint_pipeline
 from .journal import GOES_ON, Journal, journal_for
 from .tagging import Answer, Chunk, PipelineSource, tag_chunks
 from .writing import iter_rejections, writer_for
@@ -56,12 +58,16 @@ def annotate(
 
     After a kill, the same call goes on where it was. `output` changes only once it is whole.
     """
+    if isinstance(pipeline, Language):
+        raise C2FError("The pipeline is a loaded one. Save it with `to_disk`, and give its folder.")
     documents, output = Documents(Path(input), text_field, encoding), Path(output)
-    source = PipelineSource(os.fspath(pipeline), lang, precision, gpu_id)
     rejected_file = output.with_name(f"{output.name}.rejected.jsonl")
     _check_options(Path(pipeline), documents.path, output, rejected_file, processes)
     total = _survey(documents, entities_field)
-    write, identity = writer_for(documents, output, entities_field), _identity(source, documents)
+    write = writer_for(documents, output, entities_field)
+    name = os.fspath(pipeline)
+    source = PipelineSource(name, lang, precision, gpu_id, fingerprint_pipeline(name))
+    identity = _identity(source, documents)
     with journal_for(output, identity) as journal:
         if journal.was_stale:
             logger.warning("The input, pipeline or options have changed, so the run starts afresh.")
@@ -74,8 +80,9 @@ def annotate(
             for answers in tagged:
                 journal.add(answers)
                 bar.update(len(answers))
+        source.check_unchanged()
         if _identity(source, documents) != identity:
-            raise C2FError(f"{input} or the pipeline changed during the run. Run it again.")
+            raise C2FError(f"{input} changed during the run. Run it again.")
         with staged_file(output) as staged, writing(output, GOES_ON):
             write(staged, journal)
             rejected = _list_rejections(documents, journal, rejected_file)
@@ -122,13 +129,10 @@ def _survey(documents: Documents, entities_field: str) -> int:
 
 def _identity(source: PipelineSource, documents: Documents) -> Any:
     """What the answers depend on. The device and the number of processes may change."""
-    folder = Path(source.name)
-    files = [documents.path, *sorted(file for file in folder.rglob("*") if file.is_file())]
-    stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    release = None if folder.exists() else (source.name, get_package_version(source.name))
     return [
-        stamps,
-        release,
+        fingerprint_file(documents.path),
+        documents.path.suffix,
+        source.fingerprint,
         source.lang,
         source.precision,
         documents.text_field,

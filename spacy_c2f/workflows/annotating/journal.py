@@ -20,7 +20,7 @@ class Journal:
 
     def __init__(self, path: Path, identity: Any) -> None:
         self._path = path
-        header = json.dumps(identity).encode() + b"\n"
+        self._header = header = json.dumps(identity).encode() + b"\n"
         self.count = 0
         """The answers that it holds."""
         path.touch()
@@ -29,18 +29,20 @@ class Journal:
             if first and first[:1] != header[:1]:
                 raise C2FError(f"{path} has the name of this run's progress file. Move it away.")
             self.was_stale = first not in (header, b"")
-            end = len(header)
             if first != header:
-                file.seek(0)
-                file.write(header)
-            for line in file if first == header else ():
+                return
+            end = len(header)
+            for line in file:
                 if (answers := _whole(line)) is None:
                     break
                 self.count, end = self.count + len(answers), end + len(line)
             file.truncate(end)
 
     def add(self, answers: list[Any]) -> None:
-        with writing(self._path, GOES_ON), self._path.open("ab") as file:
+        # Another run's answers stay until now, so that a mistyped command does not destroy them.
+        with writing(self._path, GOES_ON), self._path.open("ab" if self.count else "wb") as file:
+            if not self.count:
+                file.write(self._header)
             file.write(json.dumps(answers).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
@@ -79,7 +81,7 @@ def journal_for(output: Path, identity: Any) -> Iterator[Journal]:
         try:
             yield journal
         except BaseException:
-            if not journal.count:
+            if not journal.count and not journal.was_stale:
                 path.unlink()
             raise
         path.unlink()

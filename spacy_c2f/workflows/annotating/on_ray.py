@@ -9,18 +9,18 @@ import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
-from spacy.language import Language
-
 from ...errors import C2FError
-from .tagging import Answer, Chunk, PipelineSource, tag_chunk
+from .tagging import Answer, Chunk, PipelineSource
 
 try:
     import ray
     import ray.data
     from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
+
+    from .ray_worker import Attempts, Worker
 except ImportError:
     raise C2FError('--ray needs Ray Data. Run: pip install "ray[data]"') from None
 
@@ -43,39 +43,31 @@ def tag_chunks_on_ray(
         context.execution_options.preserve_order = True
         context.target_max_block_size = _BLOCK_BYTES
         context.enable_progress_bars = context.print_on_execution_start = False
+        here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
+        attempts = Attempts.options(label_selector=here).remote()  # type: ignore[attr-defined]
         chunks = start.flat_map(
-            lambda _: ({"json": json.dumps(chunk)} for chunk in read()),
+            lambda _: ({"number": n, "json": json.dumps(own)} for n, own in enumerate(read())),
             num_cpus=0,
-            label_selector={"ray.io/node-id": ray.get_runtime_context().get_node_id()},
+            label_selector=here,
         )
         tagged = chunks.map(
-            _Worker,
-            fn_constructor_args=(source,),
+            Worker,
+            fn_constructor_args=(source, attempts),
             compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers),
             num_cpus=1,
             num_gpus=int(on_gpu),
         )
-        for row in tagged.iter_rows():
-            answers = json.loads(row["json"])
-            if isinstance(answers, str):
-                raise C2FError(answers)
-            yield answers
-
-
-class _Worker:
-    def __init__(self, source: PipelineSource) -> None:
-        self._source = source
-
-    @cached_property
-    def _nlp(self) -> Language:
-        return self._source.open()
-
-    def __call__(self, row: dict[str, str]) -> dict[str, str]:
         try:
-            return {"json": json.dumps(tag_chunk(self._nlp, json.loads(row["json"])))}
-        except C2FError as error:
-            # Raised here, the message would reach the user under pages of Ray's traceback.
-            return {"json": json.dumps(str(error))}
+            for number, row in enumerate(tagged.iter_rows()):
+                # A task that Ray repeats may cut its output into other blocks than before.
+                if row["number"] != number:
+                    raise C2FError("Ray lost the order of the texts. Run again to go on.")
+                answers = json.loads(row["json"])
+                if isinstance(answers, str):
+                    raise C2FError(answers)
+                yield answers
+        finally:
+            ray.kill(attempts)
 
 
 @contextmanager
@@ -84,8 +76,11 @@ def _connected(address: str, workers: int) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
+    # Ray remembers a token for the whole process, and each private instance has another.
+    forget_token = AuthenticationTokenLoader.instance().reset_cache
     with tempfile.TemporaryDirectory() as home, _environment({}):
         try:
+            forget_token()
             if address == "local":
                 # Ray would keep this in the home folder, which differs between its processes here.
                 os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex()
@@ -95,6 +90,7 @@ def _connected(address: str, workers: int) -> Iterator[None]:
             yield
         finally:
             ray.shutdown()
+            forget_token()
 
 
 def _join(address: str) -> None:

@@ -19,10 +19,12 @@ from ...data.docs import make_doc
 from ...data.records import Record
 from ...errors import C2FError
 from ...pipeline.loading import load, use_gpu
+from .fingerprints import fingerprint_pipeline
 
 Chunk: TypeAlias = list[str | None]
 Answer: TypeAlias = list[dict[str, Any]] | str | None
 """A text's entities, or what went wrong, or None where there was no text."""
+PLAIN_TEXT = "A plain sentence."
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,22 @@ class PipelineSource:
     lang: str
     precision: str | None
     gpu_id: int
+    fingerprint: str
+    """Of the pipeline as the run found it. A worker may load it later, or on another machine."""
 
     def open(self) -> Language:
         use_gpu(self.gpu_id)
-        return load(self.name, lang=self.lang, precision=self.precision)
+        nlp = load(self.name, lang=self.lang, precision=self.precision)
+        self.check_unchanged()
+        return nlp
+
+    def check_unchanged(self) -> None:
+        if fingerprint_pipeline(self.name) != self.fingerprint:
+            raise C2FError(
+                f"{self.name} changed during the run, or differs between machines. Give every "
+                "machine the same pipeline and the same releases of spaCy and spacy_c2f, and run "
+                "again."
+            )
 
 
 def tag_chunks(
@@ -97,7 +111,7 @@ def _tag_what_it_can(nlp: Language, texts: list[str]) -> list[Answer]:
         raise
     except Exception as error:
         # If this fails too, the fault is the pipeline's, and the run must stop.
-        _tag(nlp, ["A plain sentence."])
+        _tag(nlp, [PLAIN_TEXT])
         if len(texts) == 1:
             return [f"made the pipeline fail ({type(error).__name__}: {error}). Check its text."]
     half = len(texts) // 2
