@@ -49,7 +49,7 @@ def refine_command(
     check_inputs([*(examples or []), *(texts or []), *filter(None, [labels, dev])], output)
     check_name_files(names or [], output)
     check_output_folder(output)
-    request = Request(examples or [], texts=texts or None, names=names, **options)
+    request = Request(examples or (), texts=texts or None, names=names, **options)
     if model is None:
         typer.echo(f"No --model given: using {demo.DEFAULT_MODEL}.")
     nlp = open_pipeline(model or demo.DEFAULT_MODEL, lang, gpu_id)

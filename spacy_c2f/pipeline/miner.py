@@ -109,8 +109,7 @@ class Miner(Follower):
         """For each Doc, a list from each of `terms`."""
         if self.head is None:
             return [[] for _ in docs]
-        reader, scorers = TermReader(self.encoder, self.head), [own.scorer for own in self.terms]
-        return score_spans(reader, scorers, docs)
+        return score_spans(TermReader(self.encoder, self.head), self.terms, docs)
 
     def room_in(self, doc: Doc) -> Room:
         return Room(doc, self.cfg["overwrite_ents"], self.labels)

@@ -83,7 +83,8 @@ class Follower(Component):
             return None
         others = [pipe for pipe in find_all(self.nlp, Component) if pipe is not self]
         wanted = self.fingerprints
-        named = [p for p in others if p is dict(self.nlp.components).get(self.cfg["upstream"])]
+        upstream: object = dict(self.nlp.components).get(self.cfg["upstream"])
+        named: list[Component] = [pipe for pipe in others if pipe is upstream]
         loaded = (pipe for pipe in (*named, *others) if pipe.own_encoder.is_loaded)
         matching = (pipe for pipe in loaded if wanted and pipe.own_encoder.fingerprint in wanted)
         return next(matching, named[0] if named else None)

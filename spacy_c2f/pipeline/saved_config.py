@@ -24,7 +24,9 @@ def hide_model_folders(settings: dict[str, Any]) -> None:
 
 def hide_paths(nlp: Language) -> None:
     """Only a path that another package's component needs for loading stays."""
-    config, ours, theirs = nlp.config, set(), set(_VARIABLE.findall(str(nlp.config["nlp"])))
+    config = nlp.config
+    # The keys of [paths] that our components use, and those that others or the tokenizer use.
+    ours, theirs = set[str](), set(_VARIABLE.findall(str(config["nlp"])))
     for name in nlp.component_names:
         settings = nlp.get_pipe_config(name)
         is_ours = nlp.get_pipe_meta(name).factory.startswith("c2f_")

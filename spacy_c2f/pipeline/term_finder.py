@@ -14,7 +14,7 @@ from ..models.tagger import claimed_tokens
 from ..models.term_reader import TermReader
 from ..prototypes.terms.fitting import Lessons
 from ..prototypes.terms.scorer import TermScorer
-from ..prototypes.terms.spans import apart
+from ..prototypes.terms.spans import Terms, apart
 
 # A span that is less likely is not worth a row of `suggest`, or a lift from its other mentions.
 _FLOOR = 0.02
@@ -36,6 +36,10 @@ class TermFinder:
     lessons: Lessons
     fingerprint: str
 
+    def __call__(self, terms: Terms, starts: torch.Tensor) -> torch.Tensor:
+        """Log odds (n, columns)."""
+        return self.scorer(terms, starts) + self.lessons.marks.recall(terms, len(self.columns))
+
 
 class Scored(NamedTuple):
     start: int
@@ -46,18 +50,19 @@ class Scored(NamedTuple):
 
 
 def score_spans(
-    reader: TermReader, scorers: Sequence[TermScorer], docs: Sequence[Doc]
+    reader: TermReader, finders: Sequence[TermFinder], docs: Sequence[Doc]
 ) -> list[list[list[Scored]]]:
-    """By Doc and by scorer, the spans that are worth a look. Every entity is tried as a span."""
-    found: list[list[list[Scored]]] = [[[] for _ in scorers] for _ in docs]
+    """By Doc and by finder, the spans that are worth a look. Every entity is tried as a span."""
+    found: list[list[list[Scored]]] = [[[] for _ in finders] for _ in docs]
     for terms, starts, places in reader.read(
         docs, [[(e.start, e.end) for e in d.ents] for d in docs]
     ):
-        for index, scorer in enumerate(scorers):
-            odds = scorer(terms, starts).sigmoid().numpy()
+        for index, finder in enumerate(finders):
+            odds = finder(terms, starts).sigmoid().numpy()
             for row in np.flatnonzero(odds.max(axis=1) >= _FLOOR).tolist():
                 doc, start, end = places[row]
                 found[doc][index].append(Scored(start, end, int(terms.keys[row]), odds[row].copy()))
+    scorers = [finder.scorer for finder in finders]
     return [[_pooled(*pair) for pair in zip(own, scorers, strict=True)] for own in found]
 
 

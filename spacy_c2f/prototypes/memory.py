@@ -11,7 +11,8 @@ from .clustering import cluster, cluster_means
 from .whitening import fit_whitening
 
 PROTOTYPES_PER_LABEL = 400
-_SAME_MENTION = 0.995
+# One mention in two precisions has a cosine above 0.99, and two similar names at most 0.98.
+_SAME_MENTION = 0.985
 MIDDLE, LAST, CONTEXT, NEIGHBOURS = range(4)
 """The parts of a mention vector. `pool_mentions` says what each is."""
 ALONE, IN_CONTEXT, SENTENCE = range(3)

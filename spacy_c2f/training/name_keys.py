@@ -31,6 +31,8 @@ def forget_names(nlp: Language, examples: Sequence[Record]) -> None:
         names = {checksum(name_key(name)) for name in kept}
         refiner.splits = [
             replace(split, marked={k: v for k, v in split.marked.items() if k in names})
+            if split.marked
+            else split
             for split in refiner.splits
         ]
         if refiner.taught:

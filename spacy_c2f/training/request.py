@@ -98,8 +98,8 @@ class Request:
 
     @property
     def teaches(self) -> bool:
-        """Whether it has any examples, labels or names, or asks for the earlier ones."""
-        return bool(self.examples or self.labels or self.names or self.add)
+        """Whether it was given examples, labels or names, or asks for the earlier ones."""
+        return self.examples != () or bool(self.labels or self.names or self.add)
 
     @property
     def reading(self) -> ReadOptions:

@@ -11,7 +11,7 @@ import torch
 from huggingface_hub import constants
 from spacy.language import Language
 
-from spacy_c2f import C2FError, add_names, load, refine, remove_names
+from spacy_c2f import C2FError, add_names, explain, load, refine, remove_names
 from spacy_c2f.data.name_forms import name_key
 from spacy_c2f.data.records import checksum
 from spacy_c2f.prototypes.memory import ALONE, IN_CONTEXT
@@ -90,6 +90,17 @@ def test_a_bare_name_that_is_given_again_replaces_its_earlier_mark(ruled, fit, n
     before[labels[1]] += 1
     assert all(own.examples_used == before[label] for label, own in after.items())
     assert labels[1] in after
+
+
+def test_only_a_kept_example_decides_its_name_in_other_sentences(ruled, own_models):
+    def score(**options):
+        odd = marked("Quillfeather Air lends money.", "Quillfeather Air", "bank")
+        refine(ruled, [*toy.sentences(["airline", "bank"], 5), odd], **own_models, **options)
+        entity = ruled("Today Quillfeather Air bought new jets.").ents[0]
+        found = explain(ruled, entity)
+        return found.score if found.label == "bank" else found.runners_up["bank"]
+
+    assert 1 - score(keep_examples=True) < (1 - score()) / 100
 
 
 def test_a_type_models_reading_of_a_name_alone_is_not_saved(coarse, type_model):

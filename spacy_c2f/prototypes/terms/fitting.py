@@ -41,6 +41,16 @@ class Marks:
         marks = self.terms.take(kept), self.targets[kept], self.sampled[kept], self.places[kept]
         return type(self)(*marks, self.rivals.take(own), rows[self.owners[own]], self.shifts[own])
 
+    def answers(self, count: int) -> torch.Tensor:
+        """(n, count): what each adds to the log odds of each label, when it is met again."""
+        is_own = self.targets[:, None] == torch.arange(count)
+        return torch.where(is_own, settings.MARKED, settings.REJECTED)
+
+    def recall(self, terms: Terms, count: int) -> torch.Tensor:
+        """(len(terms), count): a mark that has no key still counts, in its very sentence."""
+        is_same = (same_mentions(terms.words, self.terms.words) & (self.terms.keys < 0)).float()
+        return is_same @ self.answers(count) / is_same.sum(dim=1, keepdim=True).clamp(min=1)
+
     def then(self, later: Self) -> Self:
         """A later mark replaces an earlier one in the same place."""
         is_again = (self.places < 0) & same_mentions(self.terms.words, later.terms.words).any(dim=1)
@@ -114,9 +124,8 @@ def first_scorer(lessons: Lessons, prior: TermPrior) -> TermScorer:
     own = (marks.targets == torch.arange(count)[:, None]).float()
     weights = settings.weights_for(own.sum(dim=1))
     keys, marked = marks.terms.keys.unique(return_inverse=True)
-    answers = torch.where(own.T > 0, settings.MARKED, settings.REJECTED)
     evidence = torch.zeros(len(keys), count).scatter_reduce(
-        0, marked[:, None].expand(-1, count), answers, "mean", include_self=False
+        0, marked[:, None].expand(-1, count), marks.answers(count), "mean", include_self=False
     )
     likeness = _likeness(lessons, own, prior)
     return TermScorer(likeness, weights, torch.zeros(width + 1, count), keys, evidence)

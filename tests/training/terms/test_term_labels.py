@@ -171,16 +171,13 @@ def test_neighbours_stay_two(fitted):
         assert [own for own, _ in found(fitted[0], text)] == ["malaria", "cholera", "typhoid"]
 
 
-def test_a_term_found_once_is_evidence_for_its_other_mentions(fitted):
+def test_a_term_found_once_is_evidence_for_its_other_mentions_in_the_doc(fitted):
     def score(nlp, text):
         return nlp(text).ents[-1]._.c2f_score
 
     filler = "The council met to discuss the new road. " * 9
     alone, nlp = filler + "They talked about gastritis.", fitted[0]
     assert score(nlp, "He was treated for gastritis. " + alone) > score(nlp, alone) + 0.05
-    without = ruled()
-    refine(without, DISEASES + INSTRUMENTS, texts=[own for own in TEXTS if "typhoid" not in own])
-    assert score(nlp, "They talked about typhoid.") > score(without, "They talked about typhoid.")
 
 
 def test_known_names_are_matched_in_the_text_and_change_without_a_refit(nlp):
