@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from . import registry  # noqa: F401 - registers the factories and extensions
 from .errors import C2FError, naming_keywords
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from .evaluation.scoring import Evaluation as Evaluation

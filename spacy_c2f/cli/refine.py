@@ -17,6 +17,8 @@ from ..workflows.refine import fulfil, refine
 from ..workflows.saving import (
     check_added_output,
     check_demo_output,
+    check_examples_stay,
+    count_examples,
     dropped_labels,
     save_changed,
     save_pipeline,
@@ -65,7 +67,11 @@ def refine_command(
             "No --examples given: using the demo set, which is model-written and model-labelled."
         )
         request = replace(request, examples=shown.examples, labels=shown.labels, texts=demo.TEXTS)
-    typer.echo(f"\n{format_summary(fulfil(nlp, request))}")
+    held = count_examples(nlp)
+    summary = fulfil(nlp, request)
+    if not examples:
+        check_examples_stay(nlp, held, output)
+    typer.echo(f"\n{format_summary(summary)}")
     if request.add or not request.teaches:
         save_changed(nlp, output)
     else:

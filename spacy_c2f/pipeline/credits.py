@@ -70,10 +70,11 @@ def notice(held: Iterable[Credit], consulted: Iterable[Credit]) -> bytes:
 
 
 def add_credits(meta: dict[str, Any], credits: Iterable[Credit]) -> None:
-    """Join their terms to the licence, and list them. Whatever `meta` says already stays."""
+    """List the new ones, and join their terms to the licence. What the user has written stays."""
     for credit in credits:
         sources, terms = list(meta.get("sources") or ()), str(meta.get("license") or "")
-        if credit._asdict() not in sources:
-            meta["sources"] = [*sources, credit._asdict()]
+        if any(isinstance(own, dict) and own.get("name") == credit.name for own in sources):
+            continue
+        meta["sources"] = [*sources, credit._asdict()]
         if credit.license not in terms.split(" AND "):
             meta["license"] = " AND ".join(filter(None, [terms, credit.license]))

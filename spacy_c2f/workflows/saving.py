@@ -10,7 +10,9 @@ import srsly
 from spacy.language import Language
 
 from ..errors import C2FError
-from ..pipeline.component import prepare_for_saving
+from ..pipeline.component import find_all, prepare_for_saving
+from ..pipeline.miner import Miner
+from ..pipeline.refine import Refiner
 from ..pipeline.storage import MANIFEST
 from .metadata import DEMO_KEY
 from .output import staged_folder
@@ -59,6 +61,22 @@ def check_added_output(output: Path) -> None:
         raise C2FError(
             f"The model has no earlier fit for --add to add to, and the result would replace the "
             f"fit in {output}. It is left as it was. To add to that fit, give --model {output}."
+        )
+
+
+def count_examples(nlp: Language) -> int:
+    """Those that it holds for `--add`."""
+    taught = (pipe.taught.marks for pipe in find_all(nlp, Refiner) if pipe.taught)
+    terms = (own.lessons.marks.terms for pipe in find_all(nlp, Miner) for own in pipe.terms)
+    return sum(bool(mark.label) for marks in taught for mark in marks) + sum(map(len, terms))
+
+
+def check_examples_stay(nlp: Language, before: int, output: Path) -> None:
+    """Call after a fit that had no examples, and so would replace earlier ones by nothing."""
+    if count_examples(nlp) < before and nlp.path and nlp.path.resolve() == output.resolve():
+        raise C2FError(
+            f"This fit has no examples, and would replace those of the pipeline in {output}. It is "
+            "left as it was. To keep them, pass --add. Otherwise name another --output."
         )
 
 

@@ -68,6 +68,8 @@ def test_python_changes_a_setting_alone_too(refined):
         ("--model refined", "nothing to change"),
         ("--model refined --exhaustive --threshold 0.5", "--exhaustive needs a fit"),
         ("--model refined --texts texts.txt", "--texts needs a fit"),
+        ("--model refined --names airline=texts.txt --parent ORG", "Pass --add"),
+        ("--model refined --labels labels.yml", "To keep them, pass --add"),
         ("--model BASE --output new", "leave out --model"),
         ("--texts texts.txt --output new", "leave out --texts"),
         ("--parent ORG --dev school.jsonl --output new", "leave out --dev and --parent"),
@@ -80,6 +82,7 @@ def test_a_slip_leaves_everything_as_it_was(
     run, refined, base, small_demo, tmp_path, arguments, message
 ):
     (tmp_path / "texts.txt").write_text("\n".join(TEXTS))
+    (tmp_path / "labels.yml").write_text("labels: {airline: {parents: ORG}, bank: {parents: ORG}}")
     toy.write_jsonl(tmp_path / "school.jsonl", toy.sentences(["school"], 3))
     before = contents(tmp_path)
     assert message in run("refine", *(base if a == "BASE" else a for a in arguments.split()))[0]

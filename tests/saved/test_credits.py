@@ -33,6 +33,12 @@ def test_a_model_brings_the_terms_of_those_that_it_was_trained_from(source, term
     assert [credit.license for credit in credits_of(source)] == terms
 
 
+def test_terms_that_the_user_has_filled_in_outlive_a_later_fit(coarse):
+    coarse.meta["license"] = "BSD-3-Clause"
+    refine(coarse, toy.sentences(["airline", "bank"], 3))
+    assert coarse.meta["license"] == "BSD-3-Clause"
+
+
 def test_a_package_of_the_default_fit_credits_wikipedia_wordnet_and_its_base(ruled, tmp_path):
     ruled.meta.update(license="MIT", sources=[{"name": "The base's corpus"}])
     ruled.to_disk(tmp_path / "base")
