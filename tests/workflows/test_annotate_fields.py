@@ -49,6 +49,7 @@ COLUMNS = {
     "category": (pa.array([b"a", None]).dictionary_encode(), "YQ=="),
     "categories": (pa.array([["a"], ["b"]], pa.list_(pa.dictionary("int32", "string"))), ["a"]),
     "vector": (pa.array([[1, 2], [3, 4]], pa.list_(pa.int8(), 2)), [1, 2]),
+    "floats": (pa.array([[0.5, math.nan, None], None]), [0.5, None, None]),
     "nothing": (pa.nulls(2), None),
 }
 
@@ -100,7 +101,7 @@ def test_each_parquet_type_keeps_its_value(tag, name):
     assert after.schema_arrow.field("x") == before.schema_arrow.field("x")
     for group in range(2):
         one, other = (file.read_row_group(group)["x"] for file in (before, after))
-        assert one.equals(other) or (name == "nan" and str(one) == str(other))
+        assert one.equals(other) or (name in ("nan", "floats") and str(one) == str(other))
     assert json_column(tag(source, "jsonl"))[0] == expected
 
 
@@ -225,6 +226,10 @@ def test_json_values_reach_parquet(tag, values, expected):
 def test_what_parquet_would_change_is_refused_and_json_keeps_it(tag, first, second, cause):
     assert_refused(jsonl(first, second), "parquet", f"in.jsonl, line 2 .*{cause}.*write .jsonl")
     assert f'"x": {second}, "entities"' in tag("in.jsonl", "jsonl").read_text(encoding="utf-8")
+
+
+def test_nesting_too_deep_to_read_back_from_parquet_is_refused(tag):
+    assert_refused(jsonl("[" * 95 + "]" * 95), "parquet", "does not fit Parquet.*Write .jsonl")
 
 
 def test_a_key_with_two_values_is_listed_with_its_line(tag):

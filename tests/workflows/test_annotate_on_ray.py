@@ -72,7 +72,9 @@ def deadly(doc):
     with SEEN.open("a") as file:
         print(doc.text, file=file)
     is_first = SEEN.read_text().count(doc.text) == 1
-    if "always" in doc.text or ("once" in doc.text and is_first):
+    if "once" in doc.text and is_first:
+        raise SystemExit
+    if "always" in doc.text:
         os._exit(9)
     return doc
 
@@ -116,6 +118,7 @@ def test_a_pipeline_that_always_kills_its_worker_stops_the_run(monkeypatch, work
     attempts = SimpleNamespace(
         begin=SimpleNamespace(remote=counts.begin), end=SimpleNamespace(remote=counts.end)
     )
+    monkeypatch.setattr(os, "_exit", sys.exit)
     monkeypatch.setattr(ray, "get", lambda result: result)
     monkeypatch.setattr(ray, "get_runtime_context", lambda: SimpleNamespace(get_actor_id=str))
     monkeypatch.setattr(ray_worker, "tag_chunk", lambda *_: sys.exit())

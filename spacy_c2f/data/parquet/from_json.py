@@ -91,7 +91,7 @@ def infer_schema(path: Path, documents: Iterable[Document]) -> pa.Schema:
                 )
         except BadRecord as fault:
             raise C2FError(f"{path}, {document.place} {fault}, or write .jsonl instead.") from None
-    schema = pa.schema(records.type())
+    schema = pa.schema({key: column.type() for key, column in records.inner.items()})
     try:
         pq.write_table(schema.empty_table(), trial := pa.BufferOutputStream())
         pq.read_schema(trial.getvalue())

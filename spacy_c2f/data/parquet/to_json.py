@@ -46,6 +46,9 @@ def _from_arrow(value: pa.Scalar) -> Any:
         case pa.MapScalar():
             keys, items = (map(_from_arrow, side) for side in value.values.flatten())
             return list(zip(keys, items, strict=True))
+        case pa.ListScalar() if pa.types.is_floating(value.type.value_type):
+            # Embeddings are long, and this is several times faster.
+            return list(map(_from_python, value.as_py()))
         case pa.ListScalar():
             return list(map(_from_arrow, value.values))
         case pa.StructScalar():

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import spacy
 
-from ... import __version__
 from ...data.files import unreadable
 from ...models.published import revision_of
 
@@ -27,7 +26,7 @@ def fingerprint_pipeline(name: str) -> str:
         content: object = [list(_files(path)) for path in _package_paths(name)]
     else:
         content = list(_files(Path(name))) if Path(name).exists() else _hub_commit(name)
-    described = json.dumps([content, __version__, spacy.about.__version__])
+    described = json.dumps([content, *map(spacy.util.get_package_version, ("spacy", "spacy_c2f"))])
     return hashlib.sha256(described.encode()).hexdigest()
 
 

@@ -5,6 +5,7 @@ therefore note each attempt in an actor that outlives them.
 """
 
 import json
+import os
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -48,6 +49,9 @@ class Worker:
         except C2FError as error:
             # Raised here, the message would reach the user under pages of Ray's traceback.
             result = json.dumps(str(error))
+        except SystemExit:
+            # Ray does not restart a worker that ends in good order.
+            os._exit(1)
         return {"number": number, "json": result}
 
     @cached_property
