@@ -53,5 +53,5 @@ def _is_path(value: object) -> bool:
     """A lone word that is also a folder's name, such as `muco`, is more likely a setting."""
     if not isinstance(value, str):
         return isinstance(value, os.PathLike)
-    is_here = os.path.exists(value) and not value.isidentifier()
+    is_here = os.path.isfile(value) or (os.path.isdir(value) and not value.isidentifier())
     return is_here or is_absolute(value)

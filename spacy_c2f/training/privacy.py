@@ -24,7 +24,9 @@ def without_seen_text(nlp: Language) -> Language:
     view = copy.copy(nlp)
     view._config, view._pipe_configs = copy.deepcopy((nlp.config, nlp._pipe_configs))
     prepare_for_saving(view)
-    view.vocab = Vocab(strings=_STRINGS_BEFORE.get(nlp, list(nlp.vocab.strings)))
+    # A tagger finds its labels' strings in the vocabulary, and may have learned them later.
+    labels = [label for own in nlp.pipe_labels.values() for label in own]
+    view.vocab = Vocab(strings=[*_STRINGS_BEFORE.get(nlp, nlp.vocab.strings), *labels])
     view.vocab.lookups = nlp.vocab.lookups
     # A vocabulary takes over all the strings of the vectors that it is given.
     vectors = nlp.vocab.vectors

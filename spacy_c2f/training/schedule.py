@@ -10,6 +10,7 @@ from spacy.util import minibatch, registry, resolve_dot_names
 from thinc.schedules import warmup_linear
 from transformers import AutoTokenizer
 
+from ..models.folders import located
 from ..models.hub import loading
 from ..models.published import revision_of
 from ..models.windows import fill_batches
@@ -36,7 +37,7 @@ def batch_by_length(
 
 
 def _wordpiece_counter(source: str) -> Callable[[str], int]:
-    with loading(source):
+    with loading(source := located(source)):
         wordpiecer = Wordpiecer.of(
             AutoTokenizer.from_pretrained(source, revision=revision_of(source))
         )

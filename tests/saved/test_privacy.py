@@ -10,8 +10,21 @@ import spacy
 import torch
 from huggingface_hub import constants
 from spacy.language import Language
+from spacy.training import Example
+from spacy.util import registry
 
-from spacy_c2f import C2FError, add_names, explain, load, refine, remove_names
+from spacy_c2f import (
+    C2FError,
+    add_names,
+    compare,
+    evaluate,
+    explain,
+    explore,
+    load,
+    refine,
+    remove_names,
+    suggest,
+)
 from spacy_c2f.data.name_forms import name_key
 from spacy_c2f.data.records import checksum
 from spacy_c2f.prototypes.memory import ALONE, IN_CONTEXT
@@ -20,7 +33,7 @@ from spacy_c2f.training.terms.marks import place_key
 from spacy_c2f.workflows.saving import save_pipeline
 from tests import toy
 from tests.recipes.test_terms import train_toy_head
-from tests.saved.planted import FOLDER, NAMES, SPLIT, THINGS, WORDS, marked
+from tests.saved.planted import CORPUS, FOLDER, NAMES, SPLIT, TEXTS, THINGS, WORDS, marked
 
 
 def files_with(folder, words):
@@ -52,6 +65,34 @@ def test_no_file_has_a_planted_word_or_path(saved, tmp_path_factory):
 
 def test_no_name_can_be_looked_up(saved):
     assert names_to_look_up(saved, [*NAMES, *WORDS, "jets"]) == []
+
+
+def test_looking_into_a_pipeline_adds_none_of_the_texts_words(refined_folder, tmp_path):
+    nlp, texts = load(refined_folder), TEXTS * 2
+    evaluate(nlp, SPLIT)
+    explore(nlp, texts, clusters=2)
+    suggest(nlp, texts)
+    compare(nlp, load(refined_folder), texts)
+    nlp.to_disk(tmp_path)
+    assert files_with(tmp_path, WORDS) == []
+
+
+def test_another_component_that_is_trained_beside_ours_keeps_its_labels(bert, tmp_path):
+    nlp = spacy.blank("en")
+    settings = {"model": {"encoder": {"name": bert}}, "name_model": None, "clusters": 2}
+    nlp.add_pipe("c2f_coarse", config=settings)
+    nlp.add_pipe("tagger")
+
+    def examples():
+        for text, marks in CORPUS[-10:]:
+            doc = nlp.make_doc(text)
+            yield Example.from_dict(doc, marks | {"tags": ["WORD-TAG"] * len(doc)})
+
+    nlp.initialize(examples)
+    before_to_disk = registry.resolve({"own": nlp.config["training"]["before_to_disk"]})["own"]
+    before_to_disk(nlp).to_disk(tmp_path)
+    assert files_with(tmp_path, [*WORDS, bert]) == []
+    assert spacy.load(tmp_path)("Hello")[0].tag_ == "WORD-TAG"
 
 
 @pytest.fixture(scope="module")
