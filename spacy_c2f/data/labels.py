@@ -10,6 +10,9 @@ from spacy_c2f.data.wording import quote
 from spacy_c2f.errors import C2FError
 
 _JOINERS = "\u200c\u200d"  # invisible too, but part of the spelling of Persian and Indic words
+_STRAY = (
+    " .,;:!?'\"`‘’“”。、"  # at either end of a label, where it came along from a sentence or list
+)
 
 
 @lru_cache(maxsize=4096)
@@ -22,7 +25,7 @@ def clean_label(label: str) -> str:
 @lru_cache(maxsize=4096)
 def spelling_key(label: str) -> str:
     """What all spellings of a label share: `Retail Bank` and `retail_bank` give `retailbank`."""
-    folded = unicodedata.normalize("NFKC", label).casefold()
+    folded = unicodedata.normalize("NFKC", label).casefold().strip(_STRAY)
     return "".join(char for char in folded if not _is_separator(char)) or label
 
 
@@ -40,9 +43,9 @@ def check_spellings(labels: Iterable[tuple[str, str]], pipeline: Collection[str]
         first, first_place = first_seen.setdefault(spelling_key(label), (label, place))
         if label != first and label not in pipeline:
             raise C2FError(
-                f"{place}: the label {quote(label)} differs only in case, spacing, hyphens or "
-                f"underscores from {quote(first)} ({first_place}). Spell them the same way, or "
-                "rename one if they mean different things."
+                f"{place}: the label {quote(label)} differs only in case, spacing, hyphens, "
+                f"underscores or punctuation from {quote(first)} ({first_place}). Spell them the "
+                "same way, or rename one if they mean different things."
             )
 
 

@@ -21,6 +21,8 @@ def marked(label, name="Aldan Air"):
             r"'airline' .* 'Airline' \(the label file",
         ),
         (["airline"], {"Air-line": {"parents": []}}, r"'airline' .* 'Air-line' \(the label file"),
+        (["airline", "airline."], {}, r"'airline\.' differs .* 'airline'"),
+        (["airline", "“airline”,"], {}, "differs .* punctuation from 'airline'"),
         (["airline", "Org"], {}, r"'Org' .* 'ORG' \(the pipeline"),
         (["org"], {"org": {"parents": []}}, r"'org' .* 'ORG' \(the pipeline"),
     ],
