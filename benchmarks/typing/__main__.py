@@ -13,7 +13,7 @@ from spacy_c2f.models.name_reader import NameReader
 
 from ..harness import Figures, Results
 from ..tables import markdown, publish, spread
-from .baselines import NLI_MODEL, Regression, zero_shot
+from .baselines import NLI_MODEL, Centres, Regression, zero_shot
 from .corpora import NAMES, read_corpus
 from .product import Product, gold_pipeline, spacy_pipeline
 from .tasks import SHOTS, Task, make_task, seeds_of
@@ -104,11 +104,16 @@ def baselines(
     split: str = "test",
     runs: Path = _RUNS,
 ) -> None:
-    """Logistic regression, and zero-shot NLI on a sample."""
+    """One centre a label, logistic regression, and zero-shot NLI on a sample."""
     results, reader = Results(runs / split), NameReader(encoder)
+    type_model = NameReader("types-en-v1")
     for title in corpora.split(","):
         corpus = read_corpus(data, title, split)
-        regression = Regression(corpus, reader)
+        centres, regression = Centres(corpus, type_model), Regression(corpus, reader)
+        for kind in SHOTS:
+            for seed in seeds_of(kind, sets):
+                key = f"One centre a label|{kind}|{title}|{seed}"
+                results.cell(key, centres.measure, make_task(corpus, kind, seed))
         for kind in ("1 shot", "5 shots"):
             for seed in range(sets):
                 key = f"Logistic regression|{kind}|{title}|{seed}"

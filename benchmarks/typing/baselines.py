@@ -1,4 +1,4 @@
-"""What a user might do instead: logistic regression on a sentence encoder, or zero-shot NLI."""
+"""What a user might do instead: one centre a label, logistic regression, or zero-shot NLI."""
 
 import random
 from collections.abc import Sequence
@@ -6,14 +6,16 @@ from functools import cached_property
 
 import numpy as np
 import spacy
+import torch
 from sklearn.linear_model import LogisticRegression
 from spacy.tokens import Span
+from torch.nn.functional import normalize
 
 from spacy_c2f.data.docs import make_doc
 from spacy_c2f.data.names import label_phrases
 from spacy_c2f.data.records import Record
 from spacy_c2f.models.mentions import context_of
-from spacy_c2f.models.name_reader import NameReader
+from spacy_c2f.models.name_reader import IN_CONTEXT, NameReader
 
 from ..harness import Figures
 from .corpora import Corpus
@@ -54,6 +56,37 @@ class Regression:
                 model = LogisticRegression(C=10).fit(vectors[shown], labels[shown])
                 given, scores = model.predict(test[asked]), model.predict_proba(test[asked]).max(1)
             answers += map(Answer, marked[asked], given, scores)
+        return score_answers(answers, self._corpus, task)
+
+
+class Centres:
+    """The nearest centre, on the type model's vectors. A label's name counts as two examples."""
+
+    def __init__(self, corpus: Corpus, reader: NameReader) -> None:
+        self._corpus, self._reader = corpus, reader
+
+    @cached_property
+    def _test(self) -> tuple[torch.Tensor, list[str]]:
+        return self._read(self._corpus.test)
+
+    def _read(self, records: Sequence[Record]) -> tuple[torch.Tensor, list[str]]:
+        spans = _mentions(records)
+        return self._reader.read_mentions(spans)[:, IN_CONTEXT], [span.label_ for span in spans]
+
+    def measure(self, task: Task) -> Figures:
+        """It never answers "none of these", and its scores mean nothing."""
+        (vectors, labels), (test, marked) = self._read(task.examples), self._test
+        parents, centres = [self._corpus.parents[label] for label in task.labels], []
+        for label, parent in zip(task.labels, parents, strict=True):
+            name = self._reader.read_names(label_phrases(label, parent, self._reader.is_word))
+            own = vectors[[row for row, shown in enumerate(labels) if shown == label]]
+            centres.append(2 * normalize(name.mean(dim=0), dim=0) + own.sum(dim=0))
+        answers = []
+        for label, cosines in zip(marked, test @ normalize(torch.stack(centres)).T, strict=True):
+            parent = self._corpus.parent_of(label)
+            if children := [column for column, own in enumerate(parents) if own == parent]:
+                given = task.labels[children[int(cosines[children].argmax())]]
+                answers.append(Answer(label, given, 1.0))
         return score_answers(answers, self._corpus, task)
 
 
