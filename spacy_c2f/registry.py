@@ -16,7 +16,6 @@ from spacy.util import registry
 from thinc.api import Model
 
 from .errors import naming_keywords
-from .models.published import ENGLISH_BERT
 from .pipeline.extensions import NAMES, register_extensions
 
 register_extensions()
@@ -32,7 +31,7 @@ _ENTITY_SCORES = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": 
     default_config={
         "model": {
             "@architectures": "spacy_c2f.EntityTagger.v1",
-            "encoder": {"@architectures": _ENCODER, "name": ENGLISH_BERT},
+            "encoder": {"@architectures": _ENCODER, "name": "google-bert/bert-base-cased"},
         },
         "loss": {"@losses": "spacy_c2f.PrototypeMargin.v1"},
         "clusters": 50,

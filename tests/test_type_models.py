@@ -127,13 +127,13 @@ def test_a_labels_name_adds_a_parent_that_no_example_shows_if_that_is_split(othe
     assert labels(nlp, "Real Madrid won the cup.") == ["sports_team" if others else "ORG"]
 
 
-def test_a_name_in_the_examples_keeps_its_label_beside_another_kind(tmp_path):
+def test_a_name_in_the_kept_examples_keeps_its_label_beside_another_kind(tmp_path):
     nlp = ruled(ORG=["Air France", "Barclays", "Lufthansa", "HSBC"])
     examples = [
         mark(f, n, "airline") for f, n in zip(AIRLINE, ["Air France", "Lufthansa"], strict=False)
     ]
     examples += [mark(f, n, "bank") for f, n in zip(BANK, ["Barclays", "HSBC"], strict=False)]
-    refine(nlp, examples)
+    refine(nlp, examples, keep_examples=True)
     nlp.to_disk(tmp_path)
     text = "Lufthansa, a lender, raised its mortgage rates. The airline Barclays flies jets."
     assert labels(spacy.load(tmp_path), text) == ["airline", "bank"]

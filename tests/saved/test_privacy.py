@@ -106,7 +106,7 @@ def fit(ruled, type_model):
 
     def fit(examples=SPLIT + THINGS, **options):
         labels = {"labels": {"plane": {"parents": []}}}
-        return refine(ruled, examples, labels=labels, parent="ORG", encoder=type_model, **options)
+        return refine(ruled, examples, labels=labels, encoder=type_model, **options)
 
     return fit
 
@@ -131,6 +131,11 @@ def test_a_bare_name_that_is_given_again_replaces_its_earlier_mark(ruled, fit, n
     before[labels[1]] += 1
     assert all(own.examples_used == before[label] for label, own in after.items())
     assert labels[1] in after
+
+
+def test_a_pipeline_of_new_labels_alone_can_be_fitted_again_with_no_examples(ruled, fit):
+    used = fit(THINGS).labels["plane"].examples_used
+    assert refine(ruled, add=True).labels["plane"].examples_used == used > 0
 
 
 def test_only_a_kept_example_decides_its_name_in_other_sentences(ruled, own_models):
@@ -158,7 +163,7 @@ def test_a_fit_takes_the_names_out_of_a_released_pipeline(kind, tmp_path, monkey
     names = ["jets", *(f"{name} {end}" for name in toy.NAMES for end in ("Air", "Bank"))]
     assert names_to_look_up(released, names)
     nlp = spacy.load(released)
-    if kind == "terms":
+    if kind == "terms":  # its type model's folder is gone, so only a split can be fitted
         refine(nlp, toy.sentences(["bank"], 3), name_model="encoder")
     else:
         refine(nlp, add=True)

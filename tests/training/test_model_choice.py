@@ -29,7 +29,7 @@ def loaded(monkeypatch):
     """The sources of the encoders and of the name models that get loaded. No default is there."""
     sources = {"encoders": [], "name models": []}
     pretrained, init = Encoder.pretrained, NameReader.__init__
-    monkeypatch.setattr(model_choice, "default_sentence_model", None)
+    monkeypatch.setattr(model_choice, "default_type_model", None)
     monkeypatch.setattr(
         Encoder,
         "pretrained",

@@ -83,7 +83,8 @@ def new_label_specs(nlp: Language, miner: Miner | None, data: FitInput) -> dict[
     # Beside an unknown label, a mark of an earlier one may mean "none of these" in its split.
     again = [label for label in earlier if label in unsaid]
     is_answered = again or any(own.sampled for own in data.examples) or earlier.keys() & specs
-    if data.request.add and is_answered:
+    # With nothing new and no split, `add` can only mean the new labels.
+    if data.request.add and (is_answered or not (named or splits.parents)):
         specs = {label: scheme.labels.get(label, LabelSpec()) for label in earlier} | specs
     elif not data.request.parent and set(unknown) <= specs.keys():
         specs |= {label: unsaid[label] for label in again if label in marked}
