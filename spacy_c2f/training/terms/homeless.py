@@ -14,17 +14,22 @@ _MISSED_TERMS = 0.2
 _USUAL_VOTES = 3
 
 
+def term_labels(support: Support, labels: Collection[str]) -> set[str]:
+    """Those of the `labels` whose examples are often words in lower case, and no entity."""
+    sizes, terms = Counter(support.labels), Counter[str]()
+    for (index, (start, end, label)), found in zip(support.marks, support.found, strict=True):
+        text = support.records[index].text[start:end]
+        terms[label] += not found and text == text.lower()
+    return {k for k in labels if k in sizes and terms[k] >= _MISSED_TERMS * sizes[k]}
+
+
 def homeless_labels(support: Support, labels: Collection[str], type_model: str) -> set[str]:
     """Those of the `labels` that are terms, or names of a kind that no coarse label stands for.
 
     A recogniser misses or mislabels some names of any kind, so that alone makes no label new.
     """
-    sizes, terms = Counter(support.labels), Counter[str]()
-    for (index, (start, end, label)), found in zip(support.marks, support.found, strict=True):
-        text = support.records[index].text[start:end]
-        terms[label] += not found and text == text.lower()
+    sizes, homeless = Counter(support.labels), term_labels(support, labels)
     votes = {label: support.votes(label) for label in sorted(sizes)}
-    homeless = {k for k in labels if k in sizes and terms[k] >= _MISSED_TERMS * sizes[k]}
     has_terms, pooled, spans = bool(homeless), sum(votes.values(), Counter[str]()), support.spans()
     for label in sorted(sizes.keys() & set(labels) - homeless):
         if not has_terms and max(votes[label].values(), default=0) == sizes[label]:

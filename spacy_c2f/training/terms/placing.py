@@ -19,7 +19,7 @@ from ..model_choice import choose_encoder, default_type_model, encoder_to_fit
 from ..request import FitInput, Request
 from ..support import Support
 from ..upstream import Upstream
-from .homeless import homeless_labels
+from .homeless import homeless_labels, term_labels
 
 
 def term_source(nlp: Language, miner: Miner | None, request: Request) -> str | None:
@@ -78,13 +78,21 @@ def new_label_specs(nlp: Language, miner: Miner | None, data: FitInput) -> dict[
     is_split = data.request.parent or data.request.exhaustive or data.request.spans_key
     is_split = is_split or (refiner and refiner.cfg["spans_key"])
     if unknown and not is_split and (source := term_source(nlp, miner, data.request)):
-        shown = homeless_labels(Support(upstream, data.drawn_examples()), unknown, source)
+        support, taught = Support(upstream, data.drawn_examples()), refiner and refiner.taught
+        # An earlier --parent holds for added names, also those that the pipeline misses.
+        has_parent = data.request.add and taught and taught.options.parent
+        shown = (
+            term_labels(support, unknown)
+            if has_parent
+            else homeless_labels(support, unknown, source)
+        )
         specs |= {label: unsaid[label] for label in shown}
     # Beside an unknown label, a mark of an earlier one may mean "none of these" in its split.
     again = [label for label in earlier if label in unsaid]
-    is_answered = again or any(own.sampled for own in data.examples) or earlier.keys() & specs
-    # With nothing new and no split, `add` can only mean the new labels.
-    if data.request.add and (is_answered or not (named or splits.parents)):
+    is_answered = again or any(own.sampled for own in data.examples)
+    # Any new label may correct an earlier one's mark. With nothing given and no split, `add` can
+    # only mean the new labels.
+    if data.request.add and (is_answered or specs or not (named or splits.parents)):
         specs = {label: scheme.labels.get(label, LabelSpec()) for label in earlier} | specs
     elif not data.request.parent and set(unknown) <= specs.keys():
         specs |= {label: unsaid[label] for label in again if label in marked}

@@ -231,6 +231,20 @@ def test_add_gives_what_one_fit_of_everything_would():
     assert toy.answers(grown, [STORY])[0] == expected
 
 
+def test_add_corrects_a_mark_to_a_label_that_the_pipeline_lacks():
+    refine(nlp := ruled(), DISEASES + marked("disease", "He took [aspirin] today."))
+    summary = refine(nlp, marked("drug", "He took [aspirin] today."), add=True)
+    assert {k: own.examples_used for k, own in summary.labels.items()} == {"disease": 5, "drug": 1}
+    assert found(nlp, "He took aspirin today.") == [("aspirin", "drug")]
+
+
+def test_an_earlier_parent_holds_for_added_names_that_the_pipeline_misses_but_not_for_terms():
+    refine(nlp := ruled(), AIRLINES, parent="ORG")
+    schools = marked("university", "[Harvard] admitted her.", "[Yale] hired him.")
+    labels = refine(nlp, schools + INSTRUMENTS, add=True).labels
+    assert (labels["university"].parents, labels["instrument"].parents) == (("ORG",), ())
+
+
 def test_suggest_offers_near_misses_and_its_answers_change_the_fit(nlp, tmp_path):
     rows = suggest(nlp, TEXTS, tmp_path / "rows.csv", count=30)
     guesses = {row.entity: row.guess for row in rows}
