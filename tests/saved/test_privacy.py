@@ -67,6 +67,14 @@ def test_no_name_can_be_looked_up(saved):
     assert names_to_look_up(saved, [*NAMES, *WORDS, "jets"]) == []
 
 
+def test_nor_has_a_fit_with_the_real_default_model(ruled, tmp_path):
+    labels = {"labels": {"plane": {"parents": []}}}
+    refine(ruled, SPLIT + THINGS, labels=labels, texts=TEXTS)
+    ruled.to_disk(tmp_path)
+    assert files_with(tmp_path, [*WORDS, constants.HF_HUB_CACHE, str(toy.ROOT)]) == []
+    assert names_to_look_up(tmp_path, [*NAMES, *WORDS]) == []
+
+
 def test_looking_into_a_pipeline_adds_none_of_the_texts_words(refined_folder, tmp_path):
     nlp, texts = load(refined_folder), TEXTS * 2
     evaluate(nlp, SPLIT)
