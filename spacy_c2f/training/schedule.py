@@ -15,6 +15,7 @@ from ..models.hub import loading
 from ..models.published import revision_of
 from ..models.windows import fill_batches
 from ..models.wordpieces import Wordpiecer
+from .privacy import note_strings
 
 SCHEDULE_NAME = "spacy_c2f.warmup_then_decay.v1"
 # Each buffer is sorted by length. A larger one gives less padding.
@@ -54,6 +55,7 @@ def plan_steps(nlp: Language, epochs: float, min_steps: int, evaluations: int) -
 
     spaCy evaluates nothing after its last step, so the two must divide, or model-best lags behind.
     """
+    note_strings(nlp)  # spaCy does not initialise a sourced component, which would have done it
     training = nlp.config["training"]
     if not training["max_steps"]:
         config = nlp.config.interpolate()

@@ -9,9 +9,10 @@ import safetensors.torch
 import spacy
 import torch
 from huggingface_hub import constants
+from spacy.cli.train import train
 from spacy.language import Language
 from spacy.training import Example
-from spacy.util import registry
+from spacy.util import load_config, registry
 
 from spacy_c2f import (
     C2FError,
@@ -249,3 +250,16 @@ def test_a_replaced_pipeline_leaves_no_file_of_any_component(refined_folder, tmp
     )
     assert [file.as_posix() for file in old - new] == ["rules/notes.md"]
     assert files_with(output, WORDS) == []
+
+
+def test_training_a_sourced_component_further_saves_no_word_or_path(trained, bert, tmp_path):
+    (folder := tmp_path / FOLDER).mkdir()
+    config = load_config(toy.ROOT / "configs" / "coarse.cfg")
+    config["components"]["c2f_coarse"] = {"source": str(trained / "model-best")}
+    config["initialize"]["after_init"].update(min_steps=2, epochs=1)
+    corpus = str(toy.write_jsonl(folder / "corpus.jsonl", CORPUS[-10:]))
+    config["paths"].update(train=corpus, dev=corpus, encoder=bert)
+    config.to_disk(folder / "more.cfg", interpolate=False)
+    train(folder / "more.cfg", tmp_path / "output")
+    assert load(tmp_path / "output" / "model-best")(CORPUS[0][0]).ents
+    assert files_with(tmp_path / "output", [*WORDS, FOLDER, bert]) == []
