@@ -4,12 +4,16 @@ from pathlib import Path
 
 import pytest
 import spacy
+import torch
 
 from spacy_c2f import add_names, explain, refine
 from spacy_c2f.data.records import Entity, Record
 from spacy_c2f.models import type_model
+from spacy_c2f.models.encoder import Encoder, EncoderSettings
+from spacy_c2f.models.mentions import encode_mentions
 from spacy_c2f.models.term_model import ENGLISH_TERMS
 from spacy_c2f.prototypes import settings
+from spacy_c2f.prototypes.memory import LAST, same_mentions
 from spacy_c2f.training.upstream import Upstream
 
 AIRLINE = ["{} cancelled forty flights.", "We flew home with {}.", "{} ordered twelve new jets."]
@@ -139,6 +143,17 @@ def test_a_name_in_the_kept_examples_keeps_its_label_beside_another_kind(tmp_pat
     assert labels(spacy.load(tmp_path), text) == ["airline", "bank"]
     nlp.get_pipe("c2f_refine").configure("one_label_per_name", False)
     assert labels(nlp, text) != ["airline", "bank"]
+
+
+def test_a_mention_is_recognised_in_another_precision_and_told_from_a_similar_one():
+    names = ["Orla Venn", "Orla Vann", "Aldan Air", "Bodan Air", "type 1 flu", "type 2 flu"]
+    spans = [spacy.blank("en")(f"They mentioned {name} today.")[2:-2] for name in names]
+    encoders = (
+        Encoder(None, EncoderSettings(precision=own)).pretrained(type_model.ENGLISH, frozen=True)
+        for own in ("float32", "int8")
+    )
+    exact, rounded = (encode_mentions(own, spans)[:, LAST] for own in encoders)
+    assert same_mentions(exact, rounded).equal(torch.eye(len(names), dtype=torch.bool))
 
 
 def test_the_text_is_read_only_until_each_parent_has_enough_mentions(monkeypatch):

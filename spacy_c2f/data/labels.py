@@ -10,9 +10,8 @@ from spacy_c2f.data.wording import quote
 from spacy_c2f.errors import C2FError
 
 _JOINERS = "\u200c\u200d"  # invisible too, but part of the spelling of Persian and Indic words
-_STRAY = (
-    " .,;:!?'\"`‘’“”。、"  # at either end of a label, where it came along from a sentence or list
-)
+# At either end of a label, these have come along from a sentence or a list.
+_STRAY = " .,;:!?'\"`‘’“”。、"
 
 
 @lru_cache(maxsize=4096)

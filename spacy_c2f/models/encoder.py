@@ -95,8 +95,9 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         A `frozen` one is rounded to 16 bits at once, so that saving it so changes no answer. It
         keeps the fingerprint of `source`.
         """
+        source = located(source)
         encoder = type(self)(source, self.settings)
-        encoder._prepare(source, NetworkStore.pretrained(located(source)))
+        encoder._prepare(source, NetworkStore.pretrained(source))
         if frozen:
             encoder._fingerprint = fingerprint_weights(encoder._network)
             for weights in encoder._network.parameters():

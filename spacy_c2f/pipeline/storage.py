@@ -105,10 +105,11 @@ def listed_files(folder: Path) -> set[str]:
 
 def _matches(name: str, content: bytes, checksum: int) -> bool:
     """Git changes the line ends of text files, on the way to Windows or from it."""
-    if zlib.crc32(content) == checksum or not name.endswith((".json", ".txt")):
-        return zlib.crc32(content) == checksum
-    unix = content.replace(b"\r\n", b"\n")
-    return checksum in (zlib.crc32(unix), zlib.crc32(unix.replace(b"\n", b"\r\n")))
+    forms = [content]
+    if name.endswith((".json", ".txt")):
+        unix = content.replace(b"\r\n", b"\n")
+        forms += [unix, unix.replace(b"\n", b"\r\n")]
+    return checksum in map(zlib.crc32, forms)
 
 
 def _parts(exclude: Iterable[str]) -> set[str]:

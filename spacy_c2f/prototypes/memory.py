@@ -51,13 +51,6 @@ def join(groups: Sequence[Prototypes]) -> Prototypes:
     )
 
 
-def without_lone_names(read: Prototypes) -> Prototypes:
-    """For a type model's readings. No fit needs ALONE, which would identify a name exactly."""
-    return Prototypes(
-        read.counts, read.vectors, read.readings.index_fill(1, torch.tensor(ALONE), 0)
-    )
-
-
 def same_mentions(earlier: torch.Tensor, later: torch.Tensor) -> torch.Tensor:
     """(n, m): whether vectors (n, width) and (m, width) differ only as by rounding."""
     unit = partial(torch.nn.functional.normalize, dim=1)

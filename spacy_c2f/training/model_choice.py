@@ -68,7 +68,7 @@ def choose_name_reader(
         memories = [pipe.memory for pipe in find_all(nlp, Component)[::-1] if pipe.memory]
     remembered = memories[0].reader if memories else None
     source = asked or (remembered and remembered.source)
-    if not source and encoder and encoder.source and type_model.find_type_model(encoder.source):
+    if not source and encoder and encoder.source and type_model.is_type_model(encoder.source):
         source = encoder.source
     return load_name_reader(os.fspath(source or default_type_model(nlp.meta["lang"])))
 

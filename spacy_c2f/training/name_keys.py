@@ -8,14 +8,14 @@ from spacy.language import Language
 
 from ..data.name_forms import name_key
 from ..data.records import Record, checksum
-from ..models.type_model import find_type_model
+from ..models.type_model import is_type_model
 from ..pipeline.component import find_all
 from ..pipeline.kept_examples import kept_examples
 from ..pipeline.miner import Miner
 from ..pipeline.refine import Refiner
 from ..pipeline.taught import Taught
 from ..pipeline.term_finder import TermFinder
-from ..prototypes.memory import NEIGHBOURS, ModelIdentity, without_lone_names
+from ..prototypes.memory import ALONE, NEIGHBOURS, Memory, ModelIdentity, Prototypes
 from ..prototypes.terms.spans import Terms, term_key
 from .terms.marks import marks_of, place_key
 
@@ -37,9 +37,8 @@ def forget_names(nlp: Language, examples: Sequence[Record]) -> None:
         ]
         if refiner.taught:
             refiner.taught = _forget_in_marks(refiner.taught, names, bare)
-        if (memory := refiner.memory) and _is_type_model(memory.reader):
-            prototypes = {k: without_lone_names(own) for k, own in memory.prototypes.items()}
-            refiner.memory = replace(memory, prototypes=prototypes)
+        if refiner.memory:
+            refiner.memory = forget_in_memory(refiner.memory)
     for miner in find_all(nlp, Miner):
         terms = set(map(term_key, kept))
         miner.terms = [_forget_in_terms(own, terms, examples, bare) for own in miner.terms]
@@ -53,8 +52,16 @@ def _is_bare(record: Record) -> bool:
     return sum(any(map(str.isalnum, word)) for word in "".join(rest).split()) <= 1
 
 
-def _is_type_model(reader: ModelIdentity | None) -> bool:
-    return bool(reader and find_type_model(reader.source))
+def forget_in_memory(memory: Memory) -> Memory:
+    read = {k: _without_lone_names(own, memory.reader) for k, own in memory.prototypes.items()}
+    return replace(memory, prototypes=read)
+
+
+def _without_lone_names(read: Prototypes, reader: ModelIdentity | None) -> Prototypes:
+    """The reading ALONE identifies a name exactly, and no fit with a type model needs it."""
+    if not reader or not is_type_model(reader.source):
+        return read
+    return replace(read, readings=read.readings.index_fill(1, torch.tensor(ALONE), 0))
 
 
 def _forget_in_marks(taught: Taught, kept: Collection[int], bare: Sequence[Record]) -> Taught:
@@ -68,9 +75,7 @@ def _forget_in_marks(taught: Taught, kept: Collection[int], bare: Sequence[Recor
         mark._replace(sentence=sentence, name=name)
         for mark, sentence, name in zip(taught.marks, sentences, names, strict=True)
     ]
-    is_typed = _is_type_model(taught.reader)
-    vectors = without_lone_names(taught.vectors) if is_typed else taught.vectors
-    return replace(taught, marks=marks, vectors=vectors)
+    return replace(taught, marks=marks, vectors=_without_lone_names(taught.vectors, taught.reader))
 
 
 def _forget_in_terms(

@@ -12,20 +12,9 @@ from spacy_c2f.pipeline.storage import listed_files
 
 _OWN_ENTRIES = ("config.cfg", "meta.json", "tokenizer", "vocab")
 # spaCy's vocabulary and components keep no list of what they write, but give it these names.
-_SPACY_NAMES = {
-    *(
-        "cfg",
-        "model",
-        "moves",
-        "trees",
-        "kb",
-        "patterns",
-        "patterns.jsonl",
-        "lookups",
-        "lookups.bin",
-    ),
-    *("strings.json", "key2row", "vectors", "vectors.cfg"),
-}
+_VOCAB_NAMES = {"strings.json", "key2row", "vectors", "vectors.cfg", "lookups.bin"}
+_PIPE_NAMES = {"cfg", "model", "moves", "trees", "kb", "patterns", "patterns.jsonl", "lookups"}
+_SPACY_NAMES = _VOCAB_NAMES | _PIPE_NAMES
 
 
 def carry_over(old: Path, new: Path) -> None:

@@ -27,7 +27,8 @@ def describe_refined(nlp: Language) -> None:
         meta[_KEY] |= {f.name: f.read_text("utf-8", "replace") for f in files if f.is_file()}
     opening = f"{meta[_KEY]['name']} {meta[_KEY]['version']}, refined with spacy_c2f."
     if not meta["description"] or meta["description"].startswith(opening):
-        meta["description"] = opening + bool(labels) * f" Its fine labels: {', '.join(labels)}."
+        listed = f" Its fine labels: {', '.join(labels)}." if labels else ""
+        meta["description"] = opening + listed
     if scores := meta.get("performance"):
         stale = ("ents_", "c2f_", "speed")
         meta["performance"] = {k: v for k, v in scores.items() if not k.startswith(stale)}

@@ -17,7 +17,7 @@ from ..pipeline.storage import MANIFEST
 from .metadata import DEMO_KEY
 from .output import staged_folder
 
-# Only a component that has been fitted saves one of these.
+# The files in which c2f_refine and c2f_miner save a fit.
 _FITS = ("splits", "finders", "parents")
 
 

@@ -19,8 +19,9 @@ def is_fitted(nlp: Language) -> bool:
 
 
 def apply_settings(pipes: Iterable[Component], request: Request) -> None:
+    given = _given(request).intersection(_SETTINGS)
     for pipe in pipes:
-        for key in _given(request).intersection(_SETTINGS, pipe.cfg):
+        for key in given.intersection(pipe.cfg):
             value = getattr(request, key)
             pipe.configure(key, None if value == "" else value)
 

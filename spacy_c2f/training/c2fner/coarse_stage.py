@@ -25,11 +25,11 @@ from ...prototypes.memory import (
     average_clusters,
     condense,
     single_mentions,
-    without_lone_names,
 )
 from ..loop import DROPOUT, AdamW, endless, take_steps
 from ..mention_sample import MentionKey, MentionSample
 from ..model_choice import choose_name_reader
+from ..name_keys import forget_in_memory
 from ..privacy import note_strings
 from ..targets import Target, labels_of, read_target, run_tagger
 
@@ -52,7 +52,6 @@ class CoarseTraining:
         self._sample = MentionSample(settings.memory_mentions)
         self._readings: dict[MentionKey, torch.Tensor] = {}
         self._reader: ModelIdentity | None = None
-        self._has_types = False
 
     def prepare(self, targets: Sequence[Target]) -> Memory:
         """Cluster the corpus's entities (C2FNER 3.1), and return the starting weights' memory."""
@@ -142,7 +141,7 @@ class CoarseTraining:
             if unread := [key for key in sample if key not in self._readings]:
                 asked = None if settings.name_model == "auto" else settings.name_model
                 reader = choose_name_reader(settings.pipe.nlp, asked, memories=[])
-                self._reader, self._has_types = reader.identity, bool(reader.types)
+                self._reader = reader.identity
                 read = reader.read_mentions([sample[key] for key in unread], "Reading mentions")
                 self._readings.update(zip(unread, read, strict=True))
             readings = torch.stack([self._readings[key] for key in sample])
@@ -151,9 +150,7 @@ class CoarseTraining:
             prototypes = average_clusters(mentions, labels, self._clusters(sample, vectors))
         else:
             prototypes = condense(mentions, labels, settings.memory_prototypes, settings.seed)
-        if self._has_types:
-            prototypes = {label: without_lone_names(own) for label, own in prototypes.items()}
-        return Memory(prototypes, encoder.fingerprint, self._reader)
+        return forget_in_memory(Memory(prototypes, encoder.fingerprint, self._reader))
 
     def _clusters(self, sample: dict[MentionKey, Span], vectors: torch.Tensor) -> torch.Tensor:
         """The margin loss's cluster for each mention, or new clusters if it has not made any."""
