@@ -4,7 +4,7 @@ WORKERS ?= auto
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 OLDEST ?= .venv-oldest
-QUICK_TESTS := tests/cli tests/models tests/prototypes tests/releases tests/workflows/test_refine.py
+QUICK_TESTS := tests/cli tests/model tests/releases tests/fit/test_refine.py
 
 .PHONY: install demo test lint english configs oldest
 
@@ -39,7 +39,7 @@ english: $(INSTALLED)
 	else $(BIN)/python -m spacy download en_core_web_sm; fi
 
 configs: $(INSTALLED)
-	for name in $(basename $(notdir $(wildcard spacy_c2f/workflows/templates/*.cfg))); do \
+	for name in $(basename $(notdir $(wildcard spacy_c2f/tools/templates/*.cfg))); do \
 		$(BIN)/python -m spacy_c2f init-config $$name configs/$$name.cfg || exit; done
 
 # The quick tests, on the lowest version of each dependency that setup.cfg allows.

@@ -8,8 +8,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
-from spacy_c2f.models.alignment import TokenVectors
-from spacy_c2f.models.encoder import Encoder
+from spacy_c2f.model.alignment import TokenVectors
+from spacy_c2f.model.encoder import Encoder
 from spacy_c2f.pipeline.coarse import CoarseRecognizer
 from spacy_c2f.pipeline.refine import Refiner
 

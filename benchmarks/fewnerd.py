@@ -13,7 +13,7 @@ from spacy_c2f import evaluate, load, refine
 from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Record
 from spacy_c2f.pipeline.loading import use_gpu
-from spacy_c2f.workflows.convert import convert
+from spacy_c2f.tools.convert import convert
 
 from .caching import encode_once
 from .harness import (

@@ -24,12 +24,12 @@ from spacy.util import load_config
 from spacy_c2f import C2FError, Evaluation, evaluate
 from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Record
+from spacy_c2f.model.known_names import KnownNames
 from spacy_c2f.pipeline.component import find_last
-from spacy_c2f.pipeline.known_names import KnownNames
 from spacy_c2f.pipeline.refine import Refiner
+from spacy_c2f.tools.output import staged_file
 from spacy_c2f.training.support import Support
 from spacy_c2f.training.upstream import Upstream
-from spacy_c2f.workflows.output import staged_file
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 Figures = dict[str, Any]

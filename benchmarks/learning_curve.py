@@ -14,9 +14,9 @@ from spacy_c2f.data.annotations import Source, read_annotations
 from spacy_c2f.data.docs import make_doc
 from spacy_c2f.data.formats.suggestion_rows import NOT_AN_ENTITY, unguard
 from spacy_c2f.data.records import Record
-from spacy_c2f.evaluation.outcomes import calibration_error, find_outcomes
-from spacy_c2f.evaluation.scoring import score_entities
-from spacy_c2f.workflows.components import ensure_refiner
+from spacy_c2f.fit.components import ensure_refiner
+from spacy_c2f.tools.evaluate.outcomes import calibration_error, find_outcomes
+from spacy_c2f.tools.evaluate.scoring import score_entities
 
 from .fewnerd import SETS, support_file
 from .harness import Figures, Results, figures, forget_splits, read_numbers

@@ -10,10 +10,10 @@ from unittest.mock import patch
 
 import torch
 
-from spacy_c2f.training.c2fner import coarse_stage
+from spacy_c2f.papers.c2fner import coarse_stage
+from spacy_c2f.papers.muco import token_training
+from spacy_c2f.tools.output import staged_file
 from spacy_c2f.training.loop import AdamW, take_steps
-from spacy_c2f.training.muco import token_training
-from spacy_c2f.workflows.output import staged_file
 
 SAVE_SECONDS = 300
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean, pstdev
 
 from spacy_c2f import C2FError
-from spacy_c2f.workflows.output import staged_file
+from spacy_c2f.tools.output import staged_file
 
 from .harness import Figures
 

@@ -10,9 +10,9 @@ import safetensors.torch
 import torch
 from spacy.tokens import Span
 
-from spacy_c2f.models.alignment import TokenVectors
-from spacy_c2f.models.encoder import Encoder
-from spacy_c2f.workflows.output import staged_file
+from spacy_c2f.model.alignment import TokenVectors
+from spacy_c2f.model.encoder import Encoder
+from spacy_c2f.tools.output import staged_file
 
 
 class _Shelf:

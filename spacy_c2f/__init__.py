@@ -9,37 +9,37 @@ from .errors import C2FError, naming_keywords
 __version__ = "0.3.0"
 
 if TYPE_CHECKING:
-    from .evaluation.scoring import Evaluation as Evaluation
+    from .fit.refine import refine as refine
     from .pipeline.loading import load as load
+    from .tools.annotate.annotate import annotate as annotate
+    from .tools.evaluate.compare import compare as compare
+    from .tools.evaluate.evaluate import evaluate as evaluate
+    from .tools.evaluate.scoring import Evaluation as Evaluation
+    from .tools.explain import explain as explain
+    from .tools.explore.explore import explore as explore
+    from .tools.mine import mine as mine
+    from .tools.mine import name_mined as name_mined
+    from .tools.names import add_names as add_names
+    from .tools.names import remove_names as remove_names
+    from .tools.suggest.suggest import suggest as suggest
     from .training.summary import Summary as Summary
-    from .workflows.annotating.annotate import annotate as annotate
-    from .workflows.compare import compare as compare
-    from .workflows.evaluate import evaluate as evaluate
-    from .workflows.explain import explain as explain
-    from .workflows.explore import explore as explore
-    from .workflows.mine import mine as mine
-    from .workflows.mine import name_mined as name_mined
-    from .workflows.names import add_names as add_names
-    from .workflows.names import remove_names as remove_names
-    from .workflows.refine import refine as refine
-    from .workflows.suggest import suggest as suggest
 
 # spaCy imports this package for every pipeline, so transformers must wait until it is needed.
 _HOMES = {
-    "Evaluation": ".evaluation.scoring",
+    "Evaluation": ".tools.evaluate.scoring",
     "Summary": ".training.summary",
-    "annotate": ".workflows.annotating.annotate",
-    "evaluate": ".workflows.evaluate",
+    "annotate": ".tools.annotate.annotate",
+    "evaluate": ".tools.evaluate.evaluate",
     "load": ".pipeline.loading",
-    "compare": ".workflows.compare",
-    "explain": ".workflows.explain",
-    "explore": ".workflows.explore",
-    "suggest": ".workflows.suggest",
-    "mine": ".workflows.mine",
-    "name_mined": ".workflows.mine",
-    "add_names": ".workflows.names",
-    "remove_names": ".workflows.names",
-    "refine": ".workflows.refine",
+    "compare": ".tools.evaluate.compare",
+    "explain": ".tools.explain",
+    "explore": ".tools.explore.explore",
+    "suggest": ".tools.suggest.suggest",
+    "mine": ".tools.mine",
+    "name_mined": ".tools.mine",
+    "add_names": ".tools.names",
+    "remove_names": ".tools.names",
+    "refine": ".fit.refine",
 }
 __all__ = ["C2FError", *_HOMES]
 
@@ -49,7 +49,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     found = getattr(import_module(_HOMES[name], __name__), name)
     if not isinstance(found, type):
-        from .models.runtimes.host import torch_defaults
+        from .model.runtimes.host import torch_defaults
 
         found = naming_keywords(torch_defaults()(found))
         found.__module__ = __name__  # where pickle will look for it

@@ -58,7 +58,7 @@ def make_coarse(
     from .pipeline.coarse import CoarseRecognizer
 
     settings = loss, clusters, warmup_epochs, memory_mentions, memory_prototypes, name_model, seed
-    hooks = _hooks("c2fner.coarse_stage:CoarseTrainer", *settings)
+    hooks = _hooks("papers.c2fner.coarse_stage:CoarseTrainer", *settings)
     return CoarseRecognizer(nlp, model, name, hooks._replace(scorer=get_ner_prf))
 
 
@@ -88,7 +88,7 @@ def make_refine(
     one_label_per_name: bool | None,
     spans_key: str | None,
 ) -> Any:
-    from .models.tagger import EntityTagger
+    from .model.tagger import EntityTagger
     from .pipeline.component import check_method, refuse_fast_settings
     from .pipeline.fine import FineRecognizer
     from .pipeline.refine import Refiner
@@ -98,9 +98,9 @@ def make_refine(
     fast = {"one_label_per_name": one_label_per_name, "spans_key": spans_key}
     if method == "finetune":
         refuse_fast_settings(fast)
-        hooks = _hooks("c2fner.finetuning:FineTrainer")
+        hooks = _hooks("papers.c2fner.finetuning:FineTrainer")
         return FineRecognizer(nlp, EntityTagger(model), name, hooks, **cfg)
-    hooks = _hooks("splits.trainer:SplitTrainer")
+    hooks = _hooks("fit.splits.trainer:SplitTrainer")
     return Refiner(nlp, model, name, hooks, upstream=upstream, **cfg, **fast)
 
 
@@ -129,7 +129,7 @@ def make_miner(
 ) -> Any:
     from .pipeline.miner import Miner
 
-    hooks = _hooks("muco.recipe:MinerTrainer", loss)
+    hooks = _hooks("papers.muco.recipe:MinerTrainer", loss)
     cfg = {"threshold": threshold, "keep_labels": keep_labels, "overwrite_ents": overwrite_ents}
     return Miner(nlp, model, name, hooks, upstream=upstream, **cfg)
 
@@ -142,11 +142,11 @@ def _hooks(trainer: str, *settings: Any) -> Any:
 
 
 def _make_trainer(trainer: str, settings: tuple, pipe: Any) -> Any:
-    return resolve_name(f"{__package__}.training.{trainer}")(pipe, *settings)
+    return resolve_name(f"{__package__}.{trainer}")(pipe, *settings)
 
 
 def _score(*arguments: Any) -> dict[str, float]:
-    from .evaluation.scoring import score_examples
+    from .tools.evaluate.scoring import score_examples
 
     return score_examples(*arguments)
 
@@ -162,7 +162,7 @@ def build_transformer_encoder(
     cache_megabytes: int = 2000,
     runtime: str = "auto",
 ) -> Model:
-    from .models.encoder import Encoder, EncoderSettings
+    from .model.encoder import Encoder, EncoderSettings
 
     settings = EncoderSettings(
         window, overlap, batch_pieces, precision, trainable_layers, cache_megabytes, runtime
@@ -172,21 +172,21 @@ def build_transformer_encoder(
 
 @registry.architectures("spacy_c2f.EntityTagger.v1")
 def build_entity_tagger(encoder: Any) -> Model:
-    from .models.tagger import EntityTagger
+    from .model.tagger import EntityTagger
 
     return EntityTagger(encoder)
 
 
 @registry.losses("spacy_c2f.PrototypeMargin.v1")
 def make_margin_loss(margin: float = 2.0, weight: float = 0.2) -> Callable:
-    from .prototypes.losses import prototype_margin_loss
+    from .papers.c2fner.losses import prototype_margin_loss
 
     return partial(prototype_margin_loss, margin=margin, weight=weight)
 
 
 @registry.losses("spacy_c2f.PrototypeMixture.v1")
 def make_mixture_loss(mixture_weight: float = 1.0, distance_weight: float = 1.0) -> Callable:
-    from .prototypes.losses import fine_prototype_loss
+    from .papers.c2fner.losses import fine_prototype_loss
 
     return partial(
         fine_prototype_loss, mixture_weight=mixture_weight, distance_weight=distance_weight
@@ -195,7 +195,7 @@ def make_mixture_loss(mixture_weight: float = 1.0, distance_weight: float = 1.0)
 
 @registry.losses("spacy_c2f.CosinePrototype.v1")
 def make_prototype_loss() -> Callable:
-    from .prototypes.cosine import prototype_loss
+    from .model.cosine import prototype_loss
 
     return prototype_loss
 

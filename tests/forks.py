@@ -16,7 +16,7 @@ from pathlib import Path
 _PRELOADED = [
     "sklearn.cluster",
     "spacy_c2f.cli.app",
-    "spacy_c2f.workflows.refine",
+    "spacy_c2f.fit.refine",
     "transformers.models.auto.modeling_auto",
     "transformers.models.auto.tokenization_auto",
     "transformers.models.bert.modeling_bert",

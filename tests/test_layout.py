@@ -16,13 +16,13 @@ LAYERS = [
     "errors",
     "progress",
     "data",
-    "prototypes",
-    "models",
+    "model",
+    "saved",
     "pipeline",
     "training",
-    "evaluation",
-    "reports",
-    "workflows",
+    "papers",
+    "fit",
+    "tools",
     "registry",
     "cli",
     "__main__",
@@ -58,7 +58,7 @@ def test_a_folder_imports_only_from_those_below_it(graph):
     def level(module):
         return [*LAYERS, "__init__"].index(module.split(".")[1])
 
-    assert "spacy_c2f.models.encoder" in graph["spacy_c2f.pipeline.refine"]
+    assert "spacy_c2f.model.encoder" in graph["spacy_c2f.pipeline.refine"]
     assert [(a, b) for a in graph for b in graph[a] if level(b) > level(a)] == []
 
 
@@ -80,7 +80,10 @@ for config in pathlib.Path(sys.argv[1]).glob("*/config.cfg"):
 print(*sys.modules)
 """
     printed = subprocess.check_output([sys.executable, "-c", code, toy.RELEASED], text=True).split()
-    folders = {name.split(".")[1] for name in printed if name.startswith("spacy_c2f.")}
+    # spaCy builds everything that a config names, the loss included.
+    ours = {name for name in printed if name.startswith("spacy_c2f.")}
+    loss = "spacy_c2f.papers.c2fner.losses"
+    folders = {name.split(".")[1] for name in ours if not loss.startswith(name)}
     assert "pipeline" in folders
     assert folders <= {"registry", *LAYERS[: LAYERS.index("training")]}
     assert not [name for name in printed if name.startswith("hook:spacy_c2f")]

@@ -8,7 +8,7 @@ import pytest
 import spacy
 
 from spacy_c2f import refine
-from spacy_c2f.workflows import demo
+from spacy_c2f.tools import demo
 
 ORG_LABELS = ["airline", "bank", "university", "sports_team"]
 

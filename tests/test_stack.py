@@ -19,9 +19,9 @@ from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification,
 from weasel.cli.assets import convert_asset_url
 
 from spacy_c2f import C2FError, load, refine
-from spacy_c2f.models import checkpoints
-from spacy_c2f.models.name_reader import NameReader
-from spacy_c2f.models.tags import TagSet, standard_tags
+from spacy_c2f.model import checkpoints
+from spacy_c2f.model.name_reader import NameReader
+from spacy_c2f.model.tags import TagSet, standard_tags
 from tests import toy
 
 ORGS = toy.sentences(["airline", "bank"], 5)

@@ -8,12 +8,12 @@ import torch
 
 from spacy_c2f import add_names, explain, refine
 from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.models import type_model
-from spacy_c2f.models.encoder import Encoder, EncoderSettings
-from spacy_c2f.models.mentions import encode_mentions
-from spacy_c2f.models.term_model import ENGLISH_TERMS
-from spacy_c2f.prototypes import settings
-from spacy_c2f.prototypes.memory import LAST, same_mentions
+from spacy_c2f.fit.splits import settings
+from spacy_c2f.model import type_model
+from spacy_c2f.model.encoder import Encoder, EncoderSettings
+from spacy_c2f.model.memory import LAST, same_mentions
+from spacy_c2f.model.mentions import encode_mentions
+from spacy_c2f.model.terms.model import ENGLISH_TERMS
 from spacy_c2f.training.upstream import Upstream
 
 AIRLINE = ["{} cancelled forty flights.", "We flew home with {}.", "{} ordered twelve new jets."]

@@ -15,10 +15,10 @@ from torch.nn.functional import normalize
 
 from spacy_c2f.data.docs import make_doc, make_example
 from spacy_c2f.data.records import Record
-from spacy_c2f.models.name_reader import NameReader
-from spacy_c2f.models.tags import TagSet
-from spacy_c2f.prototypes.memory import ALONE, SENTENCE
-from spacy_c2f.training.c2fner.finetuning import find_coarse
+from spacy_c2f.model.memory import ALONE, SENTENCE
+from spacy_c2f.model.name_reader import NameReader
+from spacy_c2f.model.tags import TagSet
+from spacy_c2f.papers.c2fner.finetuning import find_coarse
 
 Entities = list[tuple[int, int, str]]
 # Both were chosen on Few-NERD's dev.txt.

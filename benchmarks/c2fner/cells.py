@@ -15,13 +15,13 @@ from spacy_c2f import C2FError, load
 from spacy_c2f.data.docs import make_example
 from spacy_c2f.data.labels import labels_of
 from spacy_c2f.data.records import Record
-from spacy_c2f.evaluation.scoring import score_entities
-from spacy_c2f.models.tags import TagSet
-from spacy_c2f.prototypes.memory import PROTOTYPES_PER_LABEL
-from spacy_c2f.training.c2fner.fine_stage import marked_target
-from spacy_c2f.training.c2fner.finetuning import find_coarse
+from spacy_c2f.fit.splits.fitting import SplitsFit
+from spacy_c2f.model.memory import PROTOTYPES_PER_LABEL
+from spacy_c2f.model.tags import TagSet
+from spacy_c2f.papers.c2fner.fine_stage import marked_target
+from spacy_c2f.papers.c2fner.finetuning import find_coarse
+from spacy_c2f.tools.evaluate.scoring import score_entities
 from spacy_c2f.training.request import Request
-from spacy_c2f.training.splits.fitting import SplitsFit
 
 from ..caching import FrozenOutputs, encode_once
 from ..harness import Figures, Results, digest, figures, placeable, read_records, score, train_here

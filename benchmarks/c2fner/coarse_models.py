@@ -8,10 +8,10 @@ from typing import Any
 import safetensors.torch
 from spacy.language import Language
 
-from spacy_c2f.models.published import ENGLISH_SENTENCES
-from spacy_c2f.training.c2fner.finetuning import find_coarse
-from spacy_c2f.workflows.convert import convert
-from spacy_c2f.workflows.output import staged_folder
+from spacy_c2f.model.published import ENGLISH_SENTENCES
+from spacy_c2f.papers.c2fner.finetuning import find_coarse
+from spacy_c2f.tools.convert import convert
+from spacy_c2f.tools.output import staged_folder
 
 from ..harness import digest, read_records, train_here
 from ..resuming import Stage, resuming

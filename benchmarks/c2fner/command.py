@@ -11,9 +11,9 @@ from typer import Argument, Option
 
 from spacy_c2f import C2FError
 from spacy_c2f.data.wording import count
-from spacy_c2f.models.published import ENGLISH_SENTENCES
+from spacy_c2f.model.published import ENGLISH_SENTENCES
 from spacy_c2f.pipeline.loading import use_gpu
-from spacy_c2f.workflows.output import staged_file
+from spacy_c2f.tools.output import staged_file
 
 from ..harness import read_numbers, read_overrides
 from ..tables import markdown, publish, spread

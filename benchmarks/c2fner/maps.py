@@ -9,13 +9,13 @@ from spacy.tokens import Span
 from spacy_c2f import C2FError, load
 from spacy_c2f.data.docs import make_example
 from spacy_c2f.data.records import Record
-from spacy_c2f.models.mentions import encode_mentions
-from spacy_c2f.prototypes.memory import LAST, merge_prototypes
-from spacy_c2f.prototypes.retrieval import retrieve_prototypes
-from spacy_c2f.reports.page import element, note, page
-from spacy_c2f.reports.plots import MapPoint, vector_map
-from spacy_c2f.training.c2fner.fine_stage import FineSettings
-from spacy_c2f.training.c2fner.finetuning import find_coarse
+from spacy_c2f.model.memory import LAST, merge_prototypes
+from spacy_c2f.model.mentions import encode_mentions
+from spacy_c2f.papers.c2fner.fine_stage import FineSettings
+from spacy_c2f.papers.c2fner.finetuning import find_coarse
+from spacy_c2f.papers.c2fner.retrieval import retrieve_prototypes
+from spacy_c2f.tools.evaluate.plots import MapPoint, vector_map
+from spacy_c2f.tools.reports.page import element, note, page
 
 from .cells import Cells
 from .coarse_models import MARGIN

@@ -16,7 +16,7 @@ from spacy.util import load_config, registry
 
 from spacy_c2f.data.docs import make_doc
 from spacy_c2f.data.records import Record
-from spacy_c2f.evaluation.scoring import score_entities
+from spacy_c2f.tools.evaluate.scoring import score_entities
 
 from ..harness import CONFIGS, Figures, Results, digest, train_here, write_records
 from .authors_scorer import authors_f1

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
-from spacy_c2f.models.encoder import Encoder
-from spacy_c2f.models.finder import Finder
-from spacy_c2f.pipeline import schema
-from spacy_c2f.training.muco import recipe
-from spacy_c2f.training.muco.recipe import Recipe, SoftLabels, pretrain
-from spacy_c2f.training.targets import Target, labels_of
-from spacy_c2f.workflows.output import staged_folder
+from spacy_c2f.model.encoder import Encoder
+from spacy_c2f.model.finder import Finder
+from spacy_c2f.papers.c2fner.targets import Target, labels_of
+from spacy_c2f.papers.muco import recipe
+from spacy_c2f.papers.muco.recipe import Recipe, SoftLabels, pretrain
+from spacy_c2f.saved import schema
+from spacy_c2f.tools.output import staged_folder
 
 from ..resuming import resuming
 

@@ -49,7 +49,7 @@ def _stages(nlp: Language, docs: list[Doc], gold: dict[str, list]) -> dict[str, 
     miner: Any = dict(nlp.pipeline).get("c2f_miner")
     if not getattr(miner, "terms", None):
         return {}
-    from spacy_c2f.models.term_reader import TermReader  # an earlier release has none
+    from spacy_c2f.model.terms.reader import TermReader  # an earlier release has none
 
     (finder,), docs = miner.terms, [doc for doc in docs if doc.text in gold]
     marks = {(i, start, end): k for i, d in enumerate(docs) for start, end, k in gold[d.text]}

@@ -10,10 +10,10 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from spacy.language import Language
 
-from spacy_c2f.models.runtimes import onednn
-from spacy_c2f.models.runtimes.bert_weights import Affine
-from spacy_c2f.models.runtimes.hugging_face import layer_stack
-from spacy_c2f.models.runtimes.int8 import new_model, open_session
+from spacy_c2f.model.runtimes import onednn
+from spacy_c2f.model.runtimes.bert_weights import Affine
+from spacy_c2f.model.runtimes.hugging_face import layer_stack
+from spacy_c2f.model.runtimes.int8 import new_model, open_session
 
 _ROWS, _INNER, _COLUMNS = 2048, 768, 3072
 

@@ -12,7 +12,7 @@ import torch
 
 from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.data.records import Record
-from spacy_c2f.models.runtimes.precision import compute_dtype
+from spacy_c2f.model.runtimes.precision import compute_dtype
 
 
 @dataclass(frozen=True)

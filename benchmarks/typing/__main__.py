@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from spacy_c2f.models.name_reader import NameReader
+from spacy_c2f.model.name_reader import NameReader
 
 from ..harness import Figures, Results
 from ..tables import markdown, publish, spread

@@ -7,10 +7,10 @@ from unittest.mock import patch
 import torch
 
 from spacy_c2f.data.docs import make_doc
-from spacy_c2f.models.mentions import encode_mentions
-from spacy_c2f.prototypes.fast import Fitter, fit_split
-from spacy_c2f.prototypes.settings import FastSettings
-from spacy_c2f.training.splits import fitting
+from spacy_c2f.fit.splits import fitting
+from spacy_c2f.fit.splits.fast import Fitter, fit_split
+from spacy_c2f.fit.splits.settings import FastSettings
+from spacy_c2f.model.mentions import encode_mentions
 
 from ..harness import Figures, Results
 from .corpora import Corpus

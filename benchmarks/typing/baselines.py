@@ -14,8 +14,8 @@ from torch.nn.functional import normalize
 from spacy_c2f.data.docs import make_doc
 from spacy_c2f.data.names import label_phrases
 from spacy_c2f.data.records import Record
-from spacy_c2f.models.mentions import context_of
-from spacy_c2f.models.name_reader import IN_CONTEXT, NameReader
+from spacy_c2f.model.mentions import context_of
+from spacy_c2f.model.name_reader import IN_CONTEXT, NameReader
 
 from ..harness import Figures
 from .corpora import Corpus

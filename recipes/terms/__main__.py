@@ -6,10 +6,10 @@ from typing import Annotated
 import spacy
 import typer
 
-from spacy_c2f.models.encoder import Encoder, EncoderSettings
-from spacy_c2f.models.name_reader import NameReader
-from spacy_c2f.models.term_model import FILE, TermModel
-from spacy_c2f.models.type_model import find_type_model
+from spacy_c2f.model.encoder import Encoder, EncoderSettings
+from spacy_c2f.model.name_reader import NameReader
+from spacy_c2f.model.terms.model import FILE, TermModel
+from spacy_c2f.model.type_model import find_type_model
 
 from ..wiki.exclusion import Excluded
 from ..wiki.passages import read_pages

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import torch
 
-from spacy_c2f.models.name_reader import NameReader
-from spacy_c2f.prototypes.terms.lexicon import SENSES, Lexicon, TermPrior
-from spacy_c2f.prototypes.terms.spans import term_key
+from spacy_c2f.model.name_reader import NameReader
+from spacy_c2f.model.terms.lexicon import SENSES, Lexicon, TermPrior
+from spacy_c2f.model.terms.spans import term_key
 
 from .wordnet import WordNet
 

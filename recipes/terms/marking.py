@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
-from spacy_c2f.prototypes.terms.spans import WIDEST
+from spacy_c2f.model.terms.spans import WIDEST
 
 from ..wiki.definitions import Definition
 from ..wiki.mentions import MentionFinder

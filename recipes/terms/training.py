@@ -11,15 +11,15 @@ import torch
 from spacy.tokens import Doc
 from torch.nn.functional import binary_cross_entropy_with_logits, normalize
 
-from spacy_c2f.models.encoder import Encoder
-from spacy_c2f.models.name_reader import NameReader
-from spacy_c2f.models.runtimes.precision import autocast
-from spacy_c2f.models.term_head import TermHead, Tokens, shape_of
-from spacy_c2f.models.windows import fill_batches
+from spacy_c2f.model.encoder import Encoder
+from spacy_c2f.model.name_reader import NameReader
+from spacy_c2f.model.runtimes.precision import autocast
+from spacy_c2f.model.terms.head import TermHead, Tokens, shape_of
+from spacy_c2f.model.terms.lexicon import FADE
+from spacy_c2f.model.terms.spans import Trait
+from spacy_c2f.model.types import SCALE
+from spacy_c2f.model.windows import fill_batches
 from spacy_c2f.progress import progress_bar
-from spacy_c2f.prototypes.terms.lexicon import FADE
-from spacy_c2f.prototypes.terms.spans import Trait
-from spacy_c2f.prototypes.types import SCALE
 from spacy_c2f.training.loop import AdamW, take_steps
 from spacy_c2f.training.schedule import warmup_then_decay
 

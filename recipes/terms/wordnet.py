@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_c2f.prototypes.terms.lexicon import SENSES
+from spacy_c2f.model.terms.lexicon import SENSES
 
 from ..wiki.passages import Words, title_words
 

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from ..data.wording import count
-from ..workflows.annotating.annotate import annotate
+from ..tools.annotate.annotate import annotate
 from .models import GpuOption, LangOption, PipelineArgument, PrecisionOption
 from .reading import EncodingOption
 

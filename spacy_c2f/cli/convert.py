@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spacy_c2f.cli.reading import (
+from .reading import (
     EncodingOption,
     FormatOption,
     SkipBadOption,
@@ -41,8 +41,8 @@ def convert_command(
     whole_words: WholeWordsOption = False,
 ) -> None:
     """Convert any supported annotation file to .spacy or .jsonl."""
-    from spacy_c2f.data.annotations import ReadOptions
-    from spacy_c2f.workflows.convert import convert
+    from ..data.annotations import ReadOptions
+    from ..tools.convert import convert
 
     conversion = convert(
         input,

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import C2FError
-from ..reports.terminal import format_comparison, format_evaluation
-from ..workflows.compare import compare
-from ..workflows.evaluate import evaluate
-from ..workflows.output import check_output_file, write_text
+from ..tools.evaluate.compare import compare
+from ..tools.evaluate.evaluate import evaluate
+from ..tools.output import check_output_file, write_text
+from ..tools.reports.terminal import format_comparison, format_evaluation
 from .models import GpuOption, LangOption, PipelineArgument, PrecisionOption, open_pipeline
 from .options import options_of
 from .reading import check_inputs, parse_tag_names

@@ -6,8 +6,8 @@ import typer
 
 from ..pipeline.refine import spans_key_of
 from ..pipeline.spans import mentions_in
-from ..reports.terminal import format_explanation
-from ..workflows.explain import explain
+from ..tools.explain import explain
+from ..tools.reports.terminal import format_explanation
 from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
 
 

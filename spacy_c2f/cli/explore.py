@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from ..reports.terminal import format_groups
-from ..workflows.explore import explore
+from ..tools.explore.explore import explore
+from ..tools.reports.terminal import format_groups
 from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
 from .options import options_of
 from .reading import TextsOption, check_inputs

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..workflows.init_config import init_config
+from ..tools.init_config import init_config
 
 
 def init_config_command(

@@ -7,12 +7,12 @@ import typer
 from typer import Option
 
 from ..errors import C2FError
-from ..prototypes.grouping import MOST_GROUPS
-from ..reports.terminal import format_groups
-from ..training.muco.mining import class_names
-from ..workflows.mine import check_names, mine, name_mined
-from ..workflows.output import check_output_folder
-from ..workflows.saving import save_changed
+from ..papers.muco.grouping import MOST_GROUPS
+from ..papers.muco.mining import class_names
+from ..tools.mine import check_names, mine, name_mined
+from ..tools.output import check_output_folder
+from ..tools.reports.terminal import format_groups
+from ..tools.saving import save_changed
 from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
 from .options import options_of
 from .reading import check_inputs

@@ -10,9 +10,9 @@ from typer import Option
 
 from ..data.wording import count
 from ..errors import C2FError
-from ..workflows.names import known_names, read_and_add, remove_names
-from ..workflows.output import check_output_folder
-from ..workflows.saving import save_changed
+from ..tools.names import known_names, read_and_add, remove_names
+from ..tools.output import check_output_folder
+from ..tools.saving import save_changed
 from .models import PipelineArgument, open_pipeline
 from .reading import EncodingOption, SkipBadOption, check_name_files
 

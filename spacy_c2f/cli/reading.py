@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from spacy_c2f.data.files import read_lines
-from spacy_c2f.data.formats.detection import FORMATS
-from spacy_c2f.data.name_lists import split_argument
-from spacy_c2f.errors import C2FError
+from ..data.files import read_lines
+from ..data.formats.detection import FORMATS
+from ..data.name_lists import split_argument
+from ..errors import C2FError
 
 FormatOption = Annotated[
     str | None,

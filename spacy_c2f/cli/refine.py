@@ -8,13 +8,13 @@ import typer
 from typer import Option
 
 from ..errors import C2FError
-from ..reports.terminal import format_evaluation, format_summary
-from ..training.request import Request
-from ..workflows import demo
-from ..workflows.evaluate import evaluate, read_gold, score_on
-from ..workflows.output import check_output_folder
-from ..workflows.refine import fulfil, refine
-from ..workflows.saving import (
+from ..fit.refine import fulfil, refine
+from ..fit.settings import is_fitted
+from ..tools import demo
+from ..tools.evaluate.evaluate import evaluate, read_gold, score_on
+from ..tools.output import check_output_folder
+from ..tools.reports.terminal import format_evaluation, format_summary
+from ..tools.saving import (
     check_added_output,
     check_demo_output,
     check_examples_stay,
@@ -23,7 +23,7 @@ from ..workflows.saving import (
     save_changed,
     save_pipeline,
 )
-from ..workflows.settings import is_fitted
+from ..training.request import Request
 from .models import GpuOption, LangOption, open_pipeline
 from .options import options_of
 from .reading import check_inputs, check_name_files, parse_tag_names

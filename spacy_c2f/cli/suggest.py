@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from ..workflows.suggest import check_sheet_path, suggest
+from ..tools.suggest.suggest import check_sheet_path, suggest
 from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
 from .options import options_of
 from .reading import TextsOption, check_inputs

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ..data.wording import count
 from ..pipeline.loading import use_gpu
-from ..workflows.train_types import train_types
+from ..tools.train_types import train_types
 from .models import GpuOption
 from .options import options_of
 

@@ -10,15 +10,15 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_c2f.data.formats.detection import read_file
-from spacy_c2f.data.formats.docbin import add_doc
-from spacy_c2f.data.formats.marked_text import SHAPE, add_marked_text, is_pair, pair_to_object
-from spacy_c2f.data.labels import check_spellings, labels_of
-from spacy_c2f.data.merging import merge_repeats
-from spacy_c2f.data.reading import Reading, ReadOptions
-from spacy_c2f.data.records import Record
-from spacy_c2f.data.wording import count, quote
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from .formats.detection import read_file
+from .formats.docbin import add_doc
+from .formats.marked_text import SHAPE, add_marked_text, is_pair, pair_to_object
+from .labels import check_spellings, labels_of
+from .merging import merge_repeats
+from .reading import Reading, ReadOptions
+from .records import Record
+from .wording import count, quote
 
 __all__ = ["Annotations", "ReadOptions", "Source", "read_annotations"]
 

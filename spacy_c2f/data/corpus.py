@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from spacy.language import Language
 from spacy.training import Example
 
-from spacy_c2f.data.annotations import Annotations, ReadOptions, read_annotations
-from spacy_c2f.data.docs import make_example
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from .annotations import Annotations, ReadOptions, read_annotations
+from .docs import make_example
 
 logger = logging.getLogger("spacy_c2f")
 

@@ -7,8 +7,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 
-from spacy_c2f.data.records import Entity, Record, TokenOffsets
-from spacy_c2f.data.words import token_edges
+from .records import Entity, Record, TokenOffsets
+from .words import token_edges
 
 
 def make_doc(nlp: Language, record: Record) -> Doc:

@@ -6,12 +6,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from spacy_c2f.data.files import find_fault, read_lines
-from spacy_c2f.data.formats import detection
-from spacy_c2f.data.formats.json_values import parse_json
-from spacy_c2f.data.spans import BadRecord, check_symbols, check_text
-from spacy_c2f.data.wording import quote, suggest
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from .files import find_fault, read_lines
+from .formats import detection
+from .formats.json_values import parse_json
+from .spans import BadRecord, check_symbols, check_text
+from .wording import quote, suggest
 
 _TO_LINES = "Save it as JSON Lines, Parquet, or plain text with one text a line."
 # Indented JSON shows its first key by the fourth line. Few are held, as each may be very long.
@@ -49,7 +49,7 @@ class Documents:
             what = "is not a file" if path.exists() else "does not exist"
             raise C2FError(f"{path} {what}. Give one file of text, JSON Lines or Parquet.")
         if self.is_parquet:
-            from spacy_c2f.data.parquet.reading import ParquetRows
+            from .parquet.reading import ParquetRows
 
             for number, text in enumerate(ParquetRows(path).texts(self.text_field), 1):
                 yield self._from_fields(f"row {number}", {self.text_field: text})

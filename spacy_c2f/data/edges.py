@@ -5,10 +5,10 @@ from functools import cached_property
 
 from spacy.language import Language
 
-from spacy_c2f.data.docs import locate_tokens
-from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.spans import trim
-from spacy_c2f.data.words import is_inside_word, token_edges
+from .docs import locate_tokens
+from .records import Entity, Record
+from .spans import trim
+from .words import is_inside_word, token_edges
 
 # No full stop, which ends "Inc." and begins ".NET".
 _STRAY = ",;:，、；： \t\n\xa0"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from spacy_c2f.data import limits
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from . import limits
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 _REMEDY = (

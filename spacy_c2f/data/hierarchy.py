@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Self
 
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
 
 
 class LabelTree:

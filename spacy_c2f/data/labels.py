@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
-from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from .records import Entity, Record
+from .wording import quote
 
 _JOINERS = "\u200c\u200d"  # invisible too, but part of the spelling of Persian and Indic words
 # At either end of a label, these have come along from a sentence or a list.

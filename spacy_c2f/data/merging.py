@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Record
-from spacy_c2f.data.spans import describe, iter_overlaps
-from spacy_c2f.data.wording import count
-from spacy_c2f.data.words import token_edges
+from .reading import Reading
+from .records import Record
+from .spans import describe, iter_overlaps
+from .wording import count
+from .words import token_edges
 
 
 def merge_repeats(reading: Reading) -> list[Record]:

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from spacy_c2f.data.files import read_lines
-from spacy_c2f.data.formats.detection import is_workbook, refuse_other_programs
-from spacy_c2f.data.formats.json_values import iter_values
-from spacy_c2f.data.formats.name_sheets import text_name_rows, workbook_name_rows
-from spacy_c2f.data.formats.patterns import literal_word
-from spacy_c2f.data.labels import clean_label
-from spacy_c2f.data.name_forms import clean_name
-from spacy_c2f.data.scheme import LabelScheme
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import count, locate, quote
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from .files import read_lines
+from .formats.detection import is_workbook, refuse_other_programs
+from .formats.json_values import iter_values
+from .formats.name_sheets import text_name_rows, workbook_name_rows
+from .formats.patterns import literal_word
+from .labels import clean_label
+from .name_forms import clean_name
+from .scheme import LabelScheme
+from .spans import BadRecord
+from .wording import count, locate, quote
 
 File: TypeAlias = str | os.PathLike[str]
 NameSource: TypeAlias = (

@@ -8,9 +8,10 @@ from typing import TypeVar
 
 from spacy.language import Language
 
-from spacy_c2f.data.edges import WordEdges, without_stray_punctuation
-from spacy_c2f.data.records import Entity, Record, Sentence
-from spacy_c2f.data.spans import (
+from ..errors import C2FError
+from .edges import WordEdges, without_stray_punctuation
+from .records import Entity, Record, Sentence
+from .spans import (
     BadRecord,
     check_symbols,
     check_text,
@@ -20,8 +21,7 @@ from spacy_c2f.data.spans import (
     outermost,
     trim,
 )
-from spacy_c2f.data.wording import count, locate, quote
-from spacy_c2f.errors import C2FError
+from .wording import count, locate, quote
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from spacy_c2f.data.files import read_lines
-from spacy_c2f.data.labels import check_spellings, clean_label
-from spacy_c2f.data.wording import quote, suggest
-from spacy_c2f.data.yaml_files import parse_yaml
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from .files import read_lines
+from .labels import check_spellings, clean_label
+from .wording import quote, suggest
+from .yaml_files import parse_yaml
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from spacy_c2f.data.records import Entity, Record, seeded_rank
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from .records import Entity, Record, seeded_rank
 
 
 def draw_shots(records: Iterable[Record], shots: int, seed: int) -> list[Record]:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from spacy_c2f.data import limits
-from spacy_c2f.data.labels import clean_label
-from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.wording import count, quote
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from . import limits
+from .labels import clean_label
+from .records import Entity, Record
+from .wording import count, quote
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_LABEL = re.compile("[\x00-\x1f\ud800-\udfff]")

@@ -10,17 +10,17 @@ from typing import Any, TypeAlias
 
 from spacy.tokens import Doc
 
-from spacy_c2f.data.docs import doc_to_record
-from spacy_c2f.data.files import read_lines
-from spacy_c2f.data.formats import columns, conllu, detection
-from spacy_c2f.data.formats.docbin import iter_docs
-from spacy_c2f.data.formats.json_values import iter_values
-from spacy_c2f.data.formats.marks import token_offsets
-from spacy_c2f.data.records import Record, seeded_rank
-from spacy_c2f.data.spans import BadRecord, check_symbols, check_text
-from spacy_c2f.data.wording import locate, quote
-from spacy_c2f.data.words import join_words
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from .docs import doc_to_record
+from .files import read_lines
+from .formats import columns, conllu, detection
+from .formats.docbin import iter_docs
+from .formats.json_values import iter_values
+from .formats.marks import token_offsets
+from .records import Record, seeded_rank
+from .spans import BadRecord, check_symbols, check_text
+from .wording import locate, quote
+from .words import join_words
 
 TextSource: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Doc | Record]
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from spacy_c2f.data.records import TokenOffsets
+from .records import TokenOffsets
 
 _UNSPACED = re.compile(
     "["

@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
-from spacy_c2f.data import limits
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ..errors import C2FError
+from . import limits
+from .wording import quote
 
 
 class _TextLoader(yaml.BaseLoader):

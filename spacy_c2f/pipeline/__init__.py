@@ -1,1 +1,1 @@
-"""The spaCy components at run time, and how they are saved."""
+"""The three spaCy components at run time."""

@@ -7,7 +7,7 @@ import torch
 from spacy.tokens import Span
 
 from ..data.hierarchy import LabelTree
-from ..prototypes.split import Split
+from ..model.split import Split
 
 
 class Answer(NamedTuple):

@@ -6,9 +6,9 @@ from typing import Any
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..models.tagger import Found
-from ..prototypes.memory import Memory
-from . import schema
+from ..model.memory import Memory
+from ..model.tagger import Found
+from ..saved import schema
 from .roles import Recognizer
 
 

@@ -13,13 +13,13 @@ from thinc.api import Optimizer
 
 from ..data.hierarchy import LabelTree
 from ..errors import C2FError, naming_keywords
-from ..models.alignment import TokenVectors
-from ..models.encoder import Encoder
-from ..models.runtimes.host import limit_threads_after_fork, torch_defaults
-from ..prototypes.memory import Memory, ModelIdentity
-from .credits import NOTICE, Credit, add_credits, credits_of, notice
-from .saved_config import hide_model_folders, hide_paths
-from .storage import StoredPipe
+from ..model.alignment import TokenVectors
+from ..model.encoder import Encoder
+from ..model.memory import Memory, ModelIdentity
+from ..model.runtimes.host import limit_threads_after_fork, torch_defaults
+from ..saved.config import hide_model_folders, hide_paths
+from ..saved.credits import NOTICE, Credit, add_credits, credits_of, notice
+from ..saved.storage import StoredPipe
 
 TokenProbabilities = tuple[list[str], torch.Tensor]
 """Each column's label, which is empty for no entity, and probabilities (tokens, columns)."""

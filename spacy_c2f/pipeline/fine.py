@@ -7,8 +7,8 @@ from spacy.tokens import Doc
 
 from ..data.hierarchy import LabelTree
 from ..errors import C2FError
-from ..models.tagger import EntityTagger, Found
-from . import schema
+from ..model.tagger import EntityTagger, Found
+from ..saved import schema
 from .answers import Answer
 from .extensions import relabel
 from .roles import Recognizer

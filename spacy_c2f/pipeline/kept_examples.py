@@ -6,7 +6,7 @@ from spacy.language import Language
 
 from ..data.docs import make_doc
 from ..data.records import Entity, Record
-from ..models.mentions import surroundings_of
+from ..model.mentions import surroundings_of
 
 META_KEY = "c2f_examples"
 

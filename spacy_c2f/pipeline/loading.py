@@ -10,7 +10,7 @@ import spacy
 from spacy.language import Language
 
 from ..errors import C2FError
-from ..models.runtimes.choice import check_choice
+from ..model.runtimes.choice import check_choice
 from .component import Component, find_all, prepare_for_saving
 
 _SPACY_MODEL_NAME = re.compile(r"[a-z]{2,3}_(core|ent)_[a-z]+_[a-z]+")

@@ -10,21 +10,22 @@ from spacy.training import Example
 
 from ..data.hierarchy import LabelTree
 from ..errors import C2FError
-from ..models.alignment import TokenVectors
-from ..models.encoder import Encoder
-from ..models.finder import Finder, Stretch, mining_finder
-from ..models.runtimes.host import torch_defaults
-from ..models.term_model import TermModel
-from ..models.term_reader import TermReader
-from . import schema, shared_pass, term_schema
+from ..model.alignment import TokenVectors
+from ..model.encoder import Encoder
+from ..model.finder import Finder, Stretch, mining_finder
+from ..model.known_names import KnownNames
+from ..model.runtimes.host import torch_defaults
+from ..model.terms.finder import NewLabel, Room, Scored, TermFinder, allowed_answers, score_spans
+from ..model.terms.model import TermModel
+from ..model.terms.reader import TermReader
+from ..saved import schema, term_schema
+from ..saved.credits import WIKIPEDIA, WORDNET, Credit
+from . import shared_pass
 from .answers import Answer
 from .component import TokenProbabilities
-from .credits import WIKIPEDIA, WORDNET, Credit
 from .extensions import relabel
-from .known_names import KnownNames
 from .name_search import NameSearch
 from .roles import Follower, add_entities
-from .term_finder import NewLabel, Room, Scored, TermFinder, allowed_answers, score_spans
 
 SPANS_KEY = "c2f_mined"
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 from spacy.tokens import Doc, Span
 
 from ..data.name_forms import clean_name
-from ..models.finder import Stretch
-from .known_names import Entry, KnownNames
+from ..model.finder import Stretch
+from ..model.known_names import Entry, KnownNames
 
 
 class NameSearch:

@@ -12,19 +12,20 @@ from ..data.hierarchy import LabelTree
 from ..data.name_forms import name_key
 from ..data.records import checksum
 from ..errors import C2FError
-from ..models.encoder import Encoder
-from ..models.runtimes.host import torch_defaults
-from ..prototypes.memory import Memory, ModelIdentity
-from ..prototypes.split import Split
-from . import schema, shared_pass
+from ..model.encoder import Encoder
+from ..model.known_names import Entry, KnownNames
+from ..model.memory import Memory, ModelIdentity
+from ..model.runtimes.host import torch_defaults
+from ..model.split import Split
+from ..saved import schema
+from ..saved.taught import Taught
+from . import shared_pass
 from .answers import Answer, Step, Trace, upstream_answer
 from .component import find_last, new_labels
 from .extensions import relabel
-from .known_names import Entry, KnownNames
 from .pooling import Verdict, find_groups, weigh
 from .roles import Follower
 from .spans import mentions_in, place_of
-from .taught import Taught
 
 
 class Refiner(Follower):

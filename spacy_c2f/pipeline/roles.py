@@ -6,11 +6,11 @@ from functools import partial
 from spacy.tokens import Doc, Span
 
 from ..errors import C2FError
-from ..models.alignment import TokenVectors
-from ..models.encoder import Encoder
-from ..models.finder import Stretch
-from ..models.runtimes.host import torch_defaults
-from ..models.tagger import EntityTagger, Found
+from ..model.alignment import TokenVectors
+from ..model.encoder import Encoder
+from ..model.finder import Stretch
+from ..model.runtimes.host import torch_defaults
+from ..model.tagger import EntityTagger, Found
 from . import shared_pass
 from .component import Component, TokenProbabilities, find_all
 

@@ -16,10 +16,10 @@ import numpy as np
 import torch
 from spacy.tokens import Doc, Span
 
-from ..models.alignment import TokenVectors
-from ..models.encoder import Encoder
-from ..models.mentions import encode_mentions
-from ..models.passages import Passage, cut_passages, group_passages
+from ..model.alignment import TokenVectors
+from ..model.encoder import Encoder
+from ..model.mentions import encode_mentions
+from ..model.passages import Passage, cut_passages, group_passages
 
 # Beyond the newest batch, so that threads which tag at once do not drop each other's vectors.
 _SPARE_DOCS = 64

@@ -1,1 +1,1 @@
-"""How the components are fitted. Tagging a text imports nothing from here."""
+"""What every fit and training run starts from. Tagging imports nothing from here."""

@@ -7,11 +7,11 @@ from functools import cache
 from spacy.language import Language
 
 from ..errors import C2FError
-from ..prototypes.evidence import MIN_MEMORY
-from ..prototypes.memory import (
+from ..model.memory import (
     ALONE,
     CONTEXT,
     MIDDLE,
+    MIN_MEMORY,
     PROTOTYPES_PER_LABEL,
     SENTENCE,
     Memory,
@@ -19,7 +19,7 @@ from ..prototypes.memory import (
     condense,
     join,
 )
-from ..prototypes.split import Split
+from ..model.split import Split
 from .mention_reader import MentionReader
 from .model_choice import choose_name_reader
 from .request import FitInput, ModelName

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from ..models.encoder import Encoder
+from ..model.encoder import Encoder
 from ..progress import progress_bar
 
 Batch = TypeVar("Batch")

@@ -10,11 +10,11 @@ from torch.nn.functional import normalize
 
 from ..data.names import label_phrases
 from ..data.scheme import LabelSpec
-from ..models.encoder import Encoder
-from ..models.mentions import encode_mentions
-from ..models.name_reader import NameReader
+from ..model.encoder import Encoder
+from ..model.memory import CONTEXT, LAST, MIDDLE, Prototypes, single_mentions
+from ..model.mentions import encode_mentions
+from ..model.name_reader import NameReader
 from ..pipeline.shared_pass import mention_vectors
-from ..prototypes.memory import CONTEXT, LAST, MIDDLE, Prototypes, single_mentions
 
 # A plain sentence model puts this phrase closer to mentions than the bare label name.
 _FRAME = "the name of a {}"

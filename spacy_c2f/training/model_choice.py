@@ -8,14 +8,14 @@ from contextvars import ContextVar
 from spacy.language import Language
 
 from ..errors import C2FError
-from ..models import type_model
-from ..models.encoder import Encoder, EncoderSettings
-from ..models.folders import located
-from ..models.name_reader import NameReader
-from ..models.published import ENGLISH_SENTENCES, MULTILINGUAL_SENTENCES
+from ..model import type_model
+from ..model.encoder import Encoder, EncoderSettings
+from ..model.folders import located
+from ..model.memory import Memory
+from ..model.name_reader import NameReader
+from ..model.published import ENGLISH_SENTENCES, MULTILINGUAL_SENTENCES
 from ..pipeline.component import Component, find_all
 from ..pipeline.roles import Follower
-from ..prototypes.memory import Memory
 from .request import ModelName
 
 _READERS: ContextVar[dict[str, NameReader]] = ContextVar("name readers")

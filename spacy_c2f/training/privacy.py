@@ -1,11 +1,15 @@
 """Keeps the examples' words and paths out of a pipeline that `spacy train` saves."""
 
 import copy
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
+import torch
 from spacy.language import Language
 from spacy.vocab import Vocab
 
+from ..model.memory import ALONE, Memory, ModelIdentity, Prototypes
+from ..model.type_model import is_type_model
 from ..pipeline.component import prepare_for_saving
 
 _CALLBACK = "spacy_c2f.forget_text.v1"
@@ -34,3 +38,15 @@ def without_seen_text(nlp: Language) -> Language:
     view.vocab.vectors = vectors
     vectors.strings = nlp.vocab.strings
     return view
+
+
+def forget_in_memory(memory: Memory) -> Memory:
+    read = {k: without_lone_names(own, memory.reader) for k, own in memory.prototypes.items()}
+    return replace(memory, prototypes=read)
+
+
+def without_lone_names(read: Prototypes, reader: ModelIdentity | None) -> Prototypes:
+    """The reading ALONE identifies a name exactly, and no fit with a type model needs it."""
+    if not reader or not is_type_model(reader.source):
+        return read
+    return replace(read, readings=read.readings.index_fill(1, torch.tensor(ALONE), 0))

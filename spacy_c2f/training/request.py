@@ -17,8 +17,8 @@ from ..data.scheme import LabelScheme, read_scheme
 from ..data.shots import draw_shots
 from ..data.texts import TextSource, sample_texts
 from ..errors import C2FError
+from ..model.memory import PROTOTYPES_PER_LABEL
 from ..pipeline.component import check_method, check_threshold, refuse_fast_settings
-from ..prototypes.memory import PROTOTYPES_PER_LABEL
 
 ModelName = str | os.PathLike[str]
 _FAST_ONLY = ("one_label_per_name", "spans_key", "overwrite_ents")

@@ -10,11 +10,11 @@ from spacy.util import minibatch, registry, resolve_dot_names
 from thinc.schedules import warmup_linear
 from transformers import AutoTokenizer
 
-from ..models.folders import located
-from ..models.hub import loading
-from ..models.published import revision_of
-from ..models.windows import fill_batches
-from ..models.wordpieces import Wordpiecer
+from ..model.folders import located
+from ..model.hub import loading
+from ..model.published import revision_of
+from ..model.windows import fill_batches
+from ..model.wordpieces import Wordpiecer
 from .privacy import note_strings
 
 SCHEDULE_NAME = "spacy_c2f.warmup_then_decay.v1"

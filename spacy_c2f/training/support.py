@@ -8,7 +8,7 @@ from spacy.tokens import Doc, Span
 
 from ..data.docs import make_doc
 from ..data.records import Entity, Record
-from ..prototypes.memory import Prototypes
+from ..model.memory import Prototypes
 from .mention_reader import MentionReader
 from .upstream import Upstream
 

@@ -8,9 +8,9 @@ from spacy.tokens import Span
 
 from ..data.records import Record
 from ..errors import C2FError
+from ..model.memory import Prototypes, join
 from ..pipeline.shared_pass import release_mentions
 from ..progress import progress_bar
-from ..prototypes.memory import Prototypes, join
 from .mention_reader import MentionReader
 from .upstream import Upstream
 

@@ -11,7 +11,7 @@ from spacy.tokens import Doc, Span
 from ..data.docs import make_doc
 from ..data.records import Record
 from ..errors import C2FError
-from ..models.windows import fill_batches
+from ..model.windows import fill_batches
 from ..pipeline import shared_pass
 from ..pipeline.answers import Answer
 from ..pipeline.component import Component, find_all

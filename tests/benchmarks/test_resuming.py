@@ -5,7 +5,7 @@ import pytest
 from benchmarks import resuming
 from benchmarks.c2fner.coarse_models import MARGIN, CoarseModels, Protocol
 from benchmarks.harness import Results
-from spacy_c2f.training.c2fner import coarse_stage
+from spacy_c2f.papers.c2fner import coarse_stage
 from tests import toy
 
 

@@ -6,7 +6,7 @@ import pytest
 import spacy
 
 from spacy_c2f import C2FError, add_names, refine
-from spacy_c2f.workflows import demo
+from spacy_c2f.tools import demo
 from tests import toy
 
 TEXTS = toy.texts(toy.KINDS, 3, seed=7)

@@ -5,7 +5,7 @@ import spacy
 
 from spacy_c2f import C2FError, explain, refine, suggest
 from spacy_c2f.data.hierarchy import LabelTree
-from spacy_c2f.models.encoder import Encoder
+from spacy_c2f.model.encoder import Encoder
 from spacy_c2f.pipeline.pooling import find_groups, weigh
 from tests import toy
 

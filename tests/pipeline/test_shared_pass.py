@@ -4,7 +4,7 @@ import pytest
 import spacy
 
 from spacy_c2f import refine
-from spacy_c2f.models.encoder import Encoder
+from spacy_c2f.model.encoder import Encoder
 from spacy_c2f.pipeline import shared_pass
 from tests import toy
 

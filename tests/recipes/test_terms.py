@@ -14,7 +14,7 @@ from recipes.terms.wordnet import WordNet
 from recipes.wiki.definitions import Taxonomy
 from recipes.wiki.passages import Page
 from spacy_c2f import refine
-from spacy_c2f.workflows.train_types import train_types
+from spacy_c2f.tools.train_types import train_types
 from tests import toy
 
 KINDS = {"plane": ["jet", "glider", "biplane", "air_liner", "bomber", "seaplane"]}

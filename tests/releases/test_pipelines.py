@@ -8,8 +8,8 @@ import pytest
 import spacy
 
 from spacy_c2f import explain, refine
-from spacy_c2f.models.encoder import Encoder, EncoderSettings
-from spacy_c2f.models.term_model import load_term_model
+from spacy_c2f.model.encoder import Encoder, EncoderSettings
+from spacy_c2f.model.terms.model import load_term_model
 from tests import toy
 
 FOLDER = toy.RELEASED

@@ -7,7 +7,7 @@ import spacy
 from spacy.cli.package import generate_readme, get_meta
 
 from spacy_c2f import refine
-from spacy_c2f.pipeline.credits import credits_of
+from spacy_c2f.saved.credits import credits_of
 from tests import toy
 
 

@@ -28,10 +28,10 @@ from spacy_c2f import (
 )
 from spacy_c2f.data.name_forms import name_key
 from spacy_c2f.data.records import checksum
-from spacy_c2f.prototypes.memory import ALONE, IN_CONTEXT
-from spacy_c2f.prototypes.terms.spans import term_key
-from spacy_c2f.training.terms.marks import place_key
-from spacy_c2f.workflows.saving import save_pipeline
+from spacy_c2f.fit.terms.marks import place_key
+from spacy_c2f.model.memory import ALONE, IN_CONTEXT
+from spacy_c2f.model.terms.spans import term_key
+from spacy_c2f.tools.saving import save_pipeline
 from tests import toy
 from tests.recipes.test_terms import train_toy_head
 from tests.saved.planted import CORPUS, FOLDER, NAMES, SPLIT, TEXTS, THINGS, WORDS, marked

@@ -3,8 +3,8 @@
 import pytest
 
 from spacy_c2f import explore, mine, refine
-from spacy_c2f.models.encoder import Encoder
-from spacy_c2f.models.name_reader import NameReader
+from spacy_c2f.model.encoder import Encoder
+from spacy_c2f.model.name_reader import NameReader
 from spacy_c2f.training import model_choice
 from tests import toy
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import torch
 from spacy.language import Language
 
-from spacy_c2f.models.mentions import pool_mentions
-from spacy_c2f.models.tagger import EntityTagger
+from spacy_c2f.model.mentions import pool_mentions
+from spacy_c2f.model.tagger import EntityTagger
+from spacy_c2f.papers.c2fner.coarse_stage import HEAD_RATE_FACTOR
+from spacy_c2f.papers.c2fner.targets import Target, tag_ids
 from spacy_c2f.pipeline.component import Component, find_all
-from spacy_c2f.training.c2fner.coarse_stage import HEAD_RATE_FACTOR
 from spacy_c2f.training.loop import AdamW
-from spacy_c2f.training.targets import Target, tag_ids
 
 
 class Batch(NamedTuple):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import torch
 
-from spacy_c2f.models.tagger import EntityTagger
+from spacy_c2f.model.tagger import EntityTagger
+from spacy_c2f.papers.c2fner.targets import Target
 from spacy_c2f.training.loop import CLIP, DROPOUT, AdamW
-from spacy_c2f.training.targets import Target
 
 from .batch import Batch, Objective, read_batch
 

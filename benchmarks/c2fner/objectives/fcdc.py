@@ -5,7 +5,7 @@ keeps each entity apart from the others.
 import torch
 from torch.nn.functional import cross_entropy, normalize
 
-from spacy_c2f.prototypes.memory import LAST, MIDDLE
+from spacy_c2f.model.memory import LAST, MIDDLE
 
 from .batch import Batch, Objective
 

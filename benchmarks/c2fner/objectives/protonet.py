@@ -2,7 +2,7 @@
 
 import torch
 
-from spacy_c2f.prototypes.clustering import cluster_means
+from spacy_c2f.model.clustering import cluster_means
 
 from .batch import Batch, Objective
 

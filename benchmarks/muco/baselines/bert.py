@@ -6,7 +6,7 @@ from itertools import repeat
 import torch
 from spacy.tokens import Doc
 
-from spacy_c2f.models.tags import TagSet
+from spacy_c2f.model.tags import TagSet
 from spacy_c2f.training.loop import AdamW, take_steps
 
 from .network import RATE, Entities, Network, Tagger, bio_ids

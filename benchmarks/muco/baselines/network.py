@@ -10,11 +10,11 @@ from spacy.tokens import Doc
 
 from spacy_c2f.data.docs import make_example
 from spacy_c2f.data.records import Record
-from spacy_c2f.models.encoder import Encoder
-from spacy_c2f.models.finder import token_features
-from spacy_c2f.prototypes.cosine import BASE_CLASSES, INITIAL_SCALE, PrototypeNetwork
+from spacy_c2f.model.cosine import BASE_CLASSES, INITIAL_SCALE, PrototypeNetwork
+from spacy_c2f.model.encoder import Encoder
+from spacy_c2f.model.finder import token_features
+from spacy_c2f.papers.muco.token_table import TokenTable
 from spacy_c2f.training.loop import DROPOUT, AdamW
-from spacy_c2f.training.muco.token_table import TokenTable
 
 RATE, RATE_FACTOR = 2e-5, 100
 Entities = list[tuple[int, int, str]]

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from torch.nn.functional import normalize, one_hot
 
 from spacy_c2f.data.names import label_phrases
-from spacy_c2f.models.tags import TagSet
+from spacy_c2f.model.tags import TagSet
 from spacy_c2f.training.loop import take_steps
 
 from ...c2fner.baselines import viterbi

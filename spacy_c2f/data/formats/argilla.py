@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from spacy_c2f.data.formats.marked_text import to_record
-from spacy_c2f.data.formats.marks import has_offsets, objects
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
+from ..reading import Reading
+from ..spans import BadRecord
+from ..wording import quote
+from .marked_text import to_record
+from .marks import has_offsets, objects
 
 _UNFINISHED = ("discarded", "draft")
 _OWN_KEYS = ("id", "_server_id", "status", "external_id", "metadata")

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from spacy_c2f.data.files import read_lines
-from spacy_c2f.data.formats.marks import Mark, fits, in_characters
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..files import read_lines
+from ..reading import Reading
+from ..records import Entity, Record
+from ..spans import BadRecord
+from ..wording import quote
+from .marks import Mark, fits, in_characters
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\s+(.*))?")
 _EVENT = re.compile(r"E\S*\s+[^\s:]+:(T\S*)")

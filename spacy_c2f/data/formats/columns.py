@@ -6,16 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from spacy_c2f.data.formats.tags import NUMBER, is_sure_tag
-from spacy_c2f.data.formats.token_table import (
-    Row,
-    add_token_rows,
-    commonest_width,
-    find_layers,
-    find_words,
-    is_header,
-)
-from spacy_c2f.data.reading import Reading
+from ..reading import Reading
+from .tags import NUMBER, is_sure_tag
+from .token_table import Row, add_token_rows, commonest_width, find_layers, find_words, is_header
 
 _SUFFIXES = (".conll", ".conll03", ".iob", ".iob2", ".bio", ".bmes")
 _SPACES = re.compile(" +")

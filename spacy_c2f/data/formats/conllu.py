@@ -5,25 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from spacy_c2f.data.formats.conllu_brackets import Brackets, find_brackets, to_tags
-from spacy_c2f.data.formats.conllu_rows import (
-    EMPTY_NODE,
-    FORM,
-    ID,
-    RANGE,
-    Block,
-    forms,
-    is_word,
-    iter_blocks,
-)
-from spacy_c2f.data.formats.tags import OUTSIDE, is_sure_tag, label_of
-from spacy_c2f.data.formats.token_table import Row, commonest_width, find_layers, no_tags
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Sentence
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import count, quote
-from spacy_c2f.data.words import spells
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..reading import Reading
+from ..records import Sentence
+from ..spans import BadRecord
+from ..wording import count, quote
+from ..words import spells
+from .conllu_brackets import Brackets, find_brackets, to_tags
+from .conllu_rows import EMPTY_NODE, FORM, ID, RANGE, Block, forms, is_word, iter_blocks
+from .tags import OUTSIDE, is_sure_tag, label_of
+from .token_table import Row, commonest_width, find_layers, no_tags
 
 _WIDTH, _HEAD = 10, 6
 _GRAMMAR = ("LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS")

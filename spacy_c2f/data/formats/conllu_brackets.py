@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity
-from spacy_c2f.data.spans import BadRecord, iter_overlaps, outermost
-from spacy_c2f.data.wording import quote
+from ..reading import Reading
+from ..records import Entity
+from ..spans import BadRecord, iter_overlaps, outermost
+from ..wording import quote
 
 _COREFUD_FIELDS, _GUM_FIELDS = "eid-etype-head-other", "entity-GRP-identity"
 _ATTRIBUTE = re.compile(r"(?:^|\|)Entity=([^|]*[()][^|]*)", re.IGNORECASE)

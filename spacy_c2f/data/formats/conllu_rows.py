@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from spacy_c2f.data.formats.columns import split_cells
-from spacy_c2f.data.formats.token_table import Row
+from .columns import split_cells
+from .token_table import Row
 
 RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
 EMPTY_NODE = re.compile(r"\d+\.\d+")

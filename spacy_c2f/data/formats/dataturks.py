@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from spacy_c2f.data.formats.marked_text import to_record
-from spacy_c2f.data.formats.marks import objects, whole_number
-from spacy_c2f.data.reading import Reading
+from ..reading import Reading
+from .marked_text import to_record
+from .marks import objects, whole_number
 
 
 def is_document(value: Mapping[str, Any]) -> bool:

@@ -6,8 +6,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_c2f.data.files import files_below, read_lines
-from spacy_c2f.data.formats import (
+from ...errors import C2FError
+from ..files import files_below, read_lines
+from ..reading import Reading
+from ..wording import quote, suggest
+from . import (
     brat,
     columns,
     conllu,
@@ -20,9 +23,6 @@ from spacy_c2f.data.formats import (
     tags,
     webanno,
 )
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.wording import quote, suggest
-from spacy_c2f.errors import C2FError
 
 HEAD_LINES = 200
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from spacy_c2f.data.docs import doc_to_record
-from spacy_c2f.data.files import files_below, unreadable
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..docs import doc_to_record
+from ..files import files_below, unreadable
+from ..reading import Reading
+from ..spans import BadRecord
+from ..wording import quote
 
 
 def read_docbins(path: Path, reading: Reading) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from spacy_c2f.data.formats.marks import Mark, parse_spans
-from spacy_c2f.data.formats.token_lists import to_words
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import count, quote
-from spacy_c2f.data.words import join_words
+from ..reading import Reading
+from ..records import Entity, Record
+from ..spans import BadRecord
+from ..wording import count, quote
+from ..words import join_words
+from .marks import Mark, parse_spans
+from .token_lists import to_words
 
 
 def is_example(value: Mapping[str, Any]) -> bool:

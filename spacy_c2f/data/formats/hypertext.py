@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from html.parser import HTMLParser
 
-from spacy_c2f.data import limits
-from spacy_c2f.data.spans import BadRecord
+from .. import limits
+from ..spans import BadRecord
 
 _VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr")
 _HIDDEN = {"script", "style", "template", "title"}

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.spans import BadRecord, check_text
-from spacy_c2f.data.wording import quote
+from ..reading import Reading
+from ..records import Entity, Record
+from ..spans import BadRecord, check_text
+from ..wording import quote
 
 _OBJECT = r'\{(?:"(?:\\.|[^"\\])*+"|[^{}"])*+\}'
 # After the mention comes a label, or as in Rasa a JSON object or a list of them.

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Sentence
-from spacy_c2f.data.wording import quote
+from ..reading import Reading
+from ..records import Sentence
+from ..wording import quote
 
 _SAMPLE_LINES = 200
 

@@ -5,7 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spacy_c2f.data.formats import (
+from ..reading import Reading
+from ..spans import BadRecord
+from ..wording import quote
+from . import (
     argilla,
     dataturks,
     gliner,
@@ -18,10 +21,7 @@ from spacy_c2f.data.formats import (
     spacy_v2,
     token_lists,
 )
-from spacy_c2f.data.formats.json_values import iter_values
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
+from .json_values import iter_values
 
 
 class RecordFormat(NamedTuple):

@@ -6,11 +6,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from spacy_c2f.data import limits
-from spacy_c2f.data.formats.marked_text import is_pair
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import locate, quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from .. import limits
+from ..spans import BadRecord
+from ..wording import locate, quote
+from .marked_text import is_pair
 
 _TOO_DEEP = f"is nested over the limit of {limits.MAX_NESTING} levels. Remove the nested data."
 

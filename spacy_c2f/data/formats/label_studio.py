@@ -5,8 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from spacy_c2f.data.formats.hypertext import Page
-from spacy_c2f.data.formats.marks import (
+from ..reading import Reading
+from ..records import Entity, Record
+from ..spans import BadRecord
+from ..wording import quote
+from .hypertext import Page
+from .marks import (
     Mark,
     first_of,
     fits,
@@ -16,10 +20,6 @@ from spacy_c2f.data.formats.marks import (
     place_marks,
     whole_number,
 )
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
 
 _REMEDY = "Export the project from Label Studio as JSON."
 _OWN_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")

@@ -3,17 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from spacy_c2f.data.formats.marks import (
-    first_of,
-    has_offsets,
-    parse_spans,
-    place_marks,
-    token_offsets,
-)
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Record
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
+from ..reading import Reading
+from ..records import Record
+from ..spans import BadRecord
+from ..wording import quote
+from .marks import first_of, has_offsets, parse_spans, place_marks, token_offsets
 
 SHAPE = (
     'Write each record as {"text": "Ivo left", "spans": [{"start": 0, "end": 3, "label": "PER"}]}, '

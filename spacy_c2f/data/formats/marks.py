@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
-from spacy_c2f.data.formats.offsets import Ruler, iter_rulers, utf16_ruler
-from spacy_c2f.data.formats.tags import NUMBER
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity, TokenOffsets
-from spacy_c2f.data.spans import BadRecord, check_text
-from spacy_c2f.data.wording import quote
-from spacy_c2f.data.words import is_inside_word
+from ..reading import Reading
+from ..records import Entity, TokenOffsets
+from ..spans import BadRecord, check_text
+from ..wording import quote
+from ..words import is_inside_word
+from .offsets import Ruler, iter_rulers, utf16_ruler
+from .tags import NUMBER
 
 _START_KEYS = ("start", "start_offset", "start_char")
 _END_KEYS = ("end", "end_offset", "end_char")

@@ -5,9 +5,16 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from spacy_c2f.data.formats.marks import Mark, place_marks, whole_number
-from spacy_c2f.data.formats.offsets import iter_rulers
-from spacy_c2f.data.formats.suggestion_rows import (
+from ...errors import C2FError
+from ..labels import clean_label
+from ..reading import Reading
+from ..records import Entity, Record
+from ..spans import BadRecord, check_text
+from ..wording import count, quote, suggest
+from ..words import is_inside_word
+from .marks import Mark, place_marks, whole_number
+from .offsets import iter_rulers
+from .suggestion_rows import (
     CHOSEN,
     NOT_AN_ENTITY,
     RANDOM,
@@ -16,14 +23,7 @@ from spacy_c2f.data.formats.suggestion_rows import (
     read_answer,
     unguard,
 )
-from spacy_c2f.data.formats.table import Table, find_columns, plain_heading
-from spacy_c2f.data.labels import clean_label
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.spans import BadRecord, check_text
-from spacy_c2f.data.wording import count, quote, suggest
-from spacy_c2f.data.words import is_inside_word
-from spacy_c2f.errors import C2FError
+from .table import Table, find_columns, plain_heading
 
 _SPACES = re.compile(r"\s+")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from spacy_c2f.data.formats.table import Table, find_columns
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..reading import Reading
+from ..records import Entity, Record
+from ..spans import BadRecord
+from ..wording import quote
+from .table import Table, find_columns
 
 
 def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_c2f.data.formats.sheets import DELIMITERS, HEADER_ROWS, load_sheets, parse_rows
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..spans import BadRecord
+from ..wording import quote
+from .sheets import DELIMITERS, HEADER_ROWS, load_sheets, parse_rows
 
 # Each column's headings, the best first.
 _NAME = ("name", "names", "entity", "entityname", "mention", "pattern", "term")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from spacy_c2f.data.formats.marked_text import SHAPE, add_marked_text, is_pair, pair_to_object
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
+from ..reading import Reading
+from ..spans import BadRecord
+from ..wording import quote
+from .marked_text import SHAPE, add_marked_text, is_pair, pair_to_object
 
 
 def is_export(value: Mapping[str, Any]) -> bool:

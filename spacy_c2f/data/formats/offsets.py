@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, product
 from typing import NamedTuple
 
-from spacy_c2f.data.wording import count
+from ..wording import count
 
 _UTF16, _BYTES, _COMPOSED = "UTF-16 units", "UTF-8 bytes", "letters with their accents"
 _UNCOUNTED = "\ufdd0"  # Unicode keeps this out of texts, for a program's internal use

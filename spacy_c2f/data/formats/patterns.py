@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from spacy_c2f.data.formats.marked_text import to_record
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.words import join_words
+from ..reading import Reading
+from ..words import join_words
+from .marked_text import to_record
 
 
 def is_pattern(value: Mapping[str, Any]) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from spacy_c2f.data.formats.marked_text import find_spans, to_record
-from spacy_c2f.data.formats.marks import objects
-from spacy_c2f.data.labels import spelling_key
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import count, quote
+from ..labels import spelling_key
+from ..reading import Reading
+from ..spans import BadRecord
+from ..wording import count, quote
+from .marked_text import find_spans, to_record
+from .marks import objects
 
 _ANSWERS = ("accept", "reject", "ignore")
 # The other interfaces ask about the spans that they show, and say nothing of the rest of the text.

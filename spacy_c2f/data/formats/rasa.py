@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from spacy_c2f.data.formats.inline import add_line, has_mark
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.wording import quote
-from spacy_c2f.data.yaml_files import parse_yaml
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..reading import Reading
+from ..wording import quote
+from ..yaml_files import parse_yaml
+from .inline import add_line, has_mark
 
 _NLU = re.compile(r"[\"']?nlu[\"']?\s*:")
 _KINDS = ("intent", "synonym", "regex", "lookup")

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from spacy_c2f.data.formats.json_records import add_value
-from spacy_c2f.data.formats.json_values import parse_json
-from spacy_c2f.data.formats.table import Table
-from spacy_c2f.data.formats.token_lists import is_tag_line
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
+from ..reading import Reading
+from ..spans import BadRecord
+from ..wording import quote
+from .json_records import add_value
+from .json_values import parse_json
+from .table import Table
+from .token_lists import is_tag_line
 
 _TEXT_HEADINGS = {"text", "sentence", "tokens", "words", "content"}
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spacy_c2f.data import limits
-from spacy_c2f.data.files import unreadable
-from spacy_c2f.data.formats import mention_rows, name_rows, record_rows, token_rows
-from spacy_c2f.data.formats.table import Table
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from .. import limits
+from ..files import unreadable
+from ..reading import Reading
+from ..wording import quote
+from . import mention_rows, name_rows, record_rows, token_rows
+from .table import Table
 
 
 class RowFormat(NamedTuple):

@@ -5,10 +5,10 @@ from typing import Any
 
 from spacy.training.gold_io import json_to_annotations
 
-from spacy_c2f.data.formats.token_lists import to_tag, to_words
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Sentence
-from spacy_c2f.data.spans import BadRecord
+from ..reading import Reading
+from ..records import Sentence
+from ..spans import BadRecord
+from .token_lists import to_tag, to_words
 
 
 def is_document(value: Mapping[str, Any]) -> bool:

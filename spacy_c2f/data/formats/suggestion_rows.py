@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Mapping
 
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
+from ..spans import BadRecord
+from ..wording import quote
 
 COLUMNS = ("checked", "label", "entity", "text", "guess", "score", "parent", "start", "drawn")
 RANDOM, CHOSEN = "random", "chosen"

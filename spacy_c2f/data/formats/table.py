@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
+from ..spans import BadRecord
+from ..wording import quote
 
 # Each column's headings, the best first.
 _HEADINGS = {

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity, Record, Sentence
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import count, quote
-from spacy_c2f.data.words import lay_out
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..reading import Reading
+from ..records import Entity, Record, Sentence
+from ..spans import BadRecord
+from ..wording import count, quote
+from ..words import lay_out
 
 NUMBER = re.compile(r"-?[0-9]{1,9}")
 NUMBERING = re.compile(r"[\d.:_-]*")  # token numbers, ids and offsets

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from spacy_c2f.data.formats.marks import whole_number
-from spacy_c2f.data.formats.tags import is_sure_tag
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Sentence
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
+from ..reading import Reading
+from ..records import Sentence
+from ..spans import BadRecord
+from ..wording import quote
+from .marks import whole_number
+from .tags import is_sure_tag
 
 _WORD_KEYS = ("tokens", "words", "token", "word", "text", "sentence")
 # Few-NERD has both of the first two.

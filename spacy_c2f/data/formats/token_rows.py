@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from spacy_c2f.data.formats import token_table
-from spacy_c2f.data.formats.table import Table
-from spacy_c2f.data.formats.tags import is_sure_tag
-from spacy_c2f.data.formats.token_table import Row
-from spacy_c2f.data.reading import Reading
+from ..reading import Reading
+from . import token_table
+from .table import Table
+from .tags import is_sure_tag
+from .token_table import Row
 
 
 def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

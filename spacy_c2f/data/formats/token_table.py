@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple, TypeAlias
 
-from spacy_c2f.data.formats.tags import NUMBER, NUMBERING, OUTSIDE, UNKNOWN, is_sure_tag
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Sentence
-from spacy_c2f.data.wording import count, quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..reading import Reading
+from ..records import Sentence
+from ..wording import count, quote
+from .tags import NUMBER, NUMBERING, OUTSIDE, UNKNOWN, is_sure_tag
 
 Column: TypeAlias = Sequence[str]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from spacy_c2f.data.formats.offsets import utf16_ruler
-from spacy_c2f.data.reading import Reading
-from spacy_c2f.data.records import Entity, Record, TokenOffsets
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
-from spacy_c2f.data.words import lay_out, token_edges
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..reading import Reading
+from ..records import Entity, Record, TokenOffsets
+from ..spans import BadRecord
+from ..wording import quote
+from ..words import lay_out, token_edges
+from .offsets import utf16_ruler
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,9})-\d+\t")
 _FIRST_ROW = re.compile(r"\d+-1\t")

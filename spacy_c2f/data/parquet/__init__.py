@@ -1,6 +1,6 @@
 """Parquet files, a few rows at a time. Importing this needs the `parquet` extra."""
 
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
 
 try:
     import pyarrow  # noqa: F401

@@ -10,11 +10,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spacy_c2f.data.documents import Document
-from spacy_c2f.data.parquet.reading import BATCH_BYTES
-from spacy_c2f.data.spans import BadRecord
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..documents import Document
+from ..spans import BadRecord
+from ..wording import quote
+from .reading import BATCH_BYTES
 
 _BATCH_ROWS = 2048
 # Where keys are data, such as words with their counts, every record would add columns to all rows.

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from spacy_c2f.data.parquet.reading import ParquetRows
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..wording import quote
+from .reading import ParquetRows
 
 
 def open_exactly(path: Path) -> ParquetRows:

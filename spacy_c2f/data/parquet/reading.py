@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spacy_c2f.data.wording import quote, suggest
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..wording import quote, suggest
 
 BATCH_BYTES = 2**22
 # The file gives only its rows' mean size, and counts a repeated value once. So any row may be huge.

@@ -11,9 +11,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from spacy_c2f.data.parquet.reading import ParquetRows
-from spacy_c2f.data.wording import quote
-from spacy_c2f.errors import C2FError
+from ...errors import C2FError
+from ..wording import quote
+from .reading import ParquetRows
 
 _REMEDY = "Write .parquet, which keeps the columns as they are."
 

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from spacy_c2f.data.parquet.reading import BATCH_BYTES
+from .reading import BATCH_BYTES
 
 _HELD_BATCHES = 128
 _ENTITIES = pa.list_(

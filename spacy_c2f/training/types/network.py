@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy, normalize
 
-from ...models.name_reader import NameReader
-from ...models.runtimes.precision import autocast
-from ...models.type_model import place_names
-from ...prototypes.types import SCALE
+from ...model.name_reader import NameReader
+from ...model.runtimes.precision import autocast
+from ...model.type_model import place_names
+from ...model.types import SCALE
 
 
 class TypedText(NamedTuple):

@@ -10,11 +10,11 @@ import torch
 
 from ...data.records import Record
 from ...errors import C2FError
-from ...models.name_reader import NameReader
-from ...models.type_model import TypeModel
-from ...models.windows import batch_by_length
-from ...models.wordpieces import Wordpiecer, overlapping
-from ...prototypes.types import Types
+from ...model.name_reader import NameReader
+from ...model.type_model import TypeModel
+from ...model.types import Types
+from ...model.windows import batch_by_length
+from ...model.wordpieces import Wordpiecer, overlapping
 from ..loop import AdamW, take_steps
 from ..schedule import warmup_then_decay
 from .network import TypedText, TypingNetwork

@@ -7,8 +7,8 @@ import spacy
 import torch
 
 from spacy_c2f import C2FError, explain, explore, refine
-from spacy_c2f.models.name_reader import NameReader
-from spacy_c2f.workflows.train_types import train_types
+from spacy_c2f.model.name_reader import NameReader
+from spacy_c2f.tools.train_types import train_types
 from tests import toy
 
 WORDS = {"airline": "jets", "bank": "money", "school": "law", "athlete": "race", "singer": "song"}

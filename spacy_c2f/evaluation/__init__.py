@@ -1,1 +1,0 @@
-"""Scores, calibration, audits, and the groups of mentions that reports show."""

@@ -1,0 +1,1 @@
+"""`refine`: from a request to fitted components."""

@@ -1,0 +1,75 @@
+"""Fitting fine labels."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Any, Concatenate, ParamSpec
+
+from spacy.language import Language
+
+from ..papers.muco.mining import Mining
+from ..papers.muco.new_labels import NewLabelSettings
+from ..pipeline.component import find_last
+from ..pipeline.kept_examples import kept_examples, store_examples
+from ..pipeline.refine import Refiner
+from ..training.request import Request
+from ..training.summary import Summary
+from .components import find_miner
+from .fast import fit_fast
+from .finetune import finetune
+from .metadata import describe_refined
+from .name_keys import forget_names
+from .settings import apply_settings, change_settings, is_fitted
+
+Options = ParamSpec("Options")
+
+
+def fulfil(nlp: Language, request: Request) -> Summary:
+    if not request.teaches and is_fitted(nlp):
+        return Summary({}, change_settings(nlp, request))
+    settings = NewLabelSettings(Mining(classes=request.mined_classes, seed=request.seed))
+    # The zone takes the words of the user's texts out of the vocabulary again.
+    with nlp.memory_zone():
+        data = request.read(nlp)
+    if request.method == "fast":
+        summary = fit_fast(nlp, data, settings)
+        pipes = [find_last(nlp, Refiner), find_miner(nlp)]
+    else:
+        tuned, summary = finetune(nlp, data)
+        pipes = [tuned]
+    apply_settings(filter(None, pipes), request)
+    refitted = {name for label, own in summary.labels.items() for name in (label, *own.parents)}
+    earlier = kept_examples(nlp) if request.add else []
+    keep = data.drawn_examples() if request.keep_examples or earlier else []
+    store_examples(nlp, [*earlier, *keep], refitted)
+    forget_names(nlp, data.examples)
+    describe_refined(nlp)
+    urgent = bool(summary.dropped)
+    return replace(summary, notes=summary.notes[:urgent] + data.notes + summary.notes[urgent:])
+
+
+def _with_arguments_of(
+    request: Callable[Options, Request],
+) -> Callable[Concatenate[Language, Options], Summary]:
+    """`fulfil`, with the request's fields as its arguments, for type checkers and for `help`."""
+
+    def refine(nlp: Language, *arguments: Any, **keywords: Any) -> Summary:
+        """Teach `nlp` finer labels, in place. If this raises, `nlp` is as it was.
+
+        Returns a Summary of each label, with notes on what would improve the fit.
+
+        Args:
+            nlp: A pipeline that sets doc.ents.
+        """
+        return fulfil(nlp, request(*arguments, **keywords))
+
+    own = inspect.signature(refine)
+    parameters = [own.parameters["nlp"], *inspect.signature(request).parameters.values()]
+    lines = [f"    {f.name}: {f.metadata['help']}" for f in fields(Request)]
+    refine.__doc__ = "\n".join([inspect.getdoc(refine) or "", *lines])
+    vars(refine)["__signature__"] = own.replace(parameters=parameters)
+    refine.__qualname__ = refine.__name__
+    return refine
+
+
+refine = _with_arguments_of(Request)

@@ -1,0 +1,125 @@
+"""Known names in a fit: a sample of each label's names joins the examples."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+import torch
+
+from ...data.hierarchy import LabelTree
+from ...data.records import Entity, Record, checksum
+from ...errors import C2FError
+from ...model.known_names import Entry, KnownNames
+from ...model.memory import join
+from ...pipeline.refine import Refiner
+from ...training.mention_reader import MentionReader
+from ...training.parents import Lineage, tree_of
+from ...training.request import FitInput
+from ...training.support import Support
+from ...training.upstream import Upstream
+from ..name_changes import merge_names
+from .evidence import Evidence
+from .fast import SplitFit
+
+NAMES_PER_LABEL = 50
+Votes = Callable[[str], Counter[str]]
+
+
+class NameEvidence:
+    def __init__(
+        self, refiner: Refiner, data: FitInput, upstream: Upstream, marked: Collection[str]
+    ) -> None:
+        self._refiner, self._upstream, self._marked = refiner, upstream, set(marked)
+        self._given = replace(data.names, notes=[])
+        self._labels = {own.label for own in data.names.names}
+        self._bare = self._sample([own[:2] for own in data.names.names])
+        self.names = KnownNames()
+        """All that the pipeline will have, once `settle` has run."""
+        if self._labels and not (self.labels or marked or data.scheme.labels or data.request.add):
+            raise C2FError(
+                "The pipeline has these names' labels already, and a fit with no example would "
+                "replace them. Pass --add, or add the names with `python -m spacy_c2f names` or "
+                "spacy_c2f.add_names."
+            )
+
+    @property
+    def labels(self) -> set[str]:
+        """Those to learn. An earlier label's names alone do not replace its split."""
+        return self._labels - self._refiner.tree.parents.keys()
+
+    def or_votes(self, votes: Votes) -> Votes:
+        """A label with no example finds its parents from its names."""
+
+        def counted(label: str) -> Counter[str]:
+            if label in self._marked:
+                return votes(label)
+            return self._bare.count_votes(label, {label})
+
+        return counted
+
+    def with_earlier_labels(self, lineages: dict[str, Lineage]) -> dict[str, Lineage]:
+        """An earlier label whose names are given again stays under a parent that is refitted."""
+        earlier, refitted = self._refiner.tree.parents, tree_of(lineages).children
+        for label in self._labels & earlier.keys() - lineages.keys():
+            if parents := tuple(parent for parent in earlier[label] if parent in refitted):
+                lineages = lineages | {label: Lineage(parents, "examples")}
+        return dict(sorted(lineages.items()))
+
+    def settle(self, tree: LabelTree, notes: list[str]) -> None:
+        """Merge the given names with the pipeline's own, for the labels that it will have."""
+        self.names = merge_names(self._refiner.names, self._given, tree)
+        self._bare = self._sample([own for own in self.names if own[1] in tree.parents])
+        notes += self._given.notes
+
+    def add_to(
+        self, evidence: Evidence, parent: str, tree: LabelTree, reader: MentionReader
+    ) -> Evidence:
+        """The `evidence` with the sampled names below `parent` after its examples."""
+        branches = tree.branches(parent)
+        below = tree.descendants(parent)
+        bare = Support(self._upstream, [r for r in self._bare.records if r.entities[0][2] in below])
+        if not bare.records:
+            return evidence
+        columns = torch.tensor([tree.children[parent].index(branches[own]) for own in bare.labels])
+        sampled, unsampled = evidence.sampled, torch.zeros(len(columns), dtype=torch.bool)
+        return replace(
+            evidence,
+            examples=join([evidence.examples, bare.read(reader)]),
+            targets=torch.cat([evidence.targets, columns]),
+            sampled=None if sampled is None else torch.cat([sampled, unsampled]),
+        )
+
+    def _sample(self, entries: Sequence[Entry]) -> Support:
+        by_label: dict[str, set[str]] = defaultdict(set)
+        for name, label in entries:
+            by_label[label].add(name)
+        records = [
+            Record(name, (Entity(0, len(name), label),))
+            for label, names in by_label.items()
+            for name in heapq.nsmallest(NAMES_PER_LABEL, names, key=checksum)
+        ]
+        return Support(self._upstream, records)
+
+
+def fit_with_names(fit: Callable[[Evidence], SplitFit], whole: Evidence, examples: int) -> SplitFit:
+    """Fit on the `whole` evidence, and report on the user's `examples`, which are its first rows.
+
+    Names are easy to get right when left out, so the figures come from a fit without them. Only a
+    label with no example keeps its names there.
+    """
+    result, targets = fit(whole), whole.targets.tolist()
+    if len(targets) == examples:
+        return result
+    shown = set(targets[:examples])
+    rows = [row for row, target in enumerate(targets) if row < examples or target not in shown]
+    plain = result if len(rows) == len(targets) else fit(whole.with_examples(rows))
+
+    def of_examples(counts: dict[str, int]) -> dict[str, int]:
+        return {c: counts[c] if i in shown else 0 for i, c in enumerate(result.split.children)}
+
+    return replace(
+        result,
+        examples=of_examples(plain.examples),
+        right_when_left_out=of_examples(plain.right_when_left_out),
+    )

@@ -1,0 +1,1 @@
+"""The shipped models, the scorers that a fit makes, and the runtimes."""

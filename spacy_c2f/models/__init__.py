@@ -1,1 +1,0 @@
-"""The encoder, and the heads on top of it."""

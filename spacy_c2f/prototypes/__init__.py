@@ -1,1 +1,0 @@
-"""The mathematics, on tensors. Nothing here knows spaCy."""

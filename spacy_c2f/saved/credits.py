@@ -1,0 +1,80 @@
+"""The credits and terms of the models in a pipeline, for its meta.json and its NOTICE.txt files."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ..model import type_model
+from ..model.folders import is_absolute, is_alias
+from ..model.published import ENGLISH_SENTENCES, MULTILINGUAL_SENTENCES, PUBLISHED
+
+NOTICE = "NOTICE.txt"
+_HUB = "https://huggingface.co/"
+_TYPE_MODELS = {
+    type_model.ENGLISH: ENGLISH_SENTENCES,
+    type_model.MULTILINGUAL: MULTILINGUAL_SENTENCES,
+}
+_UNKNOWN = "LicenseRef-the-model's-own-terms"
+
+
+class Credit(NamedTuple):
+    """An entry of `sources` in meta.json, which `spacy package` lists in its README."""
+
+    name: str
+    url: str
+    author: str
+    license: str
+
+
+WIKIPEDIA = Credit(
+    "English Wikipedia's lead passages, collected for OTT-QA (Chen et al. 2021), from which "
+    "spacy_c2f's type model and term head were learned",
+    "https://github.com/wenhuchen/OTT-QA",
+    "Wikipedia's contributors",
+    "CC BY-SA",
+)
+WORDNET = Credit(
+    "WordNet 3.0, from which the term head's lexicon is derived (its licence is in term_head.txt)",
+    "https://wordnet.princeton.edu",
+    "Princeton University",
+    "WordNet 3.0 License",
+)
+
+
+def credits_of(source: str | None) -> list[Credit]:
+    """For a model by its name or folder, and for those that it was trained from."""
+    if source is None:
+        return []
+    if source in _TYPE_MODELS:
+        return [WIKIPEDIA, *credits_of(_TYPE_MODELS[source])]
+    if own := PUBLISHED.get(source):
+        return [Credit(source, _HUB + source, own.author, own.license), *credits_of(own.base)]
+    if is_alias(source) or is_absolute(source):
+        return [Credit("A model from a folder of this pipeline's author", "", "", _UNKNOWN)]
+    return [Credit(source, _HUB + source, "", _UNKNOWN)]
+
+
+def notice(held: Iterable[Credit], consulted: Iterable[Credit]) -> bytes:
+    """The text of a component's NOTICE.txt, which stays with it when another pipeline takes it."""
+    held, lines = list(dict.fromkeys(held)), ["This component was made with spacy_c2f."]
+    parts = {
+        "It holds weights that come from these sources. Pass their credits and terms on.": held,
+        "It holds no weights of these sources, only vectors that were computed with them.": [
+            own for own in dict.fromkeys(consulted) if own not in held
+        ],
+    }
+    for heading, listed in parts.items():
+        lines += ["", heading] if listed else []
+        for name, url, author, terms in listed:
+            lines += ["", name, *filter(None, [author and f"By {author}", url]), f"Terms: {terms}"]
+    return "\n".join([*lines, ""]).encode()
+
+
+def add_credits(meta: dict[str, Any], credits: Iterable[Credit]) -> None:
+    """List the new ones, and join their terms to the licence. What the user has written stays."""
+    for credit in credits:
+        sources, terms = list(meta.get("sources") or ()), str(meta.get("license") or "")
+        if any(isinstance(own, dict) and own.get("name") == credit.name for own in sources):
+            continue
+        meta["sources"] = [*sources, credit._asdict()]
+        if credit.license not in terms.split(" AND "):
+            meta["license"] = " AND ".join(filter(None, [terms, credit.license]))

@@ -1,0 +1,1 @@
+"""The public functions other than `refine`. Each command calls one of them."""

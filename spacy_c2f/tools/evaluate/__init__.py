@@ -1,0 +1,1 @@
+"""`evaluate` and `compare`: scores, audits and the report."""

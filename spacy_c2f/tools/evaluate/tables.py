@@ -1,0 +1,95 @@
+"""An evaluation as rows of text, for the terminal and the page alike. The first is the header."""
+
+from ...data.wording import count
+from .error_sources import ErrorSources, GivenUpstream
+from .outcomes import Audit, Estimate
+from .scoring import Evaluation
+
+Rows = list[list[str]]
+
+
+def label_rows(evaluation: Evaluation) -> Rows:
+    return [["Label", "Precision", "Recall", "F1", "Entities"]] + [
+        [label, *_percent(score.precision, score.recall, score.f1), str(score.support)]
+        for label, score in evaluation.fine.per_label.items()
+    ]
+
+
+def total_rows(evaluation: Evaluation) -> Rows:
+    return [["", "Precision", "Recall", "Micro F1", "Macro F1"]] + [
+        [name, *_percent(scores.precision, scores.recall, scores.micro_f1, scores.macro_f1)]
+        for name, scores in (("Fine", evaluation.fine), ("Coarse", evaluation.coarse))
+    ]
+
+
+def source_rows(errors: ErrorSources) -> Rows:
+    counts = {
+        "Missed upstream": errors.missed_upstream,
+        "Wrong span": errors.wrong_span,
+        "Wrong coarse label": errors.wrong_coarse_label,
+        "Wrong fine label": errors.wrong_fine_label,
+        "Right": errors.right,
+    }
+    total = sum(counts.values()) or 1
+    return [["Marked entities", "Number", "%"]] + [
+        [name, str(number), *_percent(number / total)] for name, number in counts.items()
+    ]
+
+
+def upstream_right_rows(scores: GivenUpstream) -> Rows:
+    title = f"Where upstream was right ({count(scores.entities, 'entity', 'entities')})"
+    rivals = {
+        "This pipeline": scores.pipeline,
+        "Always the commonest label": scores.commonest_label,
+    }
+    return [[title, "Accuracy", "Macro F1"]] + [
+        [name, *_percent(own.accuracy, own.macro_f1)] for name, own in rivals.items()
+    ]
+
+
+def source_tables(errors: ErrorSources) -> list[Rows]:
+    scores = errors.where_upstream_right
+    return [source_rows(errors), *([upstream_right_rows(scores)] if scores else [])]
+
+
+def source_notes(errors: ErrorSources) -> list[str]:
+    notes = [
+        f"{own.entities:,} of the {own.total:,} entities marked {own.label} come as {own.parent}, "
+        f"which is not its parent. To recover them, refine with this line under `labels:` in the "
+        f"label file: {own.line}"
+        for own in errors.missing_parents
+    ]
+    if errors.left_out:
+        listed = ", ".join(f"{label} ({n})" for label, n in errors.left_out.items())
+        notes.append(f"Left out of these counts, since no upstream label holds them: {listed}.")
+    return notes
+
+
+def audit_rows(audit: Audit) -> Rows:
+    rows = [["Rows drawn at random", "Precision (95% interval)", "Recall among those found"]]
+    for label in sorted({*audit.precision, *audit.recall}):
+        rows.append(
+            [label, *(_interval(own.get(label)) for own in (audit.precision, audit.recall))]
+        )
+    return [*rows, ["All", _interval(audit.accuracy), ""]]
+
+
+def evaluation_notes(evaluation: Evaluation) -> list[str]:
+    notes = list(evaluation.notes)
+    if evaluation.calibration_error is not None:
+        notes.append(f"Expected calibration error: {evaluation.calibration_error:.3f}.")
+    if evaluation.unscored:
+        listed = ", ".join(f"{label} ({n})" for label, n in evaluation.unscored.items())
+        notes.append(f"Predictions not scored, since the data never uses their label: {listed}.")
+    return notes
+
+
+def _interval(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return "-"
+    value, low, high = _percent(estimate.value, estimate.low, estimate.high)
+    return f"{value} ({low} to {high}) of {estimate.rows}"
+
+
+def _percent(*values: float) -> list[str]:
+    return [f"{100 * value:.1f}" for value in values]

@@ -1,0 +1,139 @@
+"""Why an entity got its label."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import Any
+
+import torch
+from spacy.language import Language
+from spacy.tokens import Span
+
+from ..data.docs import make_doc
+from ..errors import C2FError
+from ..model.encoder import Encoder
+from ..model.memory import IN_CONTEXT, LAST, MIDDLE
+from ..model.mentions import encode_mentions, surroundings_of
+from ..model.name_reader import NameReader
+from ..model.split import Split
+from ..model.type_model import find_type_model
+from ..model.types import Types
+from ..pipeline.answers import Trace
+from ..pipeline.component import Component, find_all, find_last
+from ..pipeline.kept_examples import kept_examples
+from ..pipeline.miner import Miner
+from ..pipeline.refine import Refiner
+from .evaluate.outcomes import finest_label
+from .groups import Explanation, Neighbour, quote_mention
+
+NO_ENTITY = "O"
+
+
+def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
+    """Show an entity's runner-up labels and types, and its nearest examples if those were kept.
+
+    Args:
+        nlp: The pipeline that found the entity.
+        entity: One of `doc.ents`, or of the span group that the pipeline refines.
+        count: The most runners-up, types and examples.
+    """
+    if not entity.label_:
+        raise C2FError(f"'{entity.text}' has no label. Pass one of doc.ents.")
+    label, refiner = finest_label(entity), find_last(nlp, Refiner)
+    trace = refiner.trace_in_doc(entity) if refiner and refiner.splits else None
+    odds: dict[str, float] = {}
+    nearest: list[Neighbour] = []
+    if refiner and trace and trace.steps:
+        odds, split = _split_odds(trace), trace.steps[-1].split
+        rivals = (split.parent, *split.children)
+        nearest = _nearest(nlp, entity, rivals, refiner.encoder, split)
+    elif pipe := _giver(nlp, label):
+        if isinstance(pipe, Miner) and label in pipe.term_labels:
+            odds = _span_odds(pipe, entity)
+        else:
+            odds = _token_odds(pipe, entity, label)
+        nearest = _nearest(nlp, entity, pipe.labels, pipe.encoder, None)
+    others = sorted((own for own in odds if own != label and odds[own]), key=lambda k: -odds[k])
+    runners_up = {own: odds[own] for own in others[:count]}
+    mentions, name = (trace.mentions, trace.known_name) if trace else (1, None)
+    for miner in find_all(nlp, Miner):
+        if name is None and entity._.c2f_score == 1:
+            entries = [miner.search.find(entity), *miner.search.names.matches(entity.text)]
+            name = next((own[0] for own in entries if own and own[1] == label), None)
+    score, types = entity._.c2f_score, _types(refiner, entity, count)
+    return Explanation(label, score, runners_up, nearest[:count], types, mentions, name)
+
+
+def _types(refiner: Refiner | None, entity: Span, count: int) -> list[str]:
+    """By the type model of the latest split that had one."""
+    sources = [split.settings.get("type_model") for split in refiner.splits] if refiner else []
+    source = next(filter(None, reversed(sources)), None)
+    if not refiner or not source or not (types := _load_types(source)):
+        return []
+    if refiner.encoder.source == source:
+        vectors = encode_mentions(refiner.encoder, [entity], by_sentence=True)[:, LAST]
+    else:
+        vectors = _load_reader(source).read_mentions([entity])[:, IN_CONTEXT]
+    return types.likeliest(vectors, count)
+
+
+@lru_cache(maxsize=1)
+def _load_types(source: str) -> Types | None:
+    """None if the pipeline was fitted with a type model from a folder that is not here."""
+    model = find_type_model(source)
+    return model.types if model else None
+
+
+_load_reader = lru_cache(maxsize=1)(NameReader)
+
+
+def _split_odds(trace: Trace) -> dict[str, float]:
+    """Every answer of the splits that the entity went through. A parent is "none of these"."""
+    odds: dict[str, float] = {}
+    for split, scores in trace.steps:
+        odds.update(zip((*split.children, split.parent), scores, strict=True))
+    return odds
+
+
+def _giver(nlp: Language, label: str) -> Component | None:
+    pipes = find_all(nlp, Component, enabled=True)
+    return next((pipe for pipe in pipes if pipe.finds_entities and label in pipe.labels), None)
+
+
+def _span_odds(miner: Miner, entity: Span) -> dict[str, float]:
+    """The probability of each new label. A span that is too unlikely to be scored has none."""
+    odds: dict[str, float] = {}
+    for finder, spans in zip(miner.terms, miner.score_spans([entity.doc])[0], strict=True):
+        for span in (own for own in spans if own[:2] == (entity.start, entity.end)):
+            said = zip(finder.columns, span.odds.tolist(), strict=True)
+            odds |= {label: own for label, own in said if label in finder.labels}
+    return odds | {entity._.c2f_coarse or NO_ENTITY: max(1 - sum(odds.values()), 0.0)}
+
+
+@torch.no_grad()
+def _token_odds(pipe: Component, entity: Span, label: str) -> dict[str, float]:
+    """Each label's mean probability over the entity's tokens."""
+    around = surroundings_of(entity)
+    (encoded,) = pipe.encoder.encode([around])
+    labels, probabilities = pipe.token_probabilities(encoded, label)
+    own = slice(entity.start - around.start, entity.end - around.start)
+    odds: dict[str, float] = defaultdict(float)
+    means = probabilities[own][encoded.sizes[own].cpu() > 0].mean(dim=0)
+    for name, probability in zip(labels, means.tolist(), strict=True):
+        odds[name or NO_ENTITY] += probability
+    return odds
+
+
+def _nearest(
+    nlp: Language, entity: Span, labels: Collection[str], encoder: Encoder, split: Split | None
+) -> list[Neighbour]:
+    """By cosine, in the split's own space if one decided."""
+    records = [record for record in kept_examples(nlp) if record.entities[0].label in labels]
+    if not records:
+        return []
+    spans: Sequence[Any] = [make_doc(nlp, r).char_span(*r.entities[0]) for r in records]
+    vectors = encode_mentions(encoder, [entity, *spans], by_sentence=True)
+    places = split.whitening(vectors) if split else vectors[:, MIDDLE]
+    cosines = torch.cosine_similarity(places[:1], places[1:]).tolist()
+    found = (Neighbour(s.label_, quote_mention(s), c) for s, c in zip(spans, cosines, strict=True))
+    return sorted(found, key=lambda neighbour: -neighbour.similarity)

@@ -1,0 +1,1 @@
+"""`explore`: the groups inside a label."""

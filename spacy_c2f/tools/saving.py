@@ -1,0 +1,97 @@
+"""Saves a command's pipeline, unless that would lose an earlier one that the user still needs."""
+
+import json
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import srsly
+from spacy.language import Language
+
+from ..errors import C2FError
+from ..fit.metadata import DEMO_KEY
+from ..pipeline.component import find_all, prepare_for_saving
+from ..pipeline.miner import Miner
+from ..pipeline.refine import Refiner
+from ..saved.storage import MANIFEST
+from .output import staged_folder
+
+# The files in which c2f_refine and c2f_miner save a fit.
+_FITS = ("splits", "finders", "parents")
+
+
+def save_pipeline(nlp: Language, output: Path, is_demo: bool = False) -> None:
+    prepare_for_saving(nlp)
+    with staged_folder(output) as staged:
+        nlp.to_disk(staged)
+        if is_demo:
+            srsly.write_json(staged / "meta.json", nlp.meta | {DEMO_KEY: _seal(staged)})
+
+
+def dropped_labels(nlp: Language, output: Path) -> list[str]:
+    """Those that the pipeline saved at `output` has, and `nlp` has not."""
+    return sorted(_labels(_meta(output).get("labels", {})) - _labels(nlp.pipe_labels))
+
+
+def save_changed(nlp: Language, output: Path) -> None:
+    """For a command that builds on a pipeline, and so is not meant to take any label away."""
+    if dropped := dropped_labels(nlp, output):
+        raise C2FError(
+            f"The pipeline in {output} has labels that the new one lacks: {', '.join(dropped)}. "
+            f"It is left as it was. To build on it, give {output} as the model. Otherwise name "
+            "another --output."
+        )
+    save_pipeline(nlp, output)
+
+
+def check_demo_output(output: Path) -> None:
+    """The demo replaces only an earlier demo, which nobody has changed since."""
+    if (output / "meta.json").is_file() and _meta(output).get(DEMO_KEY) != _seal(output):
+        raise C2FError(
+            f"With no --examples this would run the demo, and replace the pipeline in {output}. "
+            f"It is left as it was. To change that pipeline, give --model {output}. To run the "
+            "demo, name another --output."
+        )
+
+
+def check_added_output(output: Path) -> None:
+    """Call if `--add` was given a model that has no fit."""
+    if any(any(output.glob(f"*/{stem}.json")) for stem in _FITS):
+        raise C2FError(
+            f"The model has no earlier fit for --add to add to, and the result would replace the "
+            f"fit in {output}. It is left as it was. To add to that fit, give --model {output}."
+        )
+
+
+def count_examples(nlp: Language) -> int:
+    """Those that it holds for `--add`."""
+    taught = (pipe.taught.marks for pipe in find_all(nlp, Refiner) if pipe.taught)
+    terms = (own.lessons.marks.terms for pipe in find_all(nlp, Miner) for own in pipe.terms)
+    return sum(bool(mark.label) for marks in taught for mark in marks) + sum(map(len, terms))
+
+
+def check_examples_stay(nlp: Language, before: int, output: Path) -> None:
+    """Call after a fit that had no examples, and so would replace earlier ones by nothing."""
+    if count_examples(nlp) < before and nlp.path and nlp.path.resolve() == output.resolve():
+        raise C2FError(
+            f"This fit has no examples, and would replace those of the pipeline in {output}. It is "
+            "left as it was. To keep them, pass --add. Otherwise name another --output."
+        )
+
+
+def _seal(folder: Path) -> int:
+    """A checksum that any change to the components or their settings alters."""
+    files = [folder / "config.cfg", *sorted(folder.glob(f"*/{MANIFEST}"))]
+    return zlib.crc32(b"".join(file.read_bytes() for file in files))
+
+
+def _meta(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / "meta.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _labels(by_component: Mapping[str, Iterable[str]]) -> set[str]:
+    return {label for labels in by_component.values() for label in labels}

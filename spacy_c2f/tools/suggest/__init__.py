@@ -1,0 +1,1 @@
+"""`suggest`: which mentions to label next, as a sheet."""

@@ -1,1 +1,0 @@
-"""The public functions. Each command calls one of them."""
