@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import registry  # noqa: F401 - registers the factories and extensions
-from .errors import C2FError, naming_keywords
+from .errors import C2FError
 
 __version__ = "0.3.0"
 
@@ -51,7 +51,7 @@ def __getattr__(name: str) -> Any:
     if not isinstance(found, type):
         from .model.runtimes.host import torch_defaults
 
-        found = naming_keywords(torch_defaults()(found))
+        found = torch_defaults()(found)
         found.__module__ = __name__  # where pickle will look for it
     globals()[name] = found
     return found

@@ -1,49 +1,36 @@
-"""The one exception that the package raises on purpose, and how its messages name options.
+"""The one exception that the package raises on purpose, and how its messages name options."""
 
-Messages are written with command-line flags, and the commands print them as they are. The public
-functions and `spacy train` go through `naming_keywords`, so their users read keywords.
-"""
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-import re
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
-
-# Quoted text is the user's own, and a flag with a dot is a config override for `spacy train`.
-_QUOTED = r"""(?<!\w)(?:'.*?'|".*?")(?!\w)"""
-_FLAG = r"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)(?![.-]?\w)"
-_VALUE = r" (fast|finetune|auto|local|cp1252|utf-16)\b"
-_OPTION = re.compile(f"{_QUOTED}|{_FLAG}(?:{_VALUE})?")
+_in_command = False
 
 
 class C2FError(ValueError):
     """Raised for bad input. The message names the cause and the remedy."""
 
 
-def with_keywords(message: str) -> str:
-    """`--max-tokens` becomes `max_tokens`, and `--method fast` becomes `method="fast"`."""
+def option(name: str, value: str | None = None) -> str:
+    """As the user writes it: `--max-tokens` in a command, and `max_tokens` in Python or a config.
 
-    def keyword(match: re.Match[str]) -> str:
-        if not match[1]:
-            return match[0]
-        name = match[1].replace("-", "_")
-        return f'`{name}="{match[2]}"`' if match[2] else f"`{name}`"
+    Call it when the message is made, never in a module's constant.
+    """
+    if _in_command:
+        flag = "--" + name.replace("_", "-")
+        return f"{flag} {value}" if value else flag
+    return f'`{name}="{value}"`' if value else f"`{name}`"
 
-    return _OPTION.sub(keyword, message)
+
+def in_command() -> bool:
+    return _in_command
 
 
-def naming_keywords(function: Callable) -> Callable:
-    """Wrap `function` so that its errors, and its result's `notes`, name keywords."""
-
-    @wraps(function)
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        try:
-            result = function(*arguments, **keywords)
-        except C2FError as error:
-            error.args = (with_keywords(str(error)),)
-            raise
-        if notes := getattr(result, "notes", None):
-            notes[:] = map(with_keywords, notes)
-        return result
-
-    return call
+@contextmanager
+def as_command(active: bool = True) -> Iterator[None]:
+    """Spell options as flags in this block. A worker passes its parent's `in_command()`."""
+    global _in_command
+    before, _in_command = _in_command, active
+    try:
+        yield
+    finally:
+        _in_command = before

@@ -15,7 +15,6 @@ from spacy.scorer import get_ner_prf
 from spacy.util import registry
 from thinc.api import Model
 
-from .errors import naming_keywords
 from .pipeline.extensions import NAMES, register_extensions
 
 register_extensions()
@@ -213,7 +212,7 @@ def make_corpus(
     from .data.corpus import read_corpus
 
     options = ReadOptions(format, encoding, tag_names, skip_bad, whole_words)
-    return naming_keywords(read_corpus(path, options))
+    return read_corpus(path, options)
 
 
 @registry.batchers("spacy_c2f.batch_by_length.v1")

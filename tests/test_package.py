@@ -10,7 +10,7 @@ import pytest
 import spacy
 
 import spacy_c2f
-from spacy_c2f.errors import with_keywords
+from spacy_c2f.errors import as_command, option
 
 FUNCTIONS = [name for name in spacy_c2f.__all__ if name.islower()]
 
@@ -38,20 +38,10 @@ def test_a_function_can_be_sent_to_another_process(name):
     assert pickle.loads(pickle.dumps(getattr(spacy_c2f, name))) is getattr(spacy_c2f, name)
 
 
-@pytest.mark.parametrize(
-    ("message", "expected"),
-    [
-        ("--max-tokens is 0. Add --texts.", "`max_tokens` is 0. Add `texts`."),
-        ("Use --method fast, or --ray local.", 'Use `method="fast"`, or `ray="local"`.'),
-        (
-            "The model's text 'no --way' needs --skip-bad",
-            "The model's text 'no --way' needs `skip_bad`",
-        ),
-        ("Pass --paths.train FILE, not a--b.txt or dir/--c.", None),
-    ],
-)
-def test_flags_become_keywords_but_not_in_the_users_text(message, expected):
-    assert with_keywords(message) == (expected or message)
+def test_an_option_is_a_flag_only_while_a_command_runs():
+    with as_command():
+        assert (option("max_tokens"), option("method", "fast")) == ("--max-tokens", "--method fast")
+    assert (option("max_tokens"), option("method", "fast")) == ("`max_tokens`", '`method="fast"`')
 
 
 def test_a_training_config_gets_keywords_too(ruled, tmp_path):

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from ..errors import C2FError
+from ..errors import C2FError, as_command
 from .annotate import annotate_command
 from .convert import convert_command
 from .evaluate import evaluate_command
@@ -35,6 +35,11 @@ app.command("annotate")(annotate_command)
 app.command("convert")(convert_command)
 app.command("init-config")(init_config_command)
 app.command("train-types")(train_types_command)
+
+
+@app.callback()
+def _spell_options_as_flags(context: typer.Context) -> None:
+    context.with_resource(as_command())
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from typer import Option
 
 from ..data.wording import count
 from ..errors import C2FError
-from ..tools.names import known_names, read_and_add, remove_names
+from ..tools.names import add_names, known_names, remove_names
 from ..tools.output import check_output_folder
 from ..tools.saving import save_changed
 from .models import PipelineArgument, open_pipeline
@@ -43,7 +43,7 @@ def names_command(
         )
         return
     remove_names(nlp, remove or [])
-    for note in read_and_add(nlp, add or [], encoding, skip_bad):
+    for note in add_names(nlp, add or [], encoding, skip_bad):
         typer.echo(note)
     save_changed(nlp, output)
     typer.echo(

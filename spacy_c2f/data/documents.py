@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from .files import find_fault, read_lines
 from .formats import detection
 from .formats.json_values import parse_json
@@ -90,7 +90,7 @@ class Documents:
             if name not in fields:
                 raise BadRecord(
                     f"has no field {quote(name)}.{suggest(name, fields)} Add it, or name the one "
-                    "that holds the text with --text-field."
+                    f"that holds the text with {option('text_field')}."
                 )
             if not isinstance(text, str):
                 shown = "null" if text is None else quote(text)

@@ -4,15 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from . import limits
 
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
-_REMEDY = (
-    "Save the file as UTF-8, or name its encoding: --encoding cp1252 for Western European Windows "
-    "text, --encoding utf-16 for what Windows calls Unicode (utf-16-le if it has no byte order "
-    "mark)."
-)
 
 
 def read_lines(path: Path, encoding: str, keep_bad: bool = False) -> Iterator[str]:
@@ -33,10 +28,11 @@ def read_lines(path: Path, encoding: str, keep_bad: bool = False) -> Iterator[st
                 yield line if len(line) > longest else line.lstrip("\ufeff")
     except LookupError:
         raise C2FError(
-            f"Unknown encoding {encoding!r}. Give --encoding a name such as utf-8 or cp1252."
+            f"Unknown encoding {encoding!r}. Give {option('encoding')} a name such as utf-8 or "
+            "cp1252."
         ) from None
     except UnicodeError as error:
-        raise C2FError(f"{path} is not {encoding} text ({error}). {_REMEDY}") from None
+        raise C2FError(f"{path} is not {encoding} text ({error}). {_remedy()}") from None
     except OSError as error:
         raise unreadable(path, error) from None
 
@@ -46,9 +42,9 @@ def find_fault(path: Path, line: str, encoding: str) -> str | None:
     if len(line) > (longest := _longest_line(path)):
         return f"is over the limit of {longest:,} characters. Put each record on a line of its own."
     if "\0" in line:
-        return f"has a NUL character. Remove it, unless the file is not {encoding}. {_REMEDY}"
+        return f"has a NUL character. Remove it, unless the file is not {encoding}. {_remedy()}"
     if not line.isascii() and _ESCAPED_BYTE.search(line):
-        return f"is not {encoding} text. {_REMEDY}"
+        return f"is not {encoding} text. {_remedy()}"
     return None
 
 
@@ -69,3 +65,11 @@ def files_below(folder: Path, suffix: str) -> list[Path]:
 
 def unreadable(path: Path, error: OSError) -> C2FError:
     return C2FError(f"Cannot read {path}: {error.strerror or error}. Check the path.")
+
+
+def _remedy() -> str:
+    return (
+        f"Save the file as UTF-8, or name its encoding: {option('encoding', 'cp1252')} for Western "
+        f"European Windows text, {option('encoding', 'utf-16')} for what Windows calls Unicode "
+        "(utf-16-le if it has no byte order mark)."
+    )

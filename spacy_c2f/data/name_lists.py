@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from .files import read_lines
 from .formats.detection import is_workbook, refuse_other_programs
 from .formats.json_values import iter_values
@@ -64,7 +64,9 @@ class NameList:
 
     def refuse(self, place: str, fault: object) -> None:
         if not self.skip_bad:
-            raise C2FError(f"{locate(place, fault)} To skip bad records, pass --skip-bad.")
+            raise C2FError(
+                f"{locate(place, fault)} To skip bad records, pass {option('skip_bad')}."
+            )
         self.notes.append(f"Skipped: {locate(place, fault)}")
 
     def _read_label(self, label: str, names: object, place: str) -> None:
@@ -110,7 +112,7 @@ class NameList:
         if stray:
             raise C2FError(
                 f"{stray.place} has the label {quote(stray.label)}, but the file was given for "
-                f"{quote(label)}. Pass it to --names without a label."
+                f"{quote(label)}. Pass it to {option('names')} without a label."
             )
 
     def _read_items(

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from spacy.language import Language
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from .edges import WordEdges, without_stray_punctuation
 from .records import Entity, Record, Sentence
 from .spans import (
@@ -137,7 +137,7 @@ class Reading:
                 f"the span ({entity.start}, {entity.end}) covers "
                 f"{quote(text[entity.start : entity.end])}, which cuts a word. The nearest whole "
                 f"span is {quote(text[whole.start : whole.end])} ({whole.start}, {whole.end}). "
-                "Correct the offsets, or pass --whole-words to move every such span."
+                f"Correct the offsets, or pass {option('whole_words')} to move every such span."
             )
         # A corpus's tags were not set with a mouse.
         best = whole if from_corpus else without_stray_punctuation(text, whole)
@@ -147,7 +147,8 @@ class Reading:
             notes.append(f"moved {describe(text, given)} to {describe(text, best)}.")
             return best
         notes.append(
-            f"{describe(text, entity)} has punctuation at its edge. Pass --whole-words to trim it."
+            f"{describe(text, entity)} has punctuation at its edge. Pass {option('whole_words')} "
+            "to trim it."
         )
         return entity
 
@@ -160,7 +161,7 @@ class Reading:
         """Stop at a faulty record, or note it if such records are to be skipped."""
         if not self.options.skip_bad:
             raise C2FError(
-                f"{locate(place, fault)} To skip bad records, pass --skip-bad."
+                f"{locate(place, fault)} To skip bad records, pass {option('skip_bad')}."
             ) from None
         lost = "any marks in it" if good_marks is None else count(good_marks, "good mark")
         self.notes.append(f"Skipped, with {lost}: {locate(place, fault)}")

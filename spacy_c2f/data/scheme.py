@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from .files import read_lines
 from .labels import check_spellings, clean_label
 from .wording import quote, suggest
@@ -159,7 +159,7 @@ def _exhaustive(value: object, place: str) -> tuple[str, ...]:
     if isinstance(value, bool) or value in ("true", "false", "True", "False", "yes", "no"):
         raise C2FError(
             f"{place} is {quote(value)}. List the parents that their children cover, such as "
-            "[PERSON], or pass --exhaustive for all of them."
+            f"[PERSON], or pass {option('exhaustive')} for all of them."
         )
     return () if value is None else _names(value, place)
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from .records import Entity, Record, seeded_rank
 
 
@@ -15,7 +15,7 @@ def draw_shots(records: Iterable[Record], shots: int, seed: int) -> list[Record]
     records, and with one seed a larger draw contains a smaller one.
     """
     if shots < 1:
-        raise C2FError(f"--shots is {shots}. Ask for at least 1 example a label.")
+        raise C2FError(f"{option('shots')} is {shots}. Ask for at least 1 example a label.")
     ordered = sorted(records, key=lambda r: (r.text, r.entities, r.tokens or (), r.complete))
     mentions = []
     for index, record in enumerate(ordered):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from . import limits
 from .labels import clean_label
 from .records import Entity, Record
@@ -65,7 +65,7 @@ def trim(text: str, entity: Entity) -> Entity:
         raise BadRecord(
             f"the span ({start}, {end}) ends at {end} in a text of "
             f"{count(len(text), 'character')}. Correct its offsets, which count characters from 0"
-            + (", or pass --whole-words." if end == len(text) + 1 else ".")
+            + (f", or pass {option('whole_words')}." if end == len(text) + 1 else ".")
         )
     mention = text[start:end]
     if start < 0 or end < 0 or not mention.strip():

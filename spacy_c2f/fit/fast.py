@@ -7,7 +7,7 @@ from spacy.language import Language
 
 from ..data.labels import labels_of
 from ..data.scheme import LabelSpec
-from ..errors import C2FError
+from ..errors import C2FError, option
 from ..model.encoder import Encoder
 from ..papers.muco.fitting import fit_new_labels, surviving_finders
 from ..papers.muco.new_labels import NewLabelSettings
@@ -79,8 +79,8 @@ def _fit_miner(
             old := sorted(new.keys() & set(miner.labels) - miner.term_labels.keys())
         ):
             raise C2FError(
-                f"{', '.join(old)} was saved without its examples' vectors, so --add cannot extend "
-                "it. Pass all its examples once more, without --add."
+                f"{', '.join(old)} was saved without its examples' vectors, so {option('add')} "
+                f"cannot extend it. Pass all its examples once more, without {option('add')}."
             )
         # The classes that an earlier fit mined on the side go with its labels.
         finders = [f for f in surviving_finders(miner, encoder, new) if f.gives or f.listed]

@@ -6,7 +6,7 @@ from dataclasses import fields
 from spacy.language import Language
 
 from ..data.annotations import ReadOptions
-from ..errors import C2FError
+from ..errors import C2FError, option
 from ..pipeline.component import Component, attach, find_all
 from ..training.request import Request
 
@@ -32,16 +32,16 @@ def change_settings(nlp: Language, request: Request) -> list[str]:
     given, pipes = _given(request), find_all(nlp, Component)
     if others := sorted(given - set(_SETTINGS)):
         raise C2FError(
-            f"{_flag(others[0])} needs a fit, and there are no examples. To fit the pipeline's "
-            "earlier examples again, pass --add. Or give --examples."
+            f"{option(others[0])} needs a fit, and there are no examples. To fit the pipeline's "
+            f"earlier examples again, pass {option('add')}. Or give {option('examples')}."
         )
     if not given:
         raise C2FError(
-            "There is nothing to change in the pipeline. Give --examples or --labels, or a setting "
-            "such as --threshold."
+            f"There is nothing to change in the pipeline. Give {option('examples')} or "
+            f"{option('labels')}, or a setting such as {option('threshold')}."
         )
     if unused := sorted(given.difference(*(pipe.cfg for pipe in pipes))):
-        raise C2FError(f"No component of the pipeline takes {_flag(unused[0])}. Leave it out.")
+        raise C2FError(f"No component of the pipeline takes {option(unused[0])}. Leave it out.")
     apply_settings(pipes, request)
     changes = (f"{key} is now {getattr(request, key)!r}" for key in sorted(given))
     return [f"Nothing was fitted again: {', '.join(changes)}."]
@@ -52,7 +52,3 @@ def _given(request: Request) -> set[str]:
     ignored = {"examples", *(own.name for own in fields(ReadOptions))}
     options = (own for own in fields(request) if own.name not in ignored)
     return {own.name for own in options if getattr(request, own.name) != own.default}
-
-
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import torch
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from .folders import is_alias
 
 
@@ -19,8 +19,8 @@ def loading(source: str) -> Iterator[None]:
     if is_alias(source):
         raise C2FError(
             "The pipeline was made with a model from a folder, and this machine has no record of "
-            "where that is. Give the folder with --name-model, or with --encoder if the fit has to "
-            "load its encoder again."
+            f"where that is. Give the folder with {option('name_model')}, or with "
+            f"{option('encoder')} if the fit has to load its encoder again."
         )
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()

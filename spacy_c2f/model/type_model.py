@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 from torch.nn.functional import normalize
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from .hub import fingerprint_weights
 from .memory import ModelIdentity
 from .types import Types
@@ -36,8 +36,8 @@ class TypeModel:
         if fingerprint_weights(network) != self.base.fingerprint:
             raise C2FError(
                 f"The type model was trained on other weights than '{self.base.source}' has now. "
-                "Train it again with `python -m spacy_c2f train-types`, or give --encoder and "
-                "--name-model another model."
+                "Train it again with `python -m spacy_c2f train-types`, or give "
+                f"{option('encoder')} and {option('name_model')} another model."
             )
         for name, (down, up) in self.factors.items():
             weights = network.get_submodule(name).weight

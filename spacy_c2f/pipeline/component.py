@@ -12,7 +12,7 @@ from spacy.util import logger
 from thinc.api import Optimizer
 
 from ..data.hierarchy import LabelTree
-from ..errors import C2FError, naming_keywords
+from ..errors import C2FError
 from ..model.alignment import TokenVectors
 from ..model.encoder import Encoder
 from ..model.memory import Memory, ModelIdentity
@@ -123,7 +123,7 @@ class Component(StoredPipe):
     @property
     def initialize(self) -> Callable:
         """The trainer's own method, since spaCy checks the config against its signature."""
-        return naming_keywords(self._initializing()(self.hooks.trainer(self).initialize))
+        return self._initializing()(self.hooks.trainer(self).initialize)
 
     @contextmanager
     def _initializing(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ from typing import Any
 import spacy
 from spacy.language import Language
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from ..model.runtimes.choice import check_choice
 from .component import Component, find_all, prepare_for_saving
 
@@ -91,8 +91,8 @@ def blank(lang: str) -> Language:
         return spacy.blank(lang)
     except ImportError as error:
         raise C2FError(
-            f"Cannot make a tokenizer for --lang {lang}. Give a spaCy language code, such as en, "
-            f"or xx for any language. spaCy says: {error}"
+            f"Cannot make a tokenizer for {option('lang')} {lang}. Give a spaCy language code, "
+            f"such as en, or xx for any language. spaCy says: {error}"
         ) from None
 
 
@@ -102,4 +102,6 @@ def use_gpu(gpu_id: int) -> None:
         try:
             spacy.require_gpu(gpu_id)
         except ValueError as error:
-            raise C2FError(f"Cannot use GPU {gpu_id}: {error}. Leave out --gpu-id.") from None
+            raise C2FError(
+                f"Cannot use GPU {gpu_id}: {error}. Leave out {option('gpu_id')}."
+            ) from None

@@ -7,7 +7,7 @@ from spacy.language import Language
 from ..data.hierarchy import LabelTree
 from ..data.name_lists import NameList, NameSource
 from ..data.wording import quote, suggest
-from ..errors import C2FError, with_keywords
+from ..errors import C2FError, option
 from ..fit.components import find_miner
 from ..fit.name_changes import merge_names, merge_new_label_names
 from ..model.known_names import Entry, KnownNames, closest
@@ -29,10 +29,6 @@ def add_names(
         names: The names, in any form that `refine` takes.
         encoding, skip_bad: As for `refine`.
     """
-    return list(map(with_keywords, read_and_add(nlp, names, encoding, skip_bad)))
-
-
-def read_and_add(nlp: Language, names: NameSource, encoding: str, skip_bad: bool) -> list[str]:
     refiner, miner = _holders(nlp)
     tree, new = refiner.tree if refiner else LabelTree(), miner.new_labels if miner else ()
     labels = {*tree.parents, *tree.children, *new}
@@ -43,7 +39,7 @@ def read_and_add(nlp: Language, names: NameSource, encoding: str, skip_bad: bool
         raise C2FError(
             f"{unknown.place}: {quote(unknown.label)} is not one of the fine labels, which are "
             f"{', '.join(sorted({*tree.parents, *new}))}.{suggest(unknown.label, labels)} To add a "
-            "label, run refine. To leave its names out, pass --skip-bad."
+            f"label, run refine. To leave its names out, pass {option('skip_bad')}."
         )
     searched = merge_new_label_names(miner.search.names if miner else KnownNames(), given, new)
     given.names = [own for own in given.names if own.label not in new]

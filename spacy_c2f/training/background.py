@@ -6,7 +6,7 @@ from functools import cache
 
 from spacy.language import Language
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from ..model.memory import (
     ALONE,
     CONTEXT,
@@ -65,8 +65,8 @@ class Background:
         if remembered and remembered.fingerprint != fingerprint and not has_texts:
             raise C2FError(
                 f"The pipeline's memory was read with the name model '{remembered.source}', and "
-                f"'{name_reader.identity.source}' has other weights. Leave out --name-model, or "
-                "build a new memory with --texts."
+                f"'{name_reader.identity.source}' has other weights. Leave out "
+                f"{option('name_model')}, or build a new memory with {option('texts')}."
             )
         self.reader = replace(self.reader, name_reader=name_reader)
 
@@ -125,12 +125,12 @@ class Background:
         if not self.reader.name_reader:
             notes.append(
                 "The memory was made without a name model, so label names are not used. "
-                "Give --texts to build a new memory that uses them."
+                f"Give {option('texts')} to build a new memory that uses them."
             )
         if self._thin:
             notes.append(
                 f"The fit saw few unlabelled mentions of {', '.join(self._thin)}. A few thousand "
-                "sentences in --texts would show it how common each label is, and which mentions "
-                "have none of the labels."
+                f"sentences in {option('texts')} would show it how common each label is, and which "
+                "mentions have none of the labels."
             )
         return notes

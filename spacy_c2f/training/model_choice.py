@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 from spacy.language import Language
 
-from ..errors import C2FError
+from ..errors import C2FError, option
 from ..model import type_model
 from ..model.encoder import Encoder, EncoderSettings
 from ..model.folders import located
@@ -35,7 +35,8 @@ def encoder_to_fit(pipe: Follower, asked: ModelName | None) -> Encoder:
         return choose_encoder(pipe.nlp, [pipe, pipe.lender or pipe], asked)
     if asked:
         raise C2FError(
-            f"'{pipe.name}' shares the encoder of '{recognizer.name}'. Leave out --encoder."
+            f"'{pipe.name}' shares the encoder of '{recognizer.name}'. Leave out "
+            f"{option('encoder')}."
         )
     return recognizer.encoder
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ..data.hierarchy import LabelTree
 from ..data.scheme import LabelScheme
 from ..data.wording import suggest
-from ..errors import C2FError
+from ..errors import C2FError, option
 
 # A second parent needs this many examples and this share, so one wrong prediction adds none.
 _MIN_VOTES, _MIN_VOTE_SHARE = 2, 0.3
@@ -77,9 +77,9 @@ def find_lineages(
     if orphans and not orphans_allowed:
         raise C2FError(
             f"Cannot find a parent for {', '.join(orphans)}: the pipeline marks none of their "
-            "examples as an entity. Name it with --parent, or with `parents` in the label file, or "
-            "add examples that the pipeline finds. If it lies outside every coarse label, give it "
-            f"`parents: []` there. The pipeline's labels: {_listed(known.all)}."
+            f"examples as an entity. Name it with {option('parent')}, or with `parents` in the "
+            "label file, or add examples that the pipeline finds. If it lies outside every coarse "
+            f"label, give it `parents: []` there. The pipeline's labels: {_listed(known.all)}."
         )
     pooled = sum(ballots.values(), Counter[str]())
     for label, counted in ballots.items():

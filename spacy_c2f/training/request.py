@@ -16,7 +16,7 @@ from ..data.records import Record
 from ..data.scheme import LabelScheme, read_scheme
 from ..data.shots import draw_shots
 from ..data.texts import TextSource, sample_texts
-from ..errors import C2FError
+from ..errors import C2FError, option
 from ..model.memory import PROTOTYPES_PER_LABEL
 from ..pipeline.component import check_method, check_threshold, refuse_fast_settings
 
@@ -86,15 +86,18 @@ class Request:
         if self.method == "finetune":
             refuse_fast_settings({key: getattr(self, key) for key in _FAST_ONLY})
         if self.method == "finetune" and self.add:
-            raise C2FError("Only the fast method can --add. Pass all the examples without it.")
+            raise C2FError(
+                f"Only the fast method can {option('add')}. Pass all the examples without it."
+            )
         if self.epochs is not None and self.method == "fast":
             raise C2FError(
-                "The fast method has no epochs. Drop --epochs, or use --method finetune."
+                f"The fast method has no epochs. Drop {option('epochs')}, or use "
+                f"{option('method', 'finetune')}."
             )
         if self.epochs is not None and self.epochs < 1:
-            raise C2FError(f"--epochs is {self.epochs}. Give at least 1.")
+            raise C2FError(f"{option('epochs')} is {self.epochs}. Give at least 1.")
         if self.texts is not None and self.max_mentions < 1:
-            raise C2FError(f"--max-mentions is {self.max_mentions}. Give at least 1.")
+            raise C2FError(f"{option('max_mentions')} is {self.max_mentions}. Give at least 1.")
 
     @property
     def teaches(self) -> bool:

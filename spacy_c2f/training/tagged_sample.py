@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spacy.tokens import Span
 
 from ..data.records import Record
-from ..errors import C2FError
+from ..errors import C2FError, option
 from ..model.memory import Prototypes, join
 from ..pipeline.shared_pass import release_mentions
 from ..progress import progress_bar
@@ -61,7 +61,7 @@ def sample_mentions(
             break
     if not mentions:
         raise C2FError(
-            f"The pipeline finds no {' or '.join(labels) or 'entity'} in --texts. Give text like "
-            "that which it will tag."
+            f"The pipeline finds no {' or '.join(labels) or 'entity'} in {option('texts')}. Give "
+            "text like that which it will tag."
         )
     return mentions, join(read)

@@ -10,7 +10,7 @@ from spacy.tokens import Doc, Span
 
 from ..data.docs import make_doc
 from ..data.records import Record
-from ..errors import C2FError
+from ..errors import C2FError, option
 from ..model.windows import fill_batches
 from ..pipeline import shared_pass
 from ..pipeline.answers import Answer
@@ -90,7 +90,11 @@ class Upstream:
             listed = ", ".join(sorted(repr(key) for key in keys if isinstance(key, str)))
             raise C2FError(
                 f"No component before '{self.pipe.name}' sets doc.spans[{self.spans_key!r}]. "
-                + (f"Give --spans-key one of: {listed}." if listed else "Leave out --spans-key.")
+                + (
+                    f"Give {option('spans_key')} one of: {listed}."
+                    if listed
+                    else f"Leave out {option('spans_key')}."
+                )
             )
 
     def lists_its_labels(self) -> bool:

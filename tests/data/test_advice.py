@@ -114,13 +114,13 @@ def test_undoing_the_fault_as_advised_makes_the_file_read(
         (
             "a.jsonl",
             [["Ivo left", {"entities": [[0, 2, "PER"]]}]],
-            "--whole-words",
+            "`whole_words`",
             {"whole_words": True},
         ),
-        ("a.conll", "Ivo 1\nleft 0\n", "--tag-names O,B-PER,I-PER", {"tag_names": ["O", "B-PER"]}),
+        ("a.conll", "Ivo 1\nleft 0\n", "`tag_names` O,B-PER,I-PER", {"tag_names": ["O", "B-PER"]}),
         ("a.md", GOOD["md"].encode("utf-16-le"), "utf-16-le", {"encoding": "utf-16-le"}),
-        ("a.md", "[Ivo](PER) left\n[Eva] (PER)", "--skip-bad", {"skip_bad": True}),
-        ("a.spacy", GOOD["md"], "with --format", {"format": "inline"}),
+        ("a.md", "[Ivo](PER) left\n[Eva] (PER)", "`skip_bad`", {"skip_bad": True}),
+        ("a.spacy", GOOD["md"], "with `format`", {"format": "inline"}),
     ],
     ids=lambda value: str(value)[:16],
 )

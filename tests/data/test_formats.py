@@ -93,7 +93,7 @@ def test_other_forms_of_one_example(name, content, save, marks):
         ("a.csv", "word,tag\nIvo,B-PER\n,,O\n", "row 3: '  O' has 3 columns, not 2"),
         ("a.conll", "Ivo PER\nleft 0\n", "capital letter O"),
         ("a.conll", "Ivo B-PER\nBrandt L-ORG\n", "No ORG entity has begun"),
-        ("a.txt", "Ivo\t1\nleft\t0\n", "--tag-names"),
+        ("a.txt", "Ivo\t1\nleft\t0\n", "`tag_names`"),
         ("a.tsv", "Ivo\tPER\nBarclays\tORG\n", "has no header"),
         ("a.txt", "Just some prose.\nAnd more of it, unmarked.\n", "cannot tell the format"),
         ("a.md", "[Ivo] (PER) left", "is not a whole mark"),
@@ -112,7 +112,7 @@ def test_other_forms_of_one_example(name, content, save, marks):
         ("a.csv", HEADER + "Ivory sold,Ivo,PER\n", "nearest whole span is 'Ivory'"),
         ("a.csv", "text,entity,label,entity,label\n", "two columns are named"),
         ("a.csv", "text,entity,label,start\nIvo left,Ivo,PER,1\n", "starts at [0]"),
-        ("a.csv", (HEADER + "Zoë left,Zoë,PER\n").encode("cp1252"), "--encoding cp1252"),
+        ("a.csv", (HEADER + "Zoë left,Zoë,PER\n").encode("cp1252"), 'encoding="cp1252"'),
         ("a.jsonl", [{"text": "Ivo left", "marks": [SPAN]}], "unknown key 'marks'"),
         ("a.jsonl", [{"text": "Ivo left", "label": ["PER"]}], "marks no span"),
         ("a.jsonl", [{"text": "Ivo left", "spans": [{**SPAN, "label": 7}]}], "has the label 7"),
@@ -158,7 +158,7 @@ def test_the_format_option_overrides_recognition(save, marks):
 def test_integer_tags_take_their_names(save, marks, refusal):
     path = save("a.conll", "Ivo 2\nleft 0\n")
     assert marks(path, tag_names=["O", "B-ORG", "B-PER"]) == IVO
-    assert "'2'. --tag-names gives only 0 to 1" in refusal(path, tag_names=["O", "B-ORG"])
+    assert "'2'. `tag_names` gives only 0 to 1" in refusal(path, tag_names=["O", "B-ORG"])
 
 
 @pytest.mark.parametrize("text", ["O, B-PER", "\ufeffO\r\nB-PER\r\n", '[\n "O",\n "B-PER"\n]\n'])

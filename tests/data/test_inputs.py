@@ -19,7 +19,7 @@ REFUSED = {
     "overlap.jsonl": ["record 2", "'Bank of Halden' (0, 14", "'Halden' (8, 14"],
     "cut-off.jsonl": ["line 2 is not JSON"],
     "tags-too-few.jsonl": ["record 2 has 3 tokens and 2 tags"],
-    "integer-tags.jsonl": ["the tags are numbers", "--tag-names"],
+    "integer-tags.jsonl": ["the tags are numbers", "`tag_names`"],
     "entity-not-in-text.csv": ["row 2", "'Ivo Brant' is not in the text", "mean 'Ivo Brandt'"],
     "empty.jsonl": ["no examples"],
 }
@@ -55,7 +55,7 @@ def test_the_format_is_recognised_without_a_suffix(path, marks, save):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
 def test_utf16_is_refused_with_the_option_that_reads_it(path, encoding, marks, refusal, save):
     saved = save(path.name, path.read_text("utf-8-sig").encode(encoding))
-    assert "--encoding utf-16" in refusal(saved)
+    assert '`encoding="utf-16"`' in refusal(saved)
     assert marks(saved, encoding=encoding) == EXPECTED
 
 

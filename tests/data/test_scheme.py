@@ -60,7 +60,7 @@ def test_short_forms(text, labels, save):
         ("labels:\n a: {parents: X, share: .7}\n b: {parents: X, share: .6}", "add up to 1.30"),
         ("labels:\n  a:\n    parents: X, Y", r"Write \[X, Y\]"),
         ("labels: a, b", "Write a list"),
-        ("exhaustive: true", "--exhaustive"),
+        ("exhaustive: true", "`exhaustive`"),
         ("- a\n- b", "Start with a line 'labels:'"),
         ("labels:\n\ta:", "line 2 is not valid YAML"),
         ("labels: " + "[" * 200, "limit of 100 levels"),

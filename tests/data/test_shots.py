@@ -33,5 +33,5 @@ def test_the_draw_depends_on_the_seed_and_not_on_order():
 
 
 def test_no_shots_is_refused():
-    with pytest.raises(C2FError, match="--shots is 0"):
+    with pytest.raises(C2FError, match="`shots` is 0"):
         draw_shots(RECORDS, 0, seed=0)

@@ -85,7 +85,7 @@ def test_paths_docs_and_strings_can_be_mixed(save, english):
         ("a.jsonl", [{"body": "Ivo left"}], "record 1.*has no text"),
         ("a.jsonl", '{"text": "a"}\n{"text', "line 2 is not JSON"),
         ("a.csv", "id,text\n1,Ivo left\n", "one text a line"),
-        ("a.txt", "Zoë".encode("utf-16"), "--encoding"),
+        ("a.txt", "Zoë".encode("utf-16"), "`encoding="),
         ("a.txt", "a" * 1_000_001, "line 1: the text has 1,000,001 characters"),
     ],
     ids=lambda value: str(value)[:24],

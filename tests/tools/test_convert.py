@@ -86,7 +86,7 @@ def test_labels_can_be_cut_or_mapped(tmp_path):
         ({"input": [Record("one")], "dev_output": "dev.jsonl"}, "2 different texts"),
         ({"coarse": True, "label_map": {}}, "Use one"),
         ({"label_map": {"a": 1}}, "maps 'a' to 1"),
-        ({"lang": "klingon"}, "--lang klingon"),
+        ({"lang": "klingon"}, "`lang` klingon"),
     ],
 )
 def test_a_refusal_leaves_earlier_output_alone(arguments, message, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ..files import files_below, read_lines
 from ..reading import Reading
 from ..wording import quote, suggest
@@ -67,7 +67,7 @@ def read_file(path: Path, reading: Reading) -> None:
     name = reading.options.format
     if name is not None and name not in FORMATS:
         raise C2FError(
-            f"Unknown --format {quote(name)}. The formats are {', '.join(FORMATS)}."
+            f"Unknown {option('format')} {quote(name)}. The formats are {', '.join(FORMATS)}."
             + suggest(name, FORMATS)
         )
     is_brat = path.is_dir() and (name == "brat" or not (name or files_below(path, ".spacy")))
@@ -108,7 +108,7 @@ def _recognise(path: Path, head: Sequence[str]) -> str:
     raise C2FError(
         f"{path}: cannot tell the format of a file that starts with {quote(first)}. Mark entities "
         "as [mention](label), give a spreadsheet the header text,entity,label, put a tab between "
-        f"each token and its tag, or name the format with --format: {', '.join(FORMATS)}."
+        f"each token and its tag, or name the format with {option('format')}: {', '.join(FORMATS)}."
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ..docs import doc_to_record
 from ..files import files_below, unreadable
 from ..reading import Reading
@@ -47,5 +47,5 @@ def iter_docs(path: Path) -> Iterator[tuple[str, Doc]]:
         except (ValueError, LookupError, TypeError, AssertionError, zlib.error):
             raise C2FError(
                 f"{file} is damaged or is not a .spacy file. Save it again with DocBin.to_disk, "
-                "or name its format with --format."
+                f"or name its format with {option('format')}."
             ) from None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ..reading import Reading
 from ..wording import quote
 from ..yaml_files import parse_yaml
@@ -82,8 +82,9 @@ def _from_yaml(path: Path, text: str, reading: Reading) -> Iterator[tuple[str, s
     content = parse_yaml(path, text)
     if not isinstance(content, Mapping) or content.keys().isdisjoint(("nlu", "stories", "rules")):
         raise C2FError(
-            f"{path} is YAML with no key nlu, so it is not Rasa's. Give a label file to --labels. "
-            "Write examples in a .txt file, a text a line, with marks such as [Ivo](PER)."
+            f"{path} is YAML with no key nlu, so it is not Rasa's. Give a label file to "
+            f"{option('labels')}. Write examples in a .txt file, a text a line, with marks such as "
+            "[Ivo](PER)."
         )
     for number, section in enumerate(_as_list(content.get("nlu")), 1):
         yield from _from_section(section, f"{path}, section {number}", reading)

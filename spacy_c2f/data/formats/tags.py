@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ..reading import Reading
 from ..records import Entity, Record, Sentence
 from ..spans import BadRecord
@@ -80,7 +80,7 @@ def _find_meanings(
         if not reading.options.tag_names:
             raise C2FError(
                 f"{first.place}: the tags are numbers, {seen}. Give their names in order from 0 "
-                "with --tag-names, such as --tag-names O,B-PER,I-PER."
+                f"with {option('tag_names')}, such as {option('tag_names')} O,B-PER,I-PER."
             )
         names = {str(number): name for number, name in enumerate(reading.options.tag_names)}
     marks = set(names.values()) - {"O", ""}
@@ -96,7 +96,8 @@ def _find_meanings(
             f"{first.place}: took the tag _ for unknown. Write O if it means outside entities."
         )
     unnamed = _Meaning(
-        fault=f"--tag-names gives only 0 to {len(names) - 1}. List every name, in order from 0."
+        fault=f"{option('tag_names')} gives only 0 to {len(names) - 1}. List every name, in "
+        "order from 0."
     )
     meanings = {tag: _meaning(names[tag], pattern) if tag in names else unnamed for tag in tags}
     # Some files leave the cell empty outside entities.

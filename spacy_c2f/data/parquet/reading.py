@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ..wording import quote, suggest
 
 BATCH_BYTES = 2**22
@@ -53,7 +53,7 @@ class ParquetRows:
         if field not in names:
             raise C2FError(
                 f"{self.path} has no column {quote(field)}.{suggest(field, names)} "
-                f"Give --text-field one of: {', '.join(names)}."
+                f"Give {option('text_field')} one of: {', '.join(names)}."
             )
         if names.count(field) > 1:
             raise C2FError(f"{self.path} has several columns {quote(field)}. Rename all but one.")
@@ -65,7 +65,7 @@ class ParquetRows:
             except (ValueError, OverflowError):
                 raise C2FError(
                     f"{self.path} has {value.type} in its column {quote(field)}. Name the one "
-                    "that holds the text with --text-field."
+                    f"that holds the text with {option('text_field')}."
                 ) from None
 
     def _group(

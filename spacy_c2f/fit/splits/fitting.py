@@ -11,7 +11,7 @@ import torch
 from ...data.hierarchy import LabelTree
 from ...data.scheme import LabelSpec
 from ...data.wording import count
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...model.encoder import Encoder
 from ...model.known_names import KnownNames
 from ...model.memory import LAST, Memory, Prototypes
@@ -204,8 +204,8 @@ class SplitsFit:
         covered = is_covered(parent, lineages, Counter(self.examples.labels), votes)
         if not covered:
             self.notes.append(
-                f"Few examples point to {parent}, so --exhaustive does not apply to it. If it "
-                f"should, list {parent} under `exhaustive` in the label file."
+                f"Few examples point to {parent}, so {option('exhaustive')} does not apply to it. "
+                f"If it should, list {parent} under `exhaustive` in the label file."
             )
         return covered
 
@@ -221,8 +221,9 @@ class SplitsFit:
             self.notes.append(f"No example of {unshown}: learned from the name alone.")
             if not (evidence.encoder_knows_types or evidence.has_memory):
                 self.notes.append(
-                    f"With this encoder, a name alone teaches little until there is text. Give "
-                    f"--texts with at least {MIN_MEMORY} mentions of {parent}, or add examples."
+                    "With this encoder, a name alone teaches little until there is text. Give "
+                    f"{option('texts')} with at least {MIN_MEMORY} mentions of {parent}, or add "
+                    "examples."
                 )
         if evidence.exhaustive and len(children) in shown:
             raise C2FError(
@@ -269,6 +270,6 @@ def _with_dropped(summary: Summary, dropped: Mapping[str, Sequence[str]]) -> Sum
         f"The earlier split of {parent} is replaced, so it no longer gives {', '.join(gone)}."
         for parent, gone in dropped.items()
     )
-    note += " To keep the earlier labels, refine the earlier pipeline with --add."
+    note += f" To keep the earlier labels, refine the earlier pipeline with {option('add')}."
     labels = sorted({label for gone in dropped.values() for label in gone})
     return Summary(summary.labels, [note, *summary.notes], tuple(labels))

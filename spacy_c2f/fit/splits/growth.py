@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...data.hierarchy import LabelTree
 from ...data.scheme import LabelScheme, LabelSpec
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...model.memory import ModelIdentity, Prototypes, join
 from ...model.split import Split
 from ...pipeline.refine import Refiner
@@ -95,9 +95,9 @@ class Growth:
         theirs = self.earlier.reader.fingerprint if self.earlier.reader else None
         if ours != theirs or self._refiner.fingerprints != {reader.encoder.fingerprint}:
             raise C2FError(
-                "The earlier examples were read with other models than this fit has, so --add "
-                "cannot use them. Leave out --encoder and --name-model, or pass all the examples "
-                "without --add."
+                "The earlier examples were read with other models than this fit has, so "
+                f"{option('add')} cannot use them. Leave out {option('encoder')} and "
+                f"{option('name_model')}, or pass all the examples without {option('add')}."
             )
 
     def surviving_splits(self, new: LabelTree, fingerprint: str) -> dict[str, Split]:
@@ -107,9 +107,9 @@ class Growth:
         lost = sorted(replaced & earlier.children.keys() - self._splits.keys())
         if lost and self._request.add:
             raise C2FError(
-                f"The split of {', '.join(lost)} was saved without its examples' vectors, so --add "
-                "cannot extend it. Pass all its examples once more, without --add. Later fits can "
-                "then add to it."
+                f"The split of {', '.join(lost)} was saved without its examples' vectors, so "
+                f"{option('add')} cannot extend it. Pass all its examples once more, without "
+                f"{option('add')}. Later fits can then add to it."
             )
         kept = {s.parent: s for s in self._refiner.splits if s.parent not in replaced}
         if stale := [p for p, split in kept.items() if split.fingerprint != fingerprint]:

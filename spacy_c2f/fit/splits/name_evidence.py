@@ -9,7 +9,7 @@ import torch
 
 from ...data.hierarchy import LabelTree
 from ...data.records import Entity, Record, checksum
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...model.known_names import Entry, KnownNames
 from ...model.memory import join
 from ...pipeline.refine import Refiner
@@ -39,8 +39,8 @@ class NameEvidence:
         if self._labels and not (self.labels or marked or data.scheme.labels or data.request.add):
             raise C2FError(
                 "The pipeline has these names' labels already, and a fit with no example would "
-                "replace them. Pass --add, or add the names with `python -m spacy_c2f names` or "
-                "spacy_c2f.add_names."
+                f"replace them. Pass {option('add')}, or add the names with `python -m spacy_c2f "
+                "names` or spacy_c2f.add_names."
             )
 
     @property

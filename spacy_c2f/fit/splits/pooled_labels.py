@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...data.hierarchy import LabelTree
 from ...data.wording import quote
+from ...errors import option
 from ...model.memory import NEIGHBOURS
 from ...model.split import Split
 from ...pipeline.refine import Refiner
@@ -34,7 +35,7 @@ def choose_pooled(
             notes.append(
                 f"The examples mark {shown} as {' and as '.join(sorted(disputed[name]))}, so "
                 f"{', '.join(sorted(varying))} are decided for each mention alone. To give a name "
-                "one label throughout a document, pass --one-label-per-name."
+                f"one label throughout a document, pass {option('one_label_per_name')}."
             )
     return dict(sorted(pooled.items()))
 

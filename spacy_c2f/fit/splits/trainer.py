@@ -7,7 +7,6 @@ from spacy.language import Language
 from spacy.training import Example
 
 from ...data.corpus import logger
-from ...errors import with_keywords
 from ...pipeline.component import attach
 from ...pipeline.refine import Refiner
 from ...training.privacy import note_strings
@@ -56,7 +55,7 @@ class SplitTrainer:
         self.pipe.adopt(*learned)
         forget_names(nlp, data.examples)
         for note in summary.notes:
-            logger.warning(with_keywords(note))
+            logger.warning(note)
 
     def backward(self, examples: Sequence[Example], dropout: float) -> float:
         return 0.0

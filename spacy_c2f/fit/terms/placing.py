@@ -7,7 +7,7 @@ from spacy.language import Language
 from ...data.hierarchy import LabelTree
 from ...data.labels import labels_of
 from ...data.scheme import LabelSpec
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...model.encoder import Encoder
 from ...model.published import ENGLISH_SENTENCES
 from ...model.terms.model import has_term_head
@@ -108,9 +108,9 @@ def refuse_without_term_head(specs: dict[str, LabelSpec], data: FitInput, miner:
             f"{remedy}. With this encoder, give it either `parents: []` or only its parents."
         )
     if data.request.overwrite_ents:
-        raise C2FError(f"--overwrite-ents is not possible with this encoder. {remedy}.")
+        raise C2FError(f"{option('overwrite_ents')} is not possible with this encoder. {remedy}.")
     if data.request.add and (again := sorted(specs.keys() & set(miner.labels))):
         raise C2FError(
-            f"--add cannot extend {', '.join(again)}, which has `parents: []`. Pass all of its "
-            "examples without --add. The pipeline's other labels stay."
+            f"{option('add')} cannot extend {', '.join(again)}, which has `parents: []`. Pass all "
+            f"of its examples without {option('add')}. The pipeline's other labels stay."
         )

@@ -14,7 +14,7 @@ from spacy.util import logger
 from ...data.docs import make_example
 from ...data.shots import draw_whole_records
 from ...data.wording import count
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...model.encoder import Encoder
 from ...model.memory import LAST, merge_prototypes
 from ...model.tagger import EntityTagger
@@ -56,13 +56,13 @@ def find_coarse(nlp: Language) -> CoarseRecognizer:
             raise C2FError(
                 f"'{pipe.name}' already gives fine labels, which a changed encoder would spoil. "
                 "Start from the pipeline as it was before, with the examples of all the labels, or "
-                "use --method fast."
+                f"use {option('method', 'fast')}."
             )
     if not (found := find_last(nlp, CoarseRecognizer, enabled=True)):
         raise C2FError(
             "The finetune method trains the encoder of c2f_coarse, and the pipeline has none. "
             "Give a trained coarse model or a Hugging Face checkpoint, such as "
-            "dslim/bert-base-NER, or use --method fast."
+            f"dslim/bert-base-NER, or use {option('method', 'fast')}."
         )
     return found
 
@@ -74,7 +74,8 @@ def prepare_finetuning(
     coarse, request = find_coarse(nlp), data.request
     if request.encoder:
         raise C2FError(
-            f"The finetune method trains the encoder of '{coarse.name}'. Leave out --encoder."
+            f"The finetune method trains the encoder of '{coarse.name}'. Leave out "
+            f"{option('encoder')}."
         )
     records = data.examples
     if request.shots is not None:
@@ -91,7 +92,7 @@ def prepare_finetuning(
     if unshown := [label for label in lineages if label not in {*marks, *tree.children}]:
         raise C2FError(
             f"There is no example of {', '.join(unshown)}, and the finetune method cannot learn "
-            "from a name. Add examples, or use --method fast."
+            f"from a name. Add examples, or use {option('method', 'fast')}."
         )
     # A root that has a lineage is a new label, not a coarse one.
     parents = {
@@ -164,7 +165,7 @@ def _unmarked_warnings(support: Support) -> list[str]:
             f"The examples leave {len(unmarked):,} of the {found:,} entities that the coarse model "
             f"finds unmarked, such as {shown}. The finetune method learns that unmarked text is no "
             "entity. Mark every entity, with its coarse label if it has no finer one, or use "
-            "--method fast."
+            f"{option('method', 'fast')}."
         )
     if partial := [record for record in support.records if not record.complete]:
         warnings.append(

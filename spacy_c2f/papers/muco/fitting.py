@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from ...data.records import Record
 from ...data.scheme import LabelSpec
 from ...data.wording import count
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...model.encoder import Encoder
 from ...model.finder import Finder, mining_finder
 from ...model.name_reader import NameReader
@@ -107,7 +107,9 @@ def fit_mined_classes(
     trainer = TokenTrainer(text.features.whiten(known), text.features.vectors, mining.seed)
     mined = mine_classes(trainer, text.minable(text.classes), mining, MAPPING)
     if not mined.shape[1]:
-        raise C2FError("No undefined class was found. Give more text, or a lower --pair-threshold.")
+        raise C2FError(
+            f"No undefined class was found. Give more text, or a lower {option('pair_threshold')}."
+        )
     tags = ["O", *(f"I-{label}" for label in text.base)]
     targets = joint_targets((text.classes + 1).clamp(min=0), len(tags), mined)
     trainer.run(Lesson(targets, known.float()), _JOINT, "Learning the classes")
@@ -168,6 +170,7 @@ def _notes(tokens: int, used: Counter[str], blocked: Counter[str]) -> list[str]:
     if tokens < _FEW_TOKENS:
         notes.append(
             f"The fit of {', '.join(sorted(used))} saw {count(tokens, 'token')}. A few thousand "
-            "sentences in --texts would give it more mentions, and more words that are none."
+            f"sentences in {option('texts')} would give it more mentions, and more words that are "
+            "none."
         )
     return notes

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 
 from ...data.docs import make_doc
 from ...data.records import Record
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...model.alignment import TokenVectors
 from ...model.encoder import Encoder
 from ...model.finder import token_features
@@ -40,7 +40,7 @@ class TaggedText:
 def first_tokens(nlp: Language, records: Iterable[Record], limit: int) -> list[Record]:
     """The first records, with the last one cut where they reach `limit` tokens."""
     if limit < 1:
-        raise C2FError(f"--max-tokens is {limit}. Give at least 1.")
+        raise C2FError(f"{option('max_tokens')} is {limit}. Give at least 1.")
     kept = []
     for record in records:
         doc = make_doc(nlp, record)

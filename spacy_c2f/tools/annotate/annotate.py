@@ -15,7 +15,7 @@ from spacy.util import logger
 
 from ...data.documents import Documents
 from ...data.wording import locate, quote
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...progress import progress_bar
 from ..output import check_output_file, staged_file, writing
 from .fingerprints import fingerprint_file, fingerprint_pipeline
@@ -93,7 +93,7 @@ def _check_options(
     pipeline: Path, input: Path, output: Path, rejected_file: Path, processes: int
 ) -> None:
     if processes < 1:
-        raise C2FError(f"--processes is {processes}. Give at least 1.")
+        raise C2FError(f"{option('processes')} is {processes}. Give at least 1.")
     if output.suffix.lower() not in (".jsonl", ".ndjson", ".parquet"):
         raise C2FError(
             f"Cannot tell what to write to {output}. End its name in .jsonl or .parquet."
@@ -120,7 +120,7 @@ def _survey(documents: Documents, entities_field: str) -> int:
         if entities_field in (columns or document.fields or ()):
             raise C2FError(
                 f"{place} already has a field {quote(entities_field)}. Name another for the "
-                "result with --entities-field."
+                f"result with {option('entities_field')}."
             )
     if not has_text:
         raise C2FError(first_fault or f"{documents.path} is empty. Give at least one text.")

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from ...errors import C2FError
+from ...errors import C2FError, option
 from .tagging import Answer, Chunk, PipelineSource
 
 try:
@@ -22,7 +22,7 @@ try:
 
     from .ray_worker import Attempts, Worker
 except ImportError:
-    raise C2FError('--ray needs Ray Data. Run: pip install "ray[data]"') from None
+    raise C2FError(f'{option("ray")} needs Ray Data. Run: pip install "ray[data]"') from None
 
 # About one chunk, so that Ray can hand the chunks out one by one.
 _BLOCK_BYTES = 2**17
@@ -94,7 +94,10 @@ def _connected(address: str, workers: int) -> Iterator[None]:
 
 
 def _join(address: str) -> None:
-    remedy = "Run on one of the cluster's machines with --ray auto, or give --ray local."
+    remedy = (
+        f"Run on one of the cluster's machines with {option('ray', 'auto')}, or give "
+        f"{option('ray', 'local')}."
+    )
     if "://" in address:
         raise C2FError(f"Ray Data does not work through the client address {address}. {remedy}")
     try:

@@ -15,7 +15,7 @@ from typing import Any
 import ray
 from spacy.language import Language
 
-from ...errors import C2FError
+from ...errors import C2FError, as_command, option
 from .tagging import PLAIN_TEXT, Answer, Chunk, PipelineSource, tag_chunk
 
 TRIES = 3
@@ -45,7 +45,8 @@ class Worker:
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         number = int(row["number"])
         try:
-            result = json.dumps(self._tag(number, json.loads(row["json"])))
+            with as_command(self._source.in_command):
+                result = json.dumps(self._tag(number, json.loads(row["json"])))
         except C2FError as error:
             # Raised here, the message would reach the user under pages of Ray's traceback.
             result = json.dumps(str(error))
@@ -85,7 +86,7 @@ class Worker:
             if deaths >= TRIES:
                 raise C2FError(
                     f"A worker on Ray died {deaths} times as it tried to {work}, perhaps for lack "
-                    "of memory. Run again, with fewer --processes, to go on."
+                    f"of memory. Run again, with fewer {option('processes')}, to go on."
                 )
             yield
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -17,7 +17,7 @@ from spacy.tokens import Doc, Span
 
 from ...data.docs import make_doc
 from ...data.records import Record
-from ...errors import C2FError
+from ...errors import C2FError, as_command, in_command, option
 from ...pipeline.loading import load, use_gpu
 from .fingerprints import fingerprint_pipeline
 
@@ -35,6 +35,8 @@ class PipelineSource:
     gpu_id: int
     fingerprint: str
     """Of the pipeline as the run found it. A worker may load it later, or on another machine."""
+    in_command: bool = field(default_factory=in_command)
+    """Whether a command started the run, so that a worker's messages name flags too."""
 
     def open(self) -> Language:
         use_gpu(self.gpu_id)
@@ -72,8 +74,9 @@ def tag_chunks(
             yield pending.popleft().result()
     except BrokenProcessPool:
         raise C2FError(
-            "A worker process died, perhaps for lack of memory. Run again, with fewer --processes, "
-            'to go on. In a script, call annotate under `if __name__ == "__main__":`.'
+            "A worker process died, perhaps for lack of memory. Run again, with fewer "
+            f"{option('processes')}, to go on. In a script, call annotate under "
+            '`if __name__ == "__main__":`.'
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
@@ -94,7 +97,8 @@ _open_once = cache(PipelineSource.open)
 
 
 def _tag_in_worker(source: PipelineSource, chunk: Chunk) -> list[Answer]:
-    return tag_chunk(_open_once(source), chunk)
+    with as_command(source.in_command):
+        return tag_chunk(_open_once(source), chunk)
 
 
 def tag_chunk(nlp: Language, chunk: Chunk) -> list[Answer]:

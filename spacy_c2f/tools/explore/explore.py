@@ -10,7 +10,7 @@ from spacy.tokens import Span
 
 from ...data.texts import TextSource, sample_texts
 from ...data.wording import suggest
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...model.clustering import cluster, cluster_means
 from ...model.memory import IN_CONTEXT, Prototypes, clustering_space, rows_by_label
 from ...model.types import Types
@@ -55,7 +55,9 @@ def explore(
         seed, encoding: As for `refine`.
     """
     if min(clusters, max_mentions) < 1:
-        raise C2FError("--clusters and --max-mentions must each be at least 1.")
+        raise C2FError(
+            f"{option('clusters')} and {option('max_mentions')} must each be at least 1."
+        )
     if report:
         check_output_file(report)
     parents = [parents] if isinstance(parents, str) else list(parents)

@@ -17,7 +17,7 @@ from ...data.formats.suggestion_rows import CHOSEN, RANDOM
 from ...data.name_forms import name_key
 from ...data.records import Record
 from ...data.texts import TextSource, sample_texts
-from ...errors import C2FError
+from ...errors import C2FError, option
 from ...fit.components import find_miner
 from ...pipeline.answers import Trace
 from ...pipeline.component import Component, find_all, find_last
@@ -67,7 +67,7 @@ def suggest(
         seed, encoding: As for `refine`.
     """
     if min(count, max_mentions) < 1:
-        raise C2FError("--count and --max-mentions must each be at least 1.")
+        raise C2FError(f"{option('count')} and {option('max_mentions')} must each be at least 1.")
     if output:
         check_sheet_path(Path(output))
     records = sample_texts(texts, max(max_mentions, count, 10_000), seed, encoding)

@@ -117,7 +117,7 @@ def test_bad_records_are_listed_and_none_is_lost(ruler, tmp_path):
     assert [bool(record["entities"]) for record in records] == [1, 0, 0, 0, 0, 1]
     assert records[1] == {"text": None, "id": 3, "entities": None}
     assert (done.records, done.rejected) == (9, 7)
-    causes = ["not JSON", "null", "no field", "no JSON object", "--encoding", "no luck", "half of"]
+    causes = ["not JSON", "null", "no field", "no JSON object", "encoding=", "no luck", "half of"]
     for number, (entry, cause) in enumerate(zip(listed, causes, strict=True), 2):
         assert entry["place"] == f"line {number}"
         assert cause in entry["fault"]
