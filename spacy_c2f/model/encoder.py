@@ -16,7 +16,7 @@ from .alignment import TokenVectors, pool_tokens
 from .folders import located
 from .hub import fingerprint_weights
 from .network_store import NetworkStore
-from .runtimes.choice import Runtime, check_choice, frozen_runtime, int8_obstacle
+from .runtimes.choice import Runtime, check_choice, frozen_runtime
 from .runtimes.frozen_cache import FrozenCache
 from .runtimes.host import limit_threads_after_fork
 from .runtimes.hugging_face import layer_stack, middle_layer, run_torch
@@ -47,9 +47,9 @@ class EncoderSettings:
 
 class SavedEncoder(NamedTuple):
     source: str | None
-    fingerprint: str | None
+    fingerprint: str
     about: bytes
-    weights: bytes | None
+    weights: bytes
 
 
 class Encoder(Model[Sequence[Span], list[TokenVectors]]):
@@ -108,8 +108,8 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         """Change the precision or the runtime. Raises if this machine cannot run the result."""
         settings = replace(self.settings, **changes)
         asks_int8 = changes.get("precision") == "int8" and self.is_loaded
-        if asks_int8 and (obstacle := int8_obstacle(self._held.weights())):
-            raise C2FError(f"{obstacle} Or choose another precision.")
+        if asks_int8 and (obstacle := self._held.weights().obstacle):
+            raise C2FError(f"int8 {obstacle} Or choose another precision.")
         self.settings, self._runtime = settings, None
 
     def dump(self) -> SavedEncoder | None:

@@ -30,7 +30,7 @@ class NetworkStore:
         return store
 
     @classmethod
-    def read(cls, about: bytes, weights: bytes | None) -> Self:
+    def read(cls, about: bytes, weights: bytes) -> Self:
         store = cls()
         stored = store._stored = StoredNetwork.read(about, weights)
         config, definition = stored.about["config"], stored.tokenizer_file("tokenizer.json")
@@ -44,7 +44,7 @@ class NetworkStore:
         return store
 
     def write(self) -> tuple[bytes, bytes]:
-        return (self._stored or StoredNetwork.read(self._shim.to_bytes())).write()
+        return (self._stored or StoredNetwork.from_shim(self._shim.to_bytes())).write()
 
     @property
     def width(self) -> int:

@@ -22,11 +22,15 @@ class StoredNetwork:
     """Read only. A tensor is in 16 bits if those hold it exactly."""
 
     @classmethod
-    def read(cls, about: bytes, weights: bytes | None = None) -> Self:
-        """Without `weights`, they are inside `about`, as spacy-transformers has them."""
+    def read(cls, about: bytes, weights: bytes) -> Self:
         parts: Any = srsly.msgpack_loads(about)
-        inside = parts.pop("state", None)
-        return cls(parts, _without_copying(weights or inside))
+        return cls(parts, _without_copying(weights))
+
+    @classmethod
+    def from_shim(cls, content: bytes) -> Self:
+        """spacy-transformers keeps the weights among the other parts."""
+        parts: Any = srsly.msgpack_loads(content)
+        return cls(parts, _without_copying(parts.pop("state")))
 
     def write(self) -> tuple[bytes, bytes]:
         narrow = {name: _narrowest(own) for name, own in self.weights.items()}

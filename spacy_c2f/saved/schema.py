@@ -2,18 +2,7 @@
 
 The names are written out here, so that renaming an attribute cannot change them. Pipelines that
 users have saved depend on each one. In a safetensors file, the tensors of the nth entry in the
-JSON file beside it start with "n.".
-
-In version 4, a model's folder was saved as its path, every example's name had a checksum, and there
-was no NOTICE.txt. terms.safetensors also listed the terms that were found in the unlabelled text.
-
-In version 3, head.json had no "touching".
-
-In version 2, the weights were inside encoder.msgpack, and encoder.json had no fingerprint. A split
-had no "marked", and there were none of the files in term_schema.py.
-
-In version 1, a mention vector had three parts, without NEIGHBOURS, and there were no files
-called pooled, names or taught.
+JSON file beside it start with "n.". migrations.py reads the older versions.
 """
 
 import json
@@ -29,7 +18,7 @@ from ..model.encoder import Encoder, SavedEncoder
 from ..model.finder import Finder
 from ..model.folders import located, saved_name
 from ..model.known_names import KnownNames
-from ..model.memory import NEIGHBOURS, Memory, ModelIdentity, Prototypes
+from ..model.memory import Memory, ModelIdentity, Prototypes
 from ..model.mixture import Mixture
 from ..model.split import Split
 from ..model.tagger import EntityTagger
@@ -60,7 +49,7 @@ def dump_encoder(encoder: Encoder) -> Files:
     return {
         "encoder.json": about,
         "encoder.msgpack": saved.about,
-        "encoder.safetensors": saved.weights or b"",
+        "encoder.safetensors": saved.weights,
     }
 
 
@@ -68,8 +57,8 @@ def restore_encoder(encoder: Encoder, files: Files) -> None:
     if "encoder.json" not in files:
         return encoder.restore(None)
     about = json.loads(files["encoder.json"])
-    parts = files.pop("encoder.msgpack"), files.pop("encoder.safetensors", None)
-    return encoder.restore(SavedEncoder(about["source"], about.get("fingerprint"), *parts))
+    parts = files.pop("encoder.msgpack"), files.pop("encoder.safetensors")
+    return encoder.restore(SavedEncoder(about["source"], about["fingerprint"], *parts))
 
 
 def dump_tagger(tagger: EntityTagger) -> Files:
@@ -87,7 +76,7 @@ def restore_tagger(tagger: EntityTagger, files: Files) -> None:
     restore_encoder(tagger.encoder, files)
     if tagger.encoder.is_loaded:
         about, head = unpack("head", files)
-        tagger.set_head(TagSet(*(about[key] for key in _HEAD_KEYS if key in about)), head)
+        tagger.set_head(TagSet(*(about[key] for key in _HEAD_KEYS)), head)
 
 
 def dump_parents(parents: Mapping[str, Sequence[str]]) -> Files:
@@ -117,11 +106,10 @@ def restore_memory(files: Files) -> Memory | None:
     if "memory.json" not in files:
         return None
     about, tensors = unpack("memory", files)
-    prototypes = {}
-    for index, label in enumerate(about["labels"]):
-        counts, vectors, readings = _take(tensors, index, _PROTOTYPES)
-        whole = torch.nn.functional.pad(vectors, (0, 0, 0, NEIGHBOURS + 1 - vectors.shape[1]))
-        prototypes[label] = Prototypes(counts, whole, readings)
+    prototypes = {
+        label: Prototypes(*_take(tensors, index, _PROTOTYPES))
+        for index, label in enumerate(about["labels"])
+    }
     return Memory(prototypes, about["fingerprint"], _restore_reader(about["reader"]))
 
 
@@ -168,7 +156,7 @@ def restore_splits(files: Files) -> list[Split] | None:
         settings = _with_type_model(settings, located)
         whitening = Whitening(*_take(tensors, index, _WHITENING))
         points, mixture = tensors[f"{index}.points"], Mixture(*_take(tensors, index, _MIXTURE))
-        fitted = whitening, points, mixture, dict(entry.get("marked", ()))
+        fitted = whitening, points, mixture, dict(entry["marked"])
         splits.append(Split(parent, tuple(children), fingerprint, settings, *fitted))
     return splits
 
@@ -248,7 +236,7 @@ def restore_finders(files: Files) -> list[Finder]:
         network = PrototypeNetwork(tensors[f"{index}.prototypes"].shape[1], whitening)
         for name, weights in _network_weights(network).items():
             weights.data = tensors[f"{index}.{name}"].clone()
-        finders.append(Finder(network, *(entry[key] for key in _FINDER_KEYS if key in entry)))
+        finders.append(Finder(network, *(entry[key] for key in _FINDER_KEYS)))
     return finders
 
 

@@ -11,6 +11,7 @@ from spacy.pipeline import TrainablePipe
 
 from ..errors import C2FError
 from ..model.runtimes.host import torch_defaults
+from .migrations import migrate
 from .schema import FORMAT_VERSION, Files
 
 MANIFEST = "manifest.json"
@@ -36,7 +37,8 @@ class StoredPipe(TrainablePipe):
             files: Any = srsly.msgpack_loads(bytes_data)
         except ValueError as error:
             raise self._damaged("the given bytes", "they cannot be unpacked") from error
-        self._restore(self._verified(files, "the given bytes"), exclude)
+        version, files = self._verified(files, "the given bytes")
+        self._restore(version, files, exclude)
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -49,12 +51,14 @@ class StoredPipe(TrainablePipe):
             (Path(path) / name).write_bytes(content)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        self._restore(self._verified(_read_files(Path(path)), str(path)), exclude)
+        version, files = self._verified(_read_files(Path(path)), str(path))
+        self._restore(version, files, exclude)
         return self
 
     @torch_defaults()
-    def _restore(self, files: Files, exclude: Iterable[str]) -> None:
+    def _restore(self, version: int, files: Files, exclude: Iterable[str]) -> None:
         """An excluded part stays as it is in this component."""
+        migrate(files, version)
         if parts := _parts(exclude):
             files = {name: own for name, own in files.items() if Path(name).stem not in parts}
             files |= {name: own for name, own in self.dump().items() if Path(name).stem in parts}
@@ -69,23 +73,24 @@ class StoredPipe(TrainablePipe):
         manifest = {"format_version": FORMAT_VERSION, "crc32": checksums}
         return {**files, MANIFEST: json.dumps(manifest, indent=2).encode()}
 
-    def _verified(self, files: Mapping[str, bytes], place: str) -> Files:
+    def _verified(self, files: Mapping[str, bytes], place: str) -> tuple[int, Files]:
+        """Their format version, and the files that the manifest lists."""
         try:
             manifest = json.loads(files[MANIFEST])
-            is_newer = manifest["format_version"] > FORMAT_VERSION
+            version = manifest["format_version"]
+            is_newer = version > FORMAT_VERSION
             checksums = {} if is_newer else dict(manifest["crc32"])
         except (KeyError, TypeError, ValueError) as error:
             raise self._damaged(place, f"{MANIFEST} is missing or unreadable") from error
         if is_newer:
             raise C2FError(
-                f"The component '{self.name}' in {place} has format version "
-                f"{manifest['format_version']}, and this spacy_c2f reads up to {FORMAT_VERSION}. "
-                "Upgrade spacy_c2f."
+                f"The component '{self.name}' in {place} has format version {version}, and this "
+                f"spacy_c2f reads up to {FORMAT_VERSION}. Upgrade spacy_c2f."
             )
         for name, checksum in checksums.items():
             if name not in files or not _matches(name, files[name], checksum):
                 raise self._damaged(place, f"{name} is missing or has changed")
-        return {name: files[name] for name in checksums}
+        return version, {name: files[name] for name in checksums}
 
     def _damaged(self, place: str, cause: str) -> C2FError:
         return C2FError(
