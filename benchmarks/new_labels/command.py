@@ -1,7 +1,6 @@
-"""Fits each task with the default options, and with an earlier release for comparison."""
+"""Fits each task with the default options, and with a few others."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -21,11 +20,9 @@ from ..harness import Figures, Results, digest, write_records
 from ..tables import markdown, publish, spread
 from .tasks import Task, read_tasks
 
-_ROOT = Path(__file__).parents[2]
-_RELEASE, _DEFAULT = "The release, `parents: []`", "No label file"
+_DEFAULT = "No label file"
 # Each row's entry in the label file, its options, and whether it has the examples.
 _ROWS: dict[str, tuple[dict[str, Any], dict[str, Any], bool]] = {
-    _RELEASE: ({"parents": []}, {}, True),
     _DEFAULT: ({}, {}, True),
     "`parents: []`": ({"parents": []}, {}, True),
     "No label file, `--overwrite-ents`": ({}, {"overwrite_ents": True}, True),
@@ -35,7 +32,6 @@ _ROWS: dict[str, tuple[dict[str, Any], dict[str, Any], bool]] = {
 
 def new_labels(
     data: Path,
-    release: Annotated[Path | None, Option(help="A checkout of an earlier release.")] = None,
     only: Annotated[list[str] | None, Option(help="Run only the row that starts so.")] = None,
     sets: int = 3,
     split: str = "test",
@@ -47,15 +43,11 @@ def new_labels(
     tasks = [list(read_tasks(data, split, number)) for number in range(1, sets + 1)]
     rows, details = [], ""
     for row in _ROWS:
-        checkout = release if row == _RELEASE else _ROOT
-        if checkout is None or (only and not row.startswith(tuple(only))):
+        if only and not row.startswith(tuple(only)):
             continue
         has_examples = _ROWS[row][2]
         cells = [
-            {
-                t.corpus: results.cell(f"{row}|{t.corpus}|{n}", _measure, t, row, checkout, runs)
-                for t in own
-            }
+            {t.corpus: results.cell(f"{row}|{t.corpus}|{n}", _measure, t, row, runs) for t in own}
             for n, own in enumerate(tasks if has_examples else tasks[:1], start=1)
         ]
         rows += [[row, *own] for own in _summarise(cells)]
@@ -96,7 +88,7 @@ def _details(cells: list[Figures]) -> str:
     return f"\n\n{markdown(header, rows)}\n\n{calibration}"
 
 
-def _measure(task: Task, row: str, checkout: Path, runs: Path) -> Figures:
+def _measure(task: Task, row: str, runs: Path) -> Figures:
     entry, options, with_examples = _ROWS[row]
     options = options | {"labels": {"labels": dict.fromkeys(task.labels, entry)}}
     job = {"model": task.model, "options": options, "with_examples": with_examples}
@@ -111,8 +103,7 @@ def _measure(task: Task, row: str, checkout: Path, runs: Path) -> Figures:
         unmarked = [replace(record, entities=()) for record in (*task.test, *task.empty)]
         write_records(unmarked, folder / "test.jsonl")
         command = [sys.executable, str(Path(__file__).with_name("fit_and_tag.py")), name]
-        environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
-        if subprocess.run(command, env=environment, stdout=sys.stderr, check=False).returncode:
+        if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
             raise C2FError(f"The fit of {task.corpus} failed. Its output is above.")
         result = json.loads((folder / "found.json").read_text())
     return score(task, result.pop("found")) | result

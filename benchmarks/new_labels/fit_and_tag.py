@@ -1,4 +1,4 @@
-"""One fit, in a process of its own. It runs in a checkout of any release.
+"""One fit, in a process of its own.
 
 Takes a folder with job.json, examples.jsonl, texts.jsonl and test.jsonl, and writes found.json.
 """
@@ -15,6 +15,7 @@ from spacy.tokens import Doc, DocBin
 import spacy_c2f
 from spacy_c2f.data.docs import make_doc
 from spacy_c2f.data.texts import sample_texts
+from spacy_c2f.model.terms.reader import TermReader
 
 
 def main(folder: Path) -> None:
@@ -47,10 +48,8 @@ def _tagged_upstream(nlp: Language, upstream: list[str], test: Path, cache: Path
 def _stages(nlp: Language, docs: list[Doc], gold: dict[str, list]) -> dict[str, list[int]]:
     """By label: its gold entities, those that are candidates, and those of them typed right."""
     miner: Any = dict(nlp.pipeline).get("c2f_miner")
-    if not getattr(miner, "terms", None):
+    if miner is None or not miner.terms:
         return {}
-    from spacy_c2f.model.terms.reader import TermReader  # an earlier release has none
-
     (finder,), docs = miner.terms, [doc for doc in docs if doc.text in gold]
     marks = {(i, start, end): k for i, d in enumerate(docs) for start, end, k in gold[d.text]}
     stages = {k: [list(marks.values()).count(k), 0, 0] for k in finder.columns}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -44,22 +43,16 @@ def frozen_runtime(
         return partial(run_torch, network(), precision)
     # Other families have not been shown to keep their accuracy in int8.
     is_bert = weights.config["model_type"] == "bert"
-    if precision == "fastest" and is_bert and not int8_obstacle(weights):
+    if precision == "fastest" and is_bert and not weights.obstacle:
         return PackedRuntime(weights, torch.int8)
     if precision == "int8":
-        if not (obstacle := int8_obstacle(weights)):
+        if not weights.obstacle:
             return PackedRuntime(weights, torch.int8)
-        logger.warning(f'{obstacle} The encoder runs with the precision "auto" instead.')
+        logger.warning(
+            f'int8 {weights.obstacle} The encoder runs with the precision "auto" instead.'
+        )
     dtype = compute_dtype(precision, weights.device)
     if not weights.obstacle and onednn.runs_here(dtype):
         return PackedRuntime(weights, dtype)
     own = with_rounded_matrices(network()) if dtype == torch.bfloat16 else network()
     return partial(run_torch, own, precision)
-
-
-def int8_obstacle(weights: BertWeights) -> str | None:
-    if weights.obstacle:
-        return f"int8 {weights.obstacle}"
-    if not (find_spec("onnxruntime") and find_spec("onnx")):
-        return "int8 needs ONNX Runtime, which `pip install onnx onnxruntime` adds."
-    return None

@@ -74,20 +74,18 @@ def test_matrices_rounded_once_give_what_autocast_gives():
 
 
 def test_int8_names_an_encoder_that_it_cannot_run():
-    assert "bert with relu" in choice.int8_obstacle(parts(network("bert", hidden_act="relu")))
-    assert "mpnet with gelu" in choice.int8_obstacle(parts(network("mpnet")))
+    assert "bert with relu" in parts(network("bert", hidden_act="relu")).obstacle
+    assert "mpnet with gelu" in parts(network("mpnet")).obstacle
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_the_default_is_int8_only_for_bert_and_where_it_can_run(family, monkeypatch, caplog):
+def test_the_default_is_int8_only_for_bert(family, caplog):
     def last(precision):
         return runtime(made, precision)(IDS, MASK)[1]
 
     made = network(family)
     assert not last("int8").equal(last("auto"))
     assert last("fastest").equal(last("int8" if family == "bert" else "auto"))
-    monkeypatch.setattr(choice, "find_spec", lambda name: None)
-    assert last("fastest").equal(last("auto"))
     assert not caplog.text
 
 
@@ -119,15 +117,15 @@ def test_an_encoder_of_its_own_takes_the_precision(ruled, own_models, tmp_path):
     assert toy.answers(quick, TEXTS) != toy.answers(load(tmp_path, precision="float32"), TEXTS)
 
 
-def test_a_pipeline_saved_with_int8_runs_without_the_extra(
+def test_a_pipeline_saved_with_int8_runs_where_int8_cannot(
     refined_folder, tmp_path, monkeypatch, caplog
 ):
     load(refined_folder, precision="int8").to_disk(tmp_path)
-    monkeypatch.setattr(choice, "find_spec", lambda name: None)
+    monkeypatch.setattr(BertWeights, "obstacle", "runs only on a CPU.")
     expected = toy.answers(load(refined_folder, precision="auto"), TEXTS)
     assert toy.answers(spacy.load(tmp_path), TEXTS) == expected
-    assert "pip install onnx onnxruntime" in caplog.text
-    with pytest.raises(C2FError, match="pip install onnx onnxruntime"):
+    assert "int8 runs only on a CPU" in caplog.text
+    with pytest.raises(C2FError, match="int8 runs only on a CPU"):
         load(refined_folder, precision="int8")
 
 
