@@ -1,12 +1,10 @@
 """Writing output so that a failed or killed command leaves the earlier output whole."""
 
-import ctypes
 import errno
 import glob
 import os
 import secrets
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,8 +14,6 @@ from filelock import FileLock
 from ..errors import C2FError
 from .foreign_files import carry_over
 
-_AT_FDCWD = -100
-_EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -51,8 +47,13 @@ def staged_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
             staged.rename(target)
             return
         carry_over(target, staged)
-        if not _exchange(staged, target):
-            _replace_in_two_steps(staged, target)
+        # No rename replaces a folder that has files. A kill between these two leaves the earlier
+        # output as a backup, which the next run puts back.
+        try:
+            target.rename(_backup(staged))
+            staged.rename(target)
+        finally:
+            _restore_backup(staged, target)
 
 
 def check_output_folder(path: str | os.PathLike[str]) -> None:
@@ -139,26 +140,6 @@ def _locked(staged: Path, wait: bool) -> Iterator[None]:
             staged.unlink(missing_ok=True)
         lock.release()
         Path(lock.lock_file).unlink(missing_ok=True)
-
-
-def _exchange(first: Path, second: Path) -> bool:
-    """Swap two folders in one step, and return whether the system could."""
-    if sys.platform not in ("linux", "darwin"):
-        return False
-    libc = ctypes.CDLL(None)
-    one, other = os.fsencode(first), os.fsencode(second)
-    if hasattr(libc, "renameat2"):
-        return libc.renameat2(_AT_FDCWD, one, _AT_FDCWD, other, _EXCHANGE) == 0
-    return hasattr(libc, "renamex_np") and libc.renamex_np(one, other, _EXCHANGE) == 0
-
-
-def _replace_in_two_steps(staged: Path, target: Path) -> None:
-    """A kill between the renames leaves the earlier output as a backup, for the next run."""
-    target.rename(_backup(staged))
-    try:
-        staged.rename(target)
-    finally:
-        _restore_backup(staged, target)
 
 
 def _restore_backup(staged: Path, target: Path) -> None:

@@ -1,6 +1,7 @@
 import errno
 import os
 import stat
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -35,10 +36,7 @@ def test_a_file_is_replaced_only_on_success(tmp_path):
     assert tree(tmp_path) == {"a.jsonl": "new"}
 
 
-@pytest.mark.parametrize("can_exchange", [True, False])
-def test_a_folder_is_replaced_whole_and_only_on_success(can_exchange, tmp_path, monkeypatch):
-    if not can_exchange:
-        monkeypatch.setattr(output, "_exchange", lambda first, second: False)
+def test_a_folder_is_replaced_whole_and_only_on_success(tmp_path):
     path = tmp_path / "out"
     save_pipeline(path, "old")
     before = tree(tmp_path)
@@ -50,6 +48,26 @@ def test_a_folder_is_replaced_whole_and_only_on_success(can_exchange, tmp_path, 
         save_pipeline(staged, "new")
     assert sorted(tree(path)) == ["config.cfg", "meta.json", "new", "new/model"]
     assert (path / "meta.json").read_text() == "new"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("renames", [1, 2])
+def test_an_interruption_after_either_rename_leaves_one_whole_folder(
+    renames, tmp_path, monkeypatch
+):
+    save_pipeline(path := tmp_path / "out", "old")
+    rename, done = Path.rename, []
+
+    def interrupted(source, target):
+        done.append(rename(source, target))
+        if len(done) == renames:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt), staged_folder(path) as staged:
+        save_pipeline(staged, "new")
+    mark = "old" if renames == 1 else "new"
+    assert sorted(tree(path)) == ["config.cfg", "meta.json", mark, f"{mark}/model"]
     assert list(tmp_path.iterdir()) == [path]
 
 
