@@ -29,7 +29,8 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy spacy_c2f benchmarks examples recipes
 
-# en_core_web_sm, without which its tests skip. conda-forge's build serves where micromamba exists.
+# en_core_web_sm, without which its tests skip, or fail under .ci/run. conda-forge's build serves
+# where micromamba exists.
 english: $(INSTALLED)
 	@if $(BIN)/python -m pip show --quiet en_core_web_sm 2>/dev/null; then :; \
 	elif command -v micromamba >/dev/null; then \

@@ -1,5 +1,6 @@
 """The few tests that download real models."""
 
+import os
 import re
 import subprocess
 import sys
@@ -32,7 +33,9 @@ def test_the_demo_runs_in_an_empty_folder(tmp_path):
 
 @pytest.fixture
 def english():
-    return pytest.importorskip("en_core_web_sm", reason="run `make english` to install it").load()
+    if not os.environ.get("C2F_REQUIRE_MODELS"):
+        pytest.importorskip("en_core_web_sm", reason="run `make english` to install it")
+    return spacy.load("en_core_web_sm")
 
 
 def test_en_core_web_sm_is_the_same_but_for_the_split_label(english, tmp_path):
