@@ -43,7 +43,7 @@ def names_command(
         )
         return
     remove_names(nlp, remove or [])
-    for note in add_names(nlp, add or [], encoding, skip_bad):
+    for note in add_names(nlp, add or [], encoding=encoding, skip_bad=skip_bad):
         typer.echo(note)
     save_changed(nlp, output)
     typer.echo(
