@@ -17,6 +17,7 @@ from spacy.language import Language
 
 from spacy_c2f import C2FError, annotate
 from spacy_c2f.data import limits
+from spacy_c2f.errors import as_command
 from spacy_c2f.tools.annotate import annotate as annotating
 from spacy_c2f.tools.annotate import journal, tagging
 from spacy_c2f.tools.annotate.fingerprints import fingerprint_pipeline
@@ -346,6 +347,15 @@ def test_a_worker_refuses_another_pipeline_than_the_run_began_with(ruler):
     relabel(ruler)
     with pytest.raises(C2FError, match="changed during the run, or differs between machines"):
         source.open()
+
+
+@pytest.mark.parametrize(("is_command", "spelling"), [(True, "--lang xyz"), (False, "`lang` xyz")])
+def test_a_worker_spells_options_as_its_parent_does(checkpoint, is_command, spelling):
+    name = str(checkpoint)
+    with as_command(is_command):
+        source = tagging.PipelineSource(name, "xyz", None, -1, fingerprint_pipeline(name))
+    with pytest.raises(C2FError, match=spelling):
+        tagging._tag_in_worker(source, ["Aldan Air"])
 
 
 def test_a_loaded_pipeline_is_refused_with_the_remedy(ruled):
