@@ -10,6 +10,7 @@ from spacy_c2f import C2FError, load
 from ..harness import score
 from ..tables import markdown, publish, spread
 from .peers import peers
+from .runtimes import runtimes
 from .scaling import scaling
 from .setting import Setting, precisions
 
@@ -25,7 +26,7 @@ def _accuracy(setting: Setting) -> str:
     return markdown(["", "Coarse F1", "Fine micro / macro F1"], rows)
 
 
-TABLES = {"peers": peers, "accuracy": _accuracy, "scaling": scaling}
+TABLES = {"peers": peers, "accuracy": _accuracy, "scaling": scaling, "runtimes": runtimes}
 
 
 def speed(

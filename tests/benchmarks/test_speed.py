@@ -52,3 +52,10 @@ def test_the_accuracy_table_has_each_precision(fewnerd, refined_folder, capsys):
     output = capsys.readouterr().out
     assert "| spacy_c2f, float32 | " in output
     assert "| spacy_c2f, int8 | " in output
+
+
+def test_the_runtimes_table_leaves_out_int8(fewnerd, refined_folder, capsys):
+    speed("runtimes", fewnerd, str(refined_folder), rounds=1, scale=0.1)
+    output = capsys.readouterr().out
+    assert "| float32 | " in output
+    assert "int8" not in output

@@ -1,7 +1,7 @@
 """A BERT-style stack of layers on oneDNN, which comes with torch, in float32 or bfloat16.
 
-Torch's own layers lay each matrix out anew in every pass, and in float32 they use a library that is
-slow on AMD processors.
+Torch's own layers lay each matrix out anew in every pass, and compute the padding too.
+`python -m benchmarks speed runtimes` measures the gain.
 """
 
 from collections.abc import Iterable

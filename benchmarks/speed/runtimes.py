@@ -1,0 +1,34 @@
+"""What the oneDNN path gains over Hugging Face's own forward pass."""
+
+import time
+from collections.abc import Sequence
+
+from spacy.language import Language
+
+from spacy_c2f import load
+
+from ..tables import markdown
+from .setting import Setting, precisions, ratios
+
+
+def runtimes(setting: Setting) -> str:
+    """In processor time, which other work on the machine disturbs least. Use one thread."""
+    rows, work = [], [(setting.sentences(100), 512), (setting.sentences(20), 1)]
+    for precision in (own for own in precisions() if own != "int8"):
+        plain = load(setting.pipeline, precision=precision, runtime="transformers")
+        ours = load(setting.pipeline, precision=precision, runtime="auto")
+        cells = []
+        for texts, batch in work:
+            _, *rounds = (
+                [_seconds(nlp, texts, batch) for nlp in (plain, ours)]
+                for _ in range(1 + setting.rounds)  # the first builds the kernels
+            )
+            cells.append(ratios([own[0] for own in rounds], [own[1] for own in rounds]))
+        rows.append([precision, *cells])
+    return markdown(["", "Sentences", "Single calls"], rows)
+
+
+def _seconds(nlp: Language, texts: Sequence[str], batch: int) -> float:
+    start = time.process_time()
+    list(nlp.pipe(texts, batch_size=batch))
+    return time.process_time() - start
