@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from .tools.evaluate.scoring import Evaluation as Evaluation
     from .tools.explain import explain as explain
     from .tools.explore.explore import explore as explore
+    from .tools.labels import merge_labels as merge_labels
+    from .tools.labels import remove_label as remove_label
+    from .tools.labels import rename_label as rename_label
+    from .tools.labels import withdraw_examples as withdraw_examples
     from .tools.mine import mine as mine
     from .tools.mine import name_mined as name_mined
     from .tools.names import add_names as add_names
@@ -39,6 +43,10 @@ _HOMES = {
     "name_mined": ".tools.mine",
     "add_names": ".tools.names",
     "remove_names": ".tools.names",
+    "merge_labels": ".tools.labels",
+    "remove_label": ".tools.labels",
+    "rename_label": ".tools.labels",
+    "withdraw_examples": ".tools.labels",
     "refine": ".fit.refine",
 }
 __all__ = ["C2FError", *_HOMES]

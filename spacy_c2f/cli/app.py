@@ -12,6 +12,7 @@ from .evaluate import evaluate_command
 from .explain import explain_command
 from .explore import explore_command
 from .init_config import init_config_command
+from .labels import labels_command
 from .mine import mine_command
 from .names import names_command
 from .refine import refine_command
@@ -30,6 +31,7 @@ app.command("explore")(explore_command)
 app.command("suggest")(suggest_command)
 app.command("explain")(explain_command)
 app.command("names")(names_command)
+app.command("labels")(labels_command)
 app.command("mine")(mine_command)
 app.command("annotate")(annotate_command)
 app.command("convert")(convert_command)

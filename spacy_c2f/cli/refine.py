@@ -73,7 +73,7 @@ def refine_command(
         check_examples_stay(nlp, held, output)
     typer.echo(f"\n{format_summary(summary)}")
     if request.add or not request.teaches:
-        save_changed(nlp, output)
+        save_changed(nlp, output, summary.dropped)
     else:
         dropped = [] if shown else dropped_labels(nlp, output)
         save_pipeline(nlp, output, is_demo=bool(shown))

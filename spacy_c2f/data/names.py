@@ -16,6 +16,10 @@ _SHORT_FORMS = {
 _LINKS = ("of", "to", "in", "on", "and")
 
 
+def label_words(label: str) -> list[str]:
+    return [word for word in _BOUNDARY.split(label) if word]
+
+
 def label_phrases(label: str, parent: str, is_word: Callable[[str], bool]) -> list[str]:
     """The names in a label: `org-carmaker/SteelMill` under `org` has "car maker" and "steel mill".
 
@@ -23,7 +27,7 @@ def label_phrases(label: str, parent: str, is_word: Callable[[str], bool]) -> li
     """
     phrases = []
     for part in label.removeprefix(f"{parent}-").split("/"):
-        words = [_SHORT_FORMS.get(word, word.lower()) for word in _BOUNDARY.split(part) if word]
+        words = [_SHORT_FORMS.get(word, word.lower()) for word in label_words(part)]
         phrases += " ".join(_pulled_apart(word, is_word) for word in words).split("/")
     return [phrase for phrase in phrases if phrase] or [label]
 

@@ -1,6 +1,6 @@
 """Adding c2f_refine and c2f_miner to a pipeline, and undoing that if a fit fails."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,10 +8,11 @@ from spacy.language import Language
 
 from ..model.encoder import Encoder
 from ..model.finder import Finder
-from ..pipeline.component import attach, find_all, find_last
+from ..pipeline.component import Component, attach, find_all, find_last
+from ..pipeline.kept_examples import META_KEY
 from ..pipeline.miner import Miner
 from ..pipeline.refine import Refiner
-from ..pipeline.roles import Recognizer
+from ..pipeline.roles import Follower, Recognizer
 
 
 def find_miner(nlp: Language) -> Miner | None:
@@ -55,24 +56,33 @@ def update_miner(miner: Miner, finders: Sequence[Finder], encoder: Encoder) -> N
         miner.model = encoder
 
 
+def remove_idle(nlp: Language, pipes: Iterable[Component]) -> None:
+    """Remove those that a correction has left with nothing to give."""
+    for pipe in pipes:
+        if isinstance(pipe, Miner):
+            pipe.adopt_terms([own for own in pipe.terms if own.labels], pipe.head)
+        if pipe.is_idle or (isinstance(pipe, Refiner) and not pipe.splits):
+            for borrower in (own for own in find_all(nlp, Follower) if own.lender is pipe):
+                borrower.model = pipe.model
+            nlp.remove_pipe(pipe.name)
+
+
 @contextmanager
 def changing(nlp: Language) -> Iterator[None]:
     """If the block raises, remove the components that it added, and restore the others."""
     attach(nlp)
     names, score_weights = set(nlp.component_names), nlp.config["training"]["score_weights"]
-    miner = find_miner(nlp)
-    state = miner and (miner.finders, miner.terms, miner.head, miner.search, miner.model)
-    upstream = miner and miner.cfg["upstream"]
-    keys = {refiner: refiner.cfg["spans_key"] for refiner in find_all(nlp, Refiner)}
+    states = {pipe: (dict(vars(pipe)), dict(pipe.cfg)) for pipe in find_all(nlp, Follower)}
+    kept = nlp.meta.get(META_KEY)
     try:
         yield
     except BaseException:
         for name in set(nlp.component_names) - names:
             nlp.remove_pipe(name)
         nlp.config["training"]["score_weights"] = score_weights
-        for refiner, key in keys.items():
-            refiner.configure("spans_key", key)
-        if miner and state:
-            miner.finders, miner.terms, miner.head, miner.search, miner.model = state
-            miner.configure("upstream", upstream)
+        for pipe, (state, settings) in states.items():
+            pipe.__dict__ = state
+            for key in (key for key in settings if settings[key] != pipe.cfg[key]):
+                pipe.configure(key, settings[key])
+        nlp.meta.update({META_KEY: kept} if kept else {})
         raise

@@ -1,20 +1,22 @@
 """Fitting fine labels."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import fields, replace
 from typing import Any, Concatenate, ParamSpec
 
 from spacy.language import Language
 
+from ..data.typos import question_typos
 from ..papers.muco.mining import Mining
 from ..papers.muco.new_labels import NewLabelSettings
 from ..pipeline.component import find_last
-from ..pipeline.kept_examples import kept_examples, store_examples
+from ..pipeline.kept_examples import drop_examples, kept_examples, store_examples
 from ..pipeline.refine import Refiner
-from ..training.request import Request
+from ..training.request import FitInput, Request
 from ..training.summary import Summary
 from .components import find_miner
+from .corrections import all_labels, correcting
 from .fast import fit_fast
 from .finetune import finetune
 from .metadata import describe_refined
@@ -31,21 +33,43 @@ def fulfil(nlp: Language, request: Request) -> Summary:
     # The zone takes the words of the user's texts out of the vocabulary again.
     with nlp.memory_zone():
         data = request.read(nlp)
+    is_keeping = request.keep_examples or (request.add and bool(kept_examples(nlp)))
     if request.method == "fast":
-        summary = fit_fast(nlp, data, settings)
+        summary = _fit_fast(nlp, data, settings)
         pipes = [find_last(nlp, Refiner), find_miner(nlp)]
     else:
         tuned, summary = finetune(nlp, data)
         pipes = [tuned]
     apply_settings(filter(None, pipes), request)
     refitted = {name for label, own in summary.labels.items() for name in (label, *own.parents)}
-    earlier = kept_examples(nlp) if request.add else []
-    keep = data.drawn_examples() if request.keep_examples or earlier else []
-    store_examples(nlp, [*earlier, *keep], refitted)
+    keep = data.drawn_examples() if is_keeping else []
+    if request.add:
+        drop_examples(nlp, keep)
+    store_examples(nlp, [*(kept_examples(nlp) if request.add else ()), *keep], refitted)
     forget_names(nlp, data.examples)
     describe_refined(nlp)
     urgent = bool(summary.dropped)
     return replace(summary, notes=summary.notes[:urgent] + data.notes + summary.notes[urgent:])
+
+
+def _fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summary:
+    """With `add`, the new marks correct the earlier ones, in whichever component those are."""
+    if not (data.request.add and is_fitted(nlp)):
+        _ask_about_typos(nlp, data)
+        return fit_fast(nlp, data, settings)
+    with correcting(nlp) as correction:
+        _ask_about_typos(nlp, data, correction.make_way(data))
+        summary = fit_fast(nlp, data, settings)
+        correction.follow(data.drawn_examples())
+        return correction.finish(summary, data.request.name_model)
+
+
+def _ask_about_typos(nlp: Language, data: FitInput, leaving: Collection[str] = ()) -> None:
+    """Adds to `data.notes`. The labels that are `leaving` may be the typos themselves."""
+    marked = [(mark.label, record.source) for record in data.examples for mark in record.entities]
+    marked += [(own.label, own.place) for own in data.names.names]
+    known = all_labels(nlp).difference(set(leaving) - {label for label, _ in marked})
+    data.notes.extend(question_typos(marked, data.scheme.labels, known, data.request.add))
 
 
 def _with_arguments_of(

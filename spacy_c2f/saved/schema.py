@@ -189,6 +189,7 @@ def dump_taught(taught: Taught | None) -> Files:
     about = {
         "labels": {
             label: {"parents": about.parents, "found_by": about.found_by, "share": about.share}
+            | ({"listed": True} if about.listed else {})
             for label, about in labels.items()
         },
         "reader": _dump_reader(taught.reader),
@@ -208,7 +209,8 @@ def restore_taught(files: Files) -> Taught | None:
     labels = {}
     for n, (label, own) in enumerate(about["labels"].items(), start=1):
         row = Prototypes(*_take(tensors, n, _PROTOTYPES)) if f"{n}.counts" in tensors else None
-        labels[label] = TaughtLabel(tuple(own["parents"]), own["found_by"], own["share"], row)
+        said = tuple(own["parents"]), own["found_by"], own["share"]
+        labels[label] = TaughtLabel(*said, row, own.get("listed", False))
     return Taught(
         list(map(Mark, *(about["marks"][key] for key in _MARK_KEYS))),
         Prototypes(*_take(tensors, 0, _PROTOTYPES)),

@@ -30,6 +30,13 @@ class TaughtLabel(NamedTuple):
     share: float | None
     described: Prototypes | None
     """The row for its name, if it had a description."""
+    listed: bool = False
+    """Whether a label file had it."""
+
+    @property
+    def stays(self) -> bool:
+        """Whether it outlives its examples. Pipelines before format version 5 have no `listed`."""
+        return bool(self.listed or self.found_by == "label file" or self.share or self.described)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,9 @@ def dump_terms(finders: Sequence[TermFinder], head: TermModel | None) -> Files:
         {
             "columns": finder.columns,
             "labels": {
-                label: named(("parents", "found_by"), *own) for label, own in finder.labels.items()
+                label: {"parents": own.parents, "found_by": own.found_by}
+                | ({"listed": True} if own.listed else {})
+                for label, own in finder.labels.items()
             },
             "weights": {key: own.tolist() for key, own in finder.scorer.weights.items()},
             "fingerprint": finder.fingerprint,
@@ -78,6 +80,9 @@ def _restore(entry: str, about: dict, tensors: Tensors) -> TermFinder:
     terms, rivals = Terms(*take("marks", _TERMS)), Terms(*take("rivals", _TERMS))
     marks = Marks(terms, targets, sampled, places, rivals, owners, shifts)
     names, own_keys, centre = take("lessons", _LESSONS)
-    labels = {k: NewLabel(tuple(v["parents"]), v["found_by"]) for k, v in about["labels"].items()}
+    labels = {
+        k: NewLabel(tuple(v["parents"]), v["found_by"], v.get("listed", False))
+        for k, v in about["labels"].items()
+    }
     lessons = Lessons(names, own_keys, marks, centre)
     return TermFinder(about["columns"], labels, scorer, lessons, about["fingerprint"])

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +34,9 @@ def dropped_labels(nlp: Language, output: Path) -> list[str]:
     return sorted(_labels(_meta(output).get("labels", {})) - _labels(nlp.pipe_labels))
 
 
-def save_changed(nlp: Language, output: Path) -> None:
-    """For a command that builds on a pipeline, and so is not meant to take any label away."""
-    if dropped := dropped_labels(nlp, output):
+def save_changed(nlp: Language, output: Path, corrected: Collection[str] = ()) -> None:
+    """For a command that builds on a pipeline, and takes away no labels but the `corrected`."""
+    if dropped := [label for label in dropped_labels(nlp, output) if label not in corrected]:
         raise C2FError(
             f"The pipeline in {output} has labels that the new one lacks: {', '.join(dropped)}. "
             f"It is left as it was. To build on it, give {output} as the model. Otherwise name "

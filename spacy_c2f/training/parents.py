@@ -85,7 +85,8 @@ def find_lineages(
     for label, counted in ballots.items():
         lineages[label] = Lineage(_elect(counted, pooled) if counted else (), "examples")
     _check_parents_exist(lineages, scheme, known)
-    if not lineages:
+    # A correction may leave an earlier fit with no label.
+    if not lineages and settled is None:
         listed = ", ".join(sorted(set(marked)))
         raise C2FError(
             "There is no fine label to learn: "

@@ -22,12 +22,11 @@ class Examples:
         self, support: Support, earlier: Taught | None, load_reader: Callable[[], MentionReader]
     ) -> None:
         self.support, self._earlier, self._load_reader = support, earlier, load_reader
-        self._given = [
-            _mark(support.records[index].text, *entity, sampled=sampled)
-            for (index, entity), sampled in zip(support.marks, support.is_sampled, strict=True)
-        ]
-        # A new mark corrects an earlier one at its place.
-        self._kept = apart_from(self._recognised(earlier), self._given) if earlier else []
+        self._given, self._kept = given_marks(support), []
+        if earlier:
+            # A new mark corrects an earlier one at its place.
+            marks = recognised(earlier, self._given, lambda: support.read(load_reader()))
+            self._kept = apart_from(marks, self._given)
         old = [earlier.marks[row] for row in self._kept] if earlier else []
         both = [*self._given, *old]
         self._order = sorted((r for r, mark in enumerate(both) if mark.label), key=both.__getitem__)
@@ -35,18 +34,6 @@ class Examples:
         self.labels = [mark.label for mark in self.marks]
         self.is_new = [row < len(self._given) for row in self._order]
         self._old = old
-
-    def _recognised(self, earlier: Taught) -> list[Mark]:
-        """The earlier marks. A bare name has no checksum, so it is recognised by its vector."""
-        marks, places = list(earlier.marks), {(mark.start, mark.end) for mark in self._given}
-        bare = [r for r, m in enumerate(marks) if m.sentence < 0 and (m.start, m.end) in places]
-        if bare:
-            old, new = earlier.vectors.take(bare), self.support.read(self._load_reader())
-            is_same = same_mentions(old.vectors.flatten(1), new.vectors.flatten(1))
-            for index, given in is_same.nonzero().tolist():
-                if marks[bare[index]][1:3] == self._given[given][1:3]:
-                    marks[bare[index]] = self._given[given]
-        return marks
 
     def source(self, row: int) -> str | None:
         """Where a mark that was given now came from."""
@@ -106,6 +93,28 @@ class Examples:
         ]
         unmarked = [self._unmarked] if "_unmarked" in vars(self) else self._earlier_unmarked()
         return merge_rows([(marks, self.vectors), *unmarked])
+
+
+def given_marks(support: Support) -> list[Mark]:
+    return [
+        _mark(support.records[index].text, *entity, sampled=sampled)
+        for (index, entity), sampled in zip(support.marks, support.is_sampled, strict=True)
+    ]
+
+
+def recognised(
+    earlier: Taught, given: Sequence[Mark], read: Callable[[], Prototypes]
+) -> list[Mark]:
+    """The earlier marks. A bare name gets its checksum back if a `given` mark has its vector."""
+    marks, places = list(earlier.marks), {(mark.start, mark.end) for mark in given}
+    bare = [r for r, m in enumerate(marks) if m.sentence < 0 and (m.start, m.end) in places]
+    if bare:
+        old, new = earlier.vectors.take(bare), read()
+        is_same = same_mentions(old.vectors.flatten(1), new.vectors.flatten(1))
+        for index, row in is_same.nonzero().tolist():
+            if (mark := marks[bare[index]])[1:3] == given[row][1:3]:
+                marks[bare[index]] = mark._replace(sentence=given[row].sentence)
+    return marks
 
 
 def apart_from(marks: Sequence[Mark], others: Iterable[Mark]) -> list[int]:

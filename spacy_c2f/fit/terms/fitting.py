@@ -14,6 +14,7 @@ from ...data.scheme import LabelSpec
 from ...data.wording import count, suggest
 from ...errors import C2FError
 from ...model.encoder import Encoder
+from ...model.name_reader import NameReader
 from ...model.terms.finder import NewLabel, TermFinder
 from ...model.terms.fitting import Lessons, fit_scorer
 from ...model.terms.model import TermModel, load_term_model
@@ -39,6 +40,19 @@ class LearnedTerms(NamedTuple):
     """The earlier ones that are still needed, then the new one."""
     head: TermModel
     summary: Summary
+
+
+def read_label_names(
+    specs: Mapping[str, LabelSpec], reader: NameReader
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The `names` and `own_keys` of Lessons."""
+    texts, mixing = name_texts("", specs, reader, framed=False)
+    phrases = (label_phrases(label, "", reader.is_word)[0] for label in specs)
+    keys = [
+        [term_key(own + end) for own in (phrase, phrase.rpartition(" ")[2]) for end in ("", "s")]
+        for phrase in phrases
+    ]
+    return normalize(mixing @ reader.read_names(texts), dim=1), torch.tensor(keys)
 
 
 class TermsFit:
@@ -73,7 +87,8 @@ class TermsFit:
             ranking = [self._phrases(label, named) for label in labels], self._names
             lessons = text.read(data.texts, lessons, ranking, search, request.max_tokens)
         scorer, is_right = fit_scorer(lessons, self._prior)
-        placed = {label: self._place(label, text) for label in labels}
+        listed = {*data.scheme.labels, *(k for k, own in self._earlier.items() if own.listed)}
+        placed = {k: self._place(k, text)._replace(listed=k in listed) for k in labels}
         finder = TermFinder(labels, placed, scorer, lessons, self._reader.encoder.fingerprint)
         earlier = (
             replace(own, labels={k: v for k, v in own.labels.items() if k not in labels})
@@ -86,19 +101,14 @@ class TermsFit:
 
     def _lessons(self, records: Sequence[Record]) -> Lessons:
         labels, use_names = self._labels, self._data.request.use_names
-        texts, mixing = name_texts("", self._specs, self._names, framed=False)
+        names, own_keys = read_label_names(self._specs, self._names)
         # An earlier description is there only as its vector.
         is_read = [
             use_names and (k not in self._earlier or bool(v.description))
             for k, v in self._specs.items()
         ]
-        names = (
-            normalize(mixing @ self._names.read_names(texts), dim=1)
-            * torch.tensor(is_read)[:, None]
-        )
-        own_keys = torch.tensor(
-            [self._own_keys(label) if use_names else [-1] * 4 for label in labels]
-        )
+        names = names * torch.tensor(is_read)[:, None]
+        own_keys = own_keys if use_names else torch.full_like(own_keys, -1)
         marks = read_marks(self._miner.nlp, self._reader, records, self._columns)
         lessons = Lessons(names, own_keys, marks, self._prior.centre)
         for finder in reversed(self._miner.terms if self._data.request.add else ()):
@@ -107,12 +117,6 @@ class TermsFit:
                 before = finder.lessons.for_labels(columns, len(labels))
                 lessons = replace(before.then(lessons), centre=before.centre)
         return lessons
-
-    def _own_keys(self, label: str) -> list[int]:
-        phrase = label_phrases(label, "", self._names.is_word)[0]
-        return [
-            term_key(own + end) for own in (phrase, phrase.rpartition(" ")[2]) for end in ("", "s")
-        ]
 
     def _phrases(self, label: str, named: Sequence[Record]) -> list[str]:
         marks = ((r.text, e) for r in (*self._support.records, *named) for e in r.entities)
@@ -162,7 +166,11 @@ class TermsFit:
                     )
 
     def _check_evidence(self, lessons: Lessons) -> None:
-        shown = set(lessons.marks.targets.tolist())
+        # An earlier label that has lost its examples is dealt with after the fit.
+        shown = {
+            *lessons.marks.targets.tolist(),
+            *(i for i, k in enumerate(self._labels) if k in self._earlier),
+        }
         if bare := [
             k for i, k in enumerate(self._labels) if i not in shown and not lessons.names[i].any()
         ]:
@@ -184,7 +192,7 @@ class TermsFit:
             Counter(k for _, k in search.names),
             {r.entities[0].label for r in named},
         )
-        for column, (label, (parents, found_by)) in enumerate(finder.labels.items()):
+        for column, (label, (parents, found_by, _)) in enumerate(finder.labels.items()):
             own = (marks.targets == column) & (label not in from_names)
             used, right = int(own.sum()), int(is_right[own].sum())
             lost = max(given[column] - used, 0)

@@ -24,6 +24,13 @@ class NewLabel(NamedTuple):
     parents: tuple[str, ...]
     """The labels of the entities that it may take over. It is also given outside them."""
     found_by: str
+    listed: bool = False
+    """Whether a label file had it."""
+
+    @property
+    def stays(self) -> bool:
+        """Whether it outlives its examples. Pipelines before format version 5 have no `listed`."""
+        return self.listed or self.found_by == "label file"
 
 
 @dataclass(frozen=True, eq=False)

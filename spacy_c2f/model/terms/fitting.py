@@ -53,8 +53,9 @@ class Marks:
 
     def then(self, later: Self) -> Self:
         """A later mark replaces an earlier one in the same place."""
-        is_again = (self.places < 0) & same_mentions(self.terms.words, later.terms.words).any(dim=1)
-        kept = self.take(~(torch.isin(self.places, later.places) | is_again))
+        is_alike = same_mentions(self.terms.words, later.terms.words).any(dim=1)
+        is_again = torch.where(self.places < 0, is_alike, torch.isin(self.places, later.places))
+        kept = self.take(~is_again)
         return type(self)(
             Terms.join([kept.terms, later.terms]),
             torch.cat([kept.targets, later.targets]),

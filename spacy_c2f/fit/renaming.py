@@ -1,0 +1,82 @@
+"""Changes a label wherever a pipeline stores it, with no refit."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from spacy.language import Language
+
+from ..model.known_names import KnownNames
+from ..model.tags import TagSet
+from ..pipeline.component import find_all
+from ..pipeline.fine import FineRecognizer
+from ..pipeline.kept_examples import relabel_examples
+from ..pipeline.miner import Miner
+from ..pipeline.name_search import NameSearch
+from ..pipeline.refine import Refiner
+from .splits.examples import take_rows
+
+Moves = Mapping[str, str]
+"""From a label to the one that takes its place, or to "" if none does."""
+
+
+def move_evidence(nlp: Language, moves: Moves) -> None:
+    """Relabel or drop known names, kept examples and the marks of splits."""
+
+    def moved(names: KnownNames) -> KnownNames:
+        return KnownNames((name, to) for name, own in names if (to := moves.get(own, own)))
+
+    relabel_examples(nlp, moves)
+    for miner in find_all(nlp, Miner):
+        miner.search = NameSearch(moved(miner.search.names))
+    for refiner in find_all(nlp, Refiner):
+        refiner.names = moved(refiner.names)
+        if taught := refiner.taught:
+            rows = list(taught.marks), taught.vectors
+            marks, vectors = take_rows(rows, lambda m: moves.get(m.label or m.found) != "")
+            marks = [
+                m._replace(label=moves.get(m.label, m.label), found=moves.get(m.found, m.found))
+                for m in marks
+            ]
+            parent = taught.options.parent or ""
+            options = taught.options._replace(parent=moves.get(parent, parent) or None)
+            refiner.taught = replace(taught, marks=marks, vectors=vectors, options=options)
+
+
+def rename(nlp: Language, old: str, new: str) -> None:
+    """`new` must be no label of the pipeline."""
+
+    def one(label: str) -> str:
+        return new if label == old else label
+
+    def each(labels: Iterable[str]) -> tuple[str, ...]:
+        return tuple(map(one, labels))
+
+    def with_parents(labels: Mapping) -> dict:
+        return {one(k): own._replace(parents=each(own.parents)) for k, own in labels.items()}
+
+    move_evidence(nlp, {old: new})
+    for refiner in find_all(nlp, Refiner):
+        memory, taught = refiner.memory, refiner.taught
+        refiner.adopt(
+            [replace(s, parent=one(s.parent), children=each(s.children)) for s in refiner.splits],
+            memory
+            and replace(memory, prototypes={one(k): v for k, v in memory.prototypes.items()}),
+            refiner.model,
+            {one(parent): each(own) for parent, own in refiner.pooled.items()},
+            refiner.names,
+            taught and replace(taught, labels=with_parents(taught.labels)),
+        )
+    for miner in find_all(nlp, Miner):
+        miner.terms = [
+            replace(own, columns=list(each(own.columns)), labels=with_parents(own.labels))
+            for own in miner.terms
+        ]
+        miner.adopt(
+            [replace(own, gives={k: one(v) for k, v in own.gives.items()}) for own in miner.finders]
+        )
+    for tuned in find_all(nlp, FineRecognizer):
+        tags = tuned.model.tags
+        labelled = zip(tags.tags, tags.tag_labels, strict=True)
+        renamed = [tag.removesuffix(own) + one(own) for tag, own in labelled]
+        tuned.model.tags = TagSet(renamed, tags.strict, tags.touching)
+        tuned.adopt(tuned.model, {one(k): each(own) for k, own in tuned.parents.items()})
