@@ -15,6 +15,7 @@ from .new_labels.command import new_labels
 from .pipelines import pipelines
 from .readers import readers
 from .speed.command import speed
+from .speed.fits import fit_speed
 from .speed.news import news_speed
 from .unpack import unpack
 
@@ -33,6 +34,7 @@ for command in (
     readers,
     speed,
     news_speed,
+    fit_speed,
 ):
     app.command()(command)
 

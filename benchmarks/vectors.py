@@ -50,7 +50,7 @@ def keeping_vectors(folder: Path) -> Iterator[None]:
     def cached(
         encoder: Encoder, passages: Sequence[Span], dropout: float | None = None
     ) -> list[TokenVectors]:
-        if encoder._trained is not None or encoder._network.device.type != "cpu":
+        if encoder._trained is not None or encoder.network.device.type != "cpu":
             return encode(encoder, passages, dropout)
         name = f"{encoder.fingerprint}-{encoder.settings.precision}"
         shelf = shelves[name] = shelves.get(name) or _Shelf(folder / name)

@@ -8,7 +8,6 @@ import torch
 
 from spacy_c2f import add_names, explain, refine
 from spacy_c2f.data.records import Entity, Record
-from spacy_c2f.fit.splits import settings
 from spacy_c2f.model import type_model
 from spacy_c2f.model.encoder import Encoder, EncoderSettings
 from spacy_c2f.model.memory import LAST, same_mentions
@@ -170,12 +169,7 @@ def test_the_text_is_read_only_until_each_parent_has_enough_mentions(monkeypatch
     assert len(tagged) < 600
 
 
-def test_checked_rows_that_fit_no_label_leave_a_label_more_room(monkeypatch):
-    def score():
-        refine(nlp := ruled(ORG=[*others, "Ryanair", "Finnair"]), examples)
-        about = explain(nlp, nlp("Finnair opened a route.").ents[0])
-        return about.runners_up.get("airline", about.score)
-
+def test_checked_rows_that_fit_no_label_leave_a_label_its_mentions():
     others = ["Boeing", "Airbus", "Heathrow", "Maersk", "Amtrak", "Nokia", "Embraer", "Expedia"]
     airlines = zip(AIRLINE, ["Ryanair", "Qantas", "KLM"], strict=True)
     examples = [mark(frame, name, "airline") for frame, name in airlines]
@@ -183,6 +177,7 @@ def test_checked_rows_that_fit_no_label_leave_a_label_more_room(monkeypatch):
         text, marks = mark(frame, name, "ORG")
         entities = (Entity(*marks["entities"][0]),)
         examples.append(Record(text, entities, complete=False, sampled=entities))
-    protected = score()
-    monkeypatch.setattr(settings, "_WITH_SAMPLED_ROWS", settings.FastSettings())
-    assert protected > 1.1 * score()
+    refine(nlp := ruled(ORG=[*others, "Ryanair", "Finnair"]), examples)
+    assert labels(nlp, "Finnair hired more pilots.") == ["airline"]
+    about = explain(nlp, nlp("Finnair opened a route.").ents[0])
+    assert about.runners_up.get("airline", about.score) > 1 / 3

@@ -22,9 +22,9 @@ def needed_operations(nlp: Language, texts: Sequence[str]) -> int:
     """In the encoder's weight matrices, for the texts' own wordpieces. Padding counts as waste."""
     coarse: Any = nlp.get_pipe("c2f_coarse")
     encoder = coarse.encoder
-    modules = (m for layer in layer_stack(encoder._network) or [] for m in layer.modules())
+    modules = (m for layer in layer_stack(encoder.network) or [] for m in layer.modules())
     weights = sum(m.weight.numel() for m in modules if isinstance(m, torch.nn.Linear))
-    return 2 * weights * sum(len(encoder._wordpiecer.split_text(text)[0]) for text in texts)
+    return 2 * weights * sum(len(encoder.wordpiecer.split_text(text)[0]) for text in texts)
 
 
 def peak_operations(precision: str) -> float:

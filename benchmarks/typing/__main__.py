@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
@@ -13,10 +14,13 @@ from spacy_c2f.model.name_reader import NameReader
 
 from ..harness import Figures, Results
 from ..tables import markdown, publish, spread
-from .baselines import NLI_MODEL, Centres, Regression, zero_shot
+from .baselines import NLI_MODEL, Centres, Regression, read_three_ways, zero_shot
 from .corpora import NAMES, read_corpus
+from .curve import ALL_MARKS, COUNTS, measure_curve
+from .newsroom import Newsroom
+from .plain import measure_plain
 from .product import Product, gold_pipeline, spacy_pipeline
-from .tasks import SHOTS, Task, make_task, seeds_of
+from .tasks import PARTIAL, SHOTS, Task, make_task, seeds_of
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 Data = Annotated[Path, Argument(help="The folder that holds each corpus's folder.")]
@@ -56,15 +60,17 @@ def gold(
 @app.command()
 def news(
     data: Data,
-    name: Name = "spacy_c2f",
     pipeline: str = "en_core_web_sm",
+    encoder: Annotated[str | None, Option(help="As for refine.")] = None,
     sets: int = 3,
     split: str = "test",
     runs: Path = _RUNS,
 ) -> None:
-    """`refine` with its default options on DWIE, after a spaCy pipeline."""
+    """`refine` with its default options on DWIE, after a spaCy pipeline or a checkpoint."""
     results, corpus = Results(runs / split), read_corpus(data, "dwie", split)
-    product, labels = Product(spacy_pipeline(pipeline), corpus), sorted(corpus.parents)
+    product = Product(spacy_pipeline(pipeline), corpus, encoder=encoder)
+    name = f"`{pipeline}`" + (f", `--encoder {encoder}`" if encoder else "")
+    labels = sorted(corpus.parents)
     for with_text, text in _TEXT.items():
         for seed in range(sets):
             task = Task(labels, corpus.examples(labels, 5, seed), exhaustive=False)
@@ -78,8 +84,6 @@ def newsroom(
     data: Data, sets: int = 3, split: str = "test", runs: Path = _RUNS, page: Page = None
 ) -> None:
     """On DWIE after en_core_web_sm, what names and checked suggestions add to a first fit."""
-    from .newsroom import Newsroom  # an earlier release has no known names
-
     results, corpus = Results(runs / f"newsroom-{split}"), read_corpus(data, "dwie", split)
     product, labels = Product(spacy_pipeline("en_core_web_sm"), corpus), sorted(corpus.parents)
     tasks = [Task(labels, corpus.examples(labels, 5, seed), False) for seed in range(sets)]
@@ -109,7 +113,10 @@ def baselines(
     type_model = NameReader("types-en-v1")
     for title in corpora.split(","):
         corpus = read_corpus(data, title, split)
-        centres, regression = Centres(corpus, type_model), Regression(corpus, reader)
+        centres, regression = (
+            Centres(corpus, type_model),
+            Regression(corpus, partial(read_three_ways, reader)),
+        )
         for kind in SHOTS:
             for seed in seeds_of(kind, sets):
                 key = f"One centre a label|{kind}|{title}|{seed}"
@@ -125,22 +132,41 @@ def baselines(
 
 
 @app.command()
-def ablate(data: Data, corpora: str = _ALL, sets: int = 1, runs: Path = _RUNS) -> None:
-    """On the dev data, the fit with one of its parts switched off at a time."""
-    from .ablation import measure_ablations  # an earlier release has other parts
+def curve(
+    data: Data, corpora: str = _ALL, split: str = "test", runs: Path = _RUNS, page: Page = None
+) -> None:
+    """Accuracy from 0 examples a label to 200, with gold spans and parents."""
+    results, titles = Results(runs / f"curve-{split}"), corpora.split(",")
+    for title in titles:
+        measure_curve(read_corpus(data, title, split), title, results)
+    cells = json.loads((runs / f"curve-{split}" / "results.json").read_text())
 
-    results = Results(runs / "ablation")
-    for title in corpora.split(","):
-        measure_ablations(read_corpus(data, title, "dev"), title, sets, results)
+    def mean(name: str, count: object) -> str:
+        own = [cells[key] for title in titles if (key := f"{name}|{count}|{title}") in cells]
+        return _mean([[figures] for figures in own], "accuracy", "macro")
+
+    names = ["spacy_c2f", "Linear head"]
+    rows = [[str(count), *(mean(name, count) for name in names)] for count in (*COUNTS, ALL_MARKS)]
+    publish(f"curve-{split}", markdown(["Examples a label", *names], rows), page)
 
 
 @app.command()
-def tables(
-    split: Annotated[str, Option(help="test, dev or ablation.")] = "test",
-    runs: Path = _RUNS,
-    page: Page = None,
-) -> None:
-    """Print what has been measured."""
+def plain(data: Data, page: Page = None) -> None:
+    """`refine` with its default options, on the plain sentences in DATA/plain."""
+    right = measure_plain(data / "plain")
+    row = [f"{100 * share:.0f}" for share in right.values()]
+    publish("plain", markdown([check.capitalize() for check in right], [row]), page)
+
+
+def _mean(by_corpus: list[list[Figures]], *keys: str) -> str:
+    if not by_corpus:
+        return ""
+    return spread([{k: fmean(fmean(f[k] for f in own) for own in by_corpus) for k in keys}], *keys)
+
+
+@app.command()
+def tables(split: str = "test", runs: Path = _RUNS, page: Page = None) -> None:
+    """Print what `gold`, `baselines` and `news` have measured."""
     cells: dict[tuple[str, str], dict[str, list[Figures]]] = defaultdict(lambda: defaultdict(list))
     for key, figures in json.loads((runs / split / "results.json").read_text()).items():
         name, kind, corpus, _ = key.split("|")
@@ -148,23 +174,20 @@ def tables(
 
     def mean(name: str, kind: str, corpora: tuple[str, ...] = NAMES) -> str:
         own = [cells[name, kind][c] for c in corpora if c in cells[name, kind]]
-        keys = ["macro"] if kind == "Open" else ["accuracy", "macro"]
-        means = {key: fmean(fmean(f[key] for f in runs) for runs in own) for key in keys if own}
-        return spread([means], *keys) if own else ""
+        return _mean(own, *(("macro", "outsiders") if kind in PARTIAL else ("accuracy", "macro")))
 
     def named(*kinds: str) -> list[str]:
         return list(dict.fromkeys(n for (n, kind), own in cells.items() if kind in kinds and own))
 
     rows = [[name, *(mean(name, kind) for kind in SHOTS)] for name in named(*SHOTS)]
     publish(f"typing-{split}", markdown(["", *SHOTS], rows), page)
-    if split != "ablation":
-        rows = [[n, *(mean(n, "5 shots", (c,)) for c in NAMES)] for n in named("5 shots")]
-        publish(f"corpora-{split}", markdown(["5 shots", *NAMES], rows), page)
-        news = {name: cells[name, "News"]["dwie"] for name in named("News")}
-        keys = ("accuracy", "macro", "calibration")
-        rows = [[name, *(spread(own, key) for key in keys)] for name, own in news.items()]
-        header = ["", "Accuracy", "Macro F1", "Calibration error, %"]
-        publish(f"news-{split}", markdown(header, rows), page)
+    rows = [[n, *(mean(n, "5 shots", (c,)) for c in NAMES)] for n in named("5 shots")]
+    publish(f"corpora-{split}", markdown(["5 shots", *NAMES], rows), page)
+    news = {name: cells[name, "News"]["dwie"] for name in named("News")}
+    keys = ("accuracy", "macro", "calibration")
+    rows = [[name, *(spread(own, key) for key in keys)] for name, own in news.items()]
+    header = ["", "Accuracy", "Macro F1", "Calibration error, %"]
+    publish(f"news-{split}", markdown(header, rows), page)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What a user might do instead: one centre a label, logistic regression, or zero-shot NLI."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -24,26 +24,31 @@ from .tasks import Answer, Task, score_answers
 NLI_MODEL, _NLI_REVISION = "facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
 
 
-def _mentions(records: Sequence[Record]) -> list[Span]:
+def marked_spans(records: Sequence[Record]) -> list[Span]:
     nlp = spacy.blank("en")
     docs = ((make_doc(nlp, record), record.entities) for record in records)
     return [span for doc, marks in docs for mark in marks if (span := doc.char_span(*mark))]
 
 
-class Regression:
-    """One classifier for each parent, on the mention alone, in its sentence, and the sentence."""
+Read = Callable[[Sequence[Record]], tuple[np.ndarray, np.ndarray]]
+"""Gives the vectors and the labels of the records' marks."""
 
-    def __init__(self, corpus: Corpus, reader: NameReader) -> None:
-        self._corpus, self._reader = corpus, reader
+
+def read_three_ways(reader: NameReader, records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray]:
+    """The mention alone, the mention in its sentence, and the sentence."""
+    spans = marked_spans(records)
+    return reader.read_mentions(spans).flatten(1).numpy(), np.array([s.label_ for s in spans])
+
+
+class Regression:
+    """One classifier for each parent."""
+
+    def __init__(self, corpus: Corpus, read: Read) -> None:
+        self._corpus, self._read = corpus, read
 
     @cached_property
     def _test(self) -> tuple[np.ndarray, np.ndarray]:
         return self._read(self._corpus.test)
-
-    def _read(self, records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray]:
-        spans = _mentions(records)
-        vectors = self._reader.read_mentions(spans).flatten(1).numpy()
-        return vectors, np.array([span.label_ for span in spans])
 
     def measure(self, task: Task) -> Figures:
         (vectors, labels), (test, marked) = self._read(task.examples), self._test
@@ -53,7 +58,7 @@ class Regression:
             shown, asked = np.isin(labels, children), np.isin(marked, children)
             given, scores = np.full(asked.sum(), children[0]), np.ones(asked.sum())
             if len(set(labels[shown])) > 1 and asked.any():
-                model = LogisticRegression(C=10).fit(vectors[shown], labels[shown])
+                model = LogisticRegression(C=10, max_iter=1000).fit(vectors[shown], labels[shown])
                 given, scores = model.predict(test[asked]), model.predict_proba(test[asked]).max(1)
             answers += map(Answer, marked[asked], given, scores)
         return score_answers(answers, self._corpus, task)
@@ -70,7 +75,7 @@ class Centres:
         return self._read(self._corpus.test)
 
     def _read(self, records: Sequence[Record]) -> tuple[torch.Tensor, list[str]]:
-        spans = _mentions(records)
+        spans = marked_spans(records)
         return self._reader.read_mentions(spans)[:, IN_CONTEXT], [span.label_ for span in spans]
 
     def measure(self, task: Task) -> Figures:
@@ -91,7 +96,7 @@ class Centres:
 
 
 def sample_of(corpus: Corpus, size: int) -> list[Span]:
-    spans = [span for span in _mentions(corpus.test) if span.label_ in corpus.parents]
+    spans = [span for span in marked_spans(corpus.test) if span.label_ in corpus.parents]
     return random.Random(0).sample(spans, min(size, len(spans)))
 
 

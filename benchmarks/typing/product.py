@@ -1,4 +1,4 @@
-"""Runs `refine` on the tasks. It works in a checkout of an earlier release too."""
+"""Runs `refine` on the tasks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_c2f import refine
+from spacy_c2f import load, refine
 from spacy_c2f.data.docs import make_doc
 from spacy_c2f.data.records import Record
 
@@ -16,6 +16,9 @@ from ..caching import encode_once, tag_once
 from ..harness import Figures, forget_splits
 from .corpora import Corpus
 from .tasks import Answer, Task, score_answers
+
+# What a checkpoint that was trained on CoNLL-2003 calls DWIE's parents.
+_IN_CONLL = {"PERSON": "PER", "GPE": "LOC"}
 
 
 @Language.factory("gold_parents", assigns=["doc.ents"])
@@ -42,6 +45,9 @@ def gold_pipeline(corpus: Corpus) -> Language:
 
 
 def spacy_pipeline(name: str) -> Language:
+    """A spaCy pipeline's recogniser alone, or a Hugging Face checkpoint."""
+    if "/" in name:
+        return load(name)
     nlp = spacy.load(name, exclude=["tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer"])
     tag_once(nlp)
     return nlp
@@ -81,8 +87,8 @@ class Product:
             marks = {(start, end): label for start, end, label in record.entities}
             for ent in doc.ents:
                 marked = marks.get((ent.start_char, ent.end_char))
-                if marked and self._corpus.parent_of(marked) == ent._.c2f_coarse:
-                    answers.append(
-                        Answer(marked, ent.label_, ent._.c2f_score or 1.0, ent.text, index)
-                    )
+                parent = self._corpus.parent_of(marked) if marked else None
+                if marked and parent and ent._.c2f_coarse in (parent, _IN_CONLL.get(parent)):
+                    given = ent._.c2f_fine or parent
+                    answers.append(Answer(marked, given, ent._.c2f_score or 1.0, ent.text, index))
         return answers

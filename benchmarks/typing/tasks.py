@@ -13,13 +13,16 @@ from spacy_c2f.data.records import Record
 from ..harness import Figures
 from .corpora import Corpus
 
-SHOTS = {"Names only": 0, "1 shot": 1, "5 shots": 5, "Open": 5}
+SHOTS = {"Names only": 0, "1 shot": 1, "5 shots": 5, "Not exhaustive": 5, "Half": 5, "Open": 5}
+PARTIAL = ("Half", "Open")
 
 
 class Task(NamedTuple):
     labels: list[str]
     examples: list[Record]
     exhaustive: bool
+    scores_outsiders: bool = True
+    """Whether an entity that has none of the labels counts. It never does in an exhaustive task."""
 
 
 class Answer(NamedTuple):
@@ -32,15 +35,22 @@ class Answer(NamedTuple):
 
 
 def make_task(corpus: Corpus, kind: str, seed: int) -> Task:
-    """An open task has two children of each parent, and never a catch-all."""
+    """A partial task has half of each parent's children, or two if open, and never a catch-all."""
     labels = sorted(corpus.parents)
-    if kind == "Open":
+    if kind in PARTIAL:
         children, chooser = defaultdict(list), random.Random(seed)
         for label in labels:
             if not label.lower().rpartition("-")[2].startswith("other") and label != "ORG":
                 children[corpus.parents[label]].append(label)
-        labels = [c for own in children.values() for c in chooser.sample(own, min(len(own), 2))]
-    return Task(labels, corpus.examples(labels, SHOTS[kind], seed), kind != "Open")
+        labels = [
+            label
+            for own in children.values()
+            for label in chooser.sample(
+                own, min(len(own), 2) if kind == "Open" else -(-len(own) // 2)
+            )
+        ]
+    exhaustive = kind not in (*PARTIAL, "Not exhaustive")
+    return Task(labels, corpus.examples(labels, SHOTS[kind], seed), exhaustive, kind in PARTIAL)
 
 
 def seeds_of(kind: str, sets: int) -> range:
@@ -49,8 +59,14 @@ def seeds_of(kind: str, sets: int) -> range:
 
 
 def score_answers(answers: Sequence[Answer], corpus: Corpus, task: Task) -> Figures:
-    """An exhaustive task leaves out the entities that have none of the labels."""
-    if task.exhaustive:
+    """`outsiders` is the share that get a label, of a split parent's entities that have none."""
+    parents = {corpus.parents[label] for label in task.labels}
+    outsiders = [
+        answer.given in task.labels
+        for answer in answers
+        if answer.marked not in task.labels and corpus.parent_of(answer.marked) in parents
+    ]
+    if task.exhaustive or not task.scores_outsiders:
         answers = [answer for answer in answers if answer.marked in task.labels]
     marked = [a.marked if a.marked in task.labels else corpus.parent_of(a.marked) for a in answers]
     right = [answer.given == label for answer, label in zip(answers, marked, strict=True)]
@@ -61,5 +77,6 @@ def score_answers(answers: Sequence[Answer], corpus: Corpus, task: Task) -> Figu
     return {
         "accuracy": fmean(right),
         "macro": f1_score(marked, [a.given for a in answers], labels=present, average="macro"),
+        "outsiders": fmean(outsiders or [0]),
         "calibration": float(sum(map(abs, gaps.values())) / len(answers)),
     }

@@ -89,7 +89,7 @@ class MentionFinder:
 
     def sentences(self, page: int) -> Iterator[Sentence]:
         """The page's sentences that hold a mention. The definition itself is too easy to keep."""
-        own = self._own_names(page)
+        own = self.own_names(page)
         for number, sentence in enumerate(self._pages[page].sentences):
             words = tuple(sentence.split())
             if number:
@@ -99,7 +99,7 @@ class MentionFinder:
             if found:
                 yield Sentence(words, found)
 
-    def _own_names(self, page: int) -> set[Words]:
+    def own_names(self, page: int) -> set[Words]:
         """On a person's own page, the surname alone is a name too."""
         names, definition = self.names[page], self._definitions[page]
         is_person = definition and PERSON in (*definition.nouns, *definition.broader)
@@ -110,7 +110,7 @@ class MentionFinder:
 
     def _with_subject(self, words: Words, page: int, number: int) -> Words:
         """Put one of the page's names in place of an opening "He", "It" or "The company"."""
-        names, definition = sorted(self._own_names(page)), self._definitions[page]
+        names, definition = sorted(self.own_names(page)), self._definitions[page]
         if not names or not definition or len(words) < 4:
             return words
         is_person = PERSON in (*definition.nouns, *definition.broader)

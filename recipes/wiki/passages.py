@@ -34,7 +34,7 @@ def read_pages(path: Path) -> list[Page]:
         for address, text in passages.items():
             if address.startswith("/wiki/") and text.strip():
                 titles[text].add(unquote(address.removeprefix("/wiki/")).replace("_", " "))
-    pages = (Page(sorted(own), _split_sentences(text)) for text, own in titles.items())
+    pages = (Page(sorted(own), split_sentences(text)) for text, own in titles.items())
     return sorted(pages, key=lambda page: page.titles)
 
 
@@ -44,7 +44,7 @@ def _read_files(path: Path) -> Iterator[dict[str, str]]:
             yield json.load(opened)
 
 
-def _split_sentences(text: str) -> list[str]:
+def split_sentences(text: str) -> list[str]:
     sentences: list[str] = []
     for part in _SENTENCE_END.split(_FOOTNOTE.sub("", text).strip().removesuffix(" .")):
         if sentences and sentences[-1].count("(") > sentences[-1].count(")"):

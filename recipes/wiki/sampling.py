@@ -36,14 +36,18 @@ class Sampler:
             for page, count in mentioned.items()
         }
 
-    def draw(self, count: int) -> Iterator[dict[str, Any]]:
-        """Records with `text` and `spans`. A label lists the mention's types, with "/" between."""
+    def choose(self, count: int) -> tuple[list[tuple[Sentence, Mention]], float]:
+        """The mentions, and the longest waiting time among them."""
         places = [(sentence, m) for sentence in self._sentences for m in sentence.mentions]
         # Weighted sampling without replacement: the earliest of independent waiting times.
         waits = [self._random.expovariate(self._weight(*place)) for place in places]
         order = sorted(range(len(places)), key=waits.__getitem__)[:count]
-        longest = waits[order[-1]]
-        for sentence, mention in map(places.__getitem__, order):
+        return [places[index] for index in order], waits[order[-1]]
+
+    def draw(self, count: int) -> Iterator[dict[str, Any]]:
+        """Records with `text` and `spans`. A label lists the mention's types, with "/" between."""
+        chosen, longest = self.choose(count)
+        for sentence, mention in chosen:
             # Its neighbours cost nothing to read, and join with twice their own chance.
             others = [
                 m
@@ -99,10 +103,10 @@ class Sampler:
             # Many recognisers take "the" into an entity.
             has_article = start and words[start - 1].lower() == "the"
             start -= bool(has_article and self._random.random() < _WITH_ARTICLE)
-            spans.append({"start": starts[start], "end": ends[end - 1], "label": self._label(page)})
+            spans.append({"start": starts[start], "end": ends[end - 1], "label": self.label(page)})
         return {"text": text, "spans": spans}
 
-    def _label(self, page: int) -> str:
+    def label(self, page: int) -> str:
         _, nouns, narrower, broader = self._definitions[page]
         common = [name for name in narrower if self._narrower[name] >= _LEAST_PAGES]
         return "/".join(dict.fromkeys([*common, *nouns, *broader]))

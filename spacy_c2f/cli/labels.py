@@ -10,7 +10,7 @@ from typer import Option
 from ..errors import C2FError
 from ..tools.labels import list_labels, merge_labels, remove_label, rename_label, withdraw_examples
 from ..tools.output import check_output_folder
-from ..tools.reports.terminal import _table
+from ..tools.reports.terminal import format_table
 from ..tools.saving import save_changed
 from .models import PipelineArgument, open_pipeline
 from .options import options_of
@@ -58,7 +58,7 @@ def labels_command(
         [label, ", ".join(parents) or "none", "-" if used is None else str(used), str(names)]
         for label, (parents, used, names) in list_labels(nlp).items()
     ]
-    table = _table([["Label", "Parent", "Examples", "Known names"], *rows], text_columns=2)
+    table = format_table([["Label", "Parent", "Examples", "Known names"], *rows], text_columns=2)
     typer.echo("\n\n".join([table if rows else "It has no fine labels.", *dict.fromkeys(notes)]))
     if output:
         save_changed(nlp, output, before)

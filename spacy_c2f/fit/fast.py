@@ -15,7 +15,7 @@ from ..pipeline.component import find_last
 from ..pipeline.miner import Miner
 from ..pipeline.name_search import NameSearch
 from ..pipeline.refine import Refiner
-from ..training.model_choice import sharing_name_readers
+from ..training.model_choice import named_recognizer, sharing_name_readers
 from ..training.parents import tree_of
 from ..training.request import FitInput
 from ..training.summary import Summary
@@ -28,10 +28,13 @@ from .terms.placing import new_label_specs, refuse_without_term_head, term_encod
 
 
 def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summary:
-    with changing(nlp), sharing_name_readers():
+    with changing(nlp), sharing_name_readers(nlp):
+        # Only a split can be told to share a recogniser's encoder.
+        asked = None if named_recognizer(nlp, data.request.encoder) else data.request.encoder
+        for_miner = replace(data, request=replace(data.request, encoder=asked))
         # The zone takes the words of the user's texts out of the vocabulary again.
         with nlp.memory_zone():
-            new = new_label_specs(nlp, find_miner(nlp), data)
+            new = new_label_specs(nlp, find_miner(nlp), for_miner)
         miner = ensure_miner(nlp) if new else find_miner(nlp)
         encoder = miner.available_encoder if miner else None
         splitting: FitInput | None = data
@@ -51,7 +54,7 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
                 tree = tree_of(SplitsFit(refiner, splitting).lineages() if splitting else {})
                 # An example of a label below a new one is an example of that one too.
                 roots = {label: root for root in new for label in (*tree.descendants(root), root)}
-                encoder, summary, tagged = _fit_miner(miner, data, new, roots, settings)
+                encoder, summary, tagged = _fit_miner(miner, for_miner, new, roots, settings)
                 if splitting:
                     splitting = _after_miner(splitting, set(tree.children), miner, tagged)
             if splitting:

@@ -86,7 +86,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         return self._store
 
     @property
-    def _network(self) -> Any:
+    def network(self) -> Any:
         return self._held.network()
 
     def pretrained(self, source: str, frozen: bool = False) -> Self:
@@ -99,8 +99,8 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         encoder = type(self)(source, self.settings)
         encoder._prepare(source, NetworkStore.pretrained(source))
         if frozen:
-            encoder._fingerprint = fingerprint_weights(encoder._network)
-            for weights in encoder._network.parameters():
+            encoder._fingerprint = fingerprint_weights(encoder.network)
+            for weights in encoder.network.parameters():
                 weights.data = weights.data.half().float()
         return encoder
 
@@ -132,7 +132,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
 
     def _prepare(self, source: str | None, store: NetworkStore) -> None:
         self.source = source and located(source)
-        self._store, self._wordpiecer = store, store.wordpiecer
+        self._store, self.wordpiecer = store, store.wordpiecer
         self._fingerprint = self._cache = self._trained = self._runtime = None
         if self.settings.window > store.most_pieces:
             raise C2FError(
@@ -142,7 +142,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
 
     def start_training(self) -> list[torch.nn.Parameter]:
         """Unfreeze the layers to train, and return their weights."""
-        network, count = self._network, self.settings.trainable_layers
+        network, count = self.network, self.settings.trainable_layers
         depth = network.config.num_hidden_layers
         self._trained, self._runtime = [network], None
         if count is not None and count < depth:
@@ -164,14 +164,14 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
 
     def stop_training(self) -> None:
         self._cache = self._trained = self._runtime = None
-        self._network.eval().requires_grad_(False)
+        self.network.eval().requires_grad_(False)
 
     def weights_changed(self) -> None:
         self._fingerprint = None
 
     def encode(self, passages: Sequence[Span], dropout: float | None = None) -> list[TokenVectors]:
         """With a `dropout` rate, even 0, the vectors carry gradients."""
-        pieces = [self._wordpiecer.split_passage(passage) for passage in passages]
+        pieces = [self.wordpiecer.split_passage(passage) for passage in passages]
         if dropout is None:
             with torch.no_grad():
                 return self._encode(pieces)
@@ -182,14 +182,14 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         try:
             return self._encode(pieces)
         finally:
-            self._network.eval()
+            self.network.eval()
 
     def _encode(self, passages: list[Pieces]) -> list[TokenVectors]:
         if self._trained is None and self._runtime is None:
             choice = self.settings.precision, self.settings.runtime
             self._runtime = frozen_runtime(self._held.weights(), self._held.network, *choice)
-        lead = len(self._wordpiecer.prefix)
-        specials = lead + len(self._wordpiecer.suffix)
+        lead = len(self.wordpiecer.prefix)
+        specials = lead + len(self.wordpiecer.suffix)
         size = self.settings.window - specials
         windows = [
             (owner, window)
@@ -220,11 +220,11 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
 
     def _run(self, rows: list[np.ndarray]) -> torch.Tensor:
         """One forward pass: (rows, length, 2, width), for the middle and last layers."""
-        ids, mask = self._wordpiecer.pad(rows)
+        ids, mask = self.wordpiecer.pad(rows)
         if self._runtime:
             return torch.stack(list(self._runtime(ids, mask)), dim=2)
         with self._cache.serving(rows, mask.sum(axis=1).tolist()) if self._cache else nullcontext():
-            return torch.stack(run_torch(self._network, self.settings.precision, ids, mask), dim=2)
+            return torch.stack(run_torch(self.network, self.settings.precision, ids, mask), dim=2)
 
 
 def inference_only(method: str, model: Model, inputs: Any, is_train: bool) -> tuple[Any, Callable]:

@@ -45,6 +45,13 @@ def single_mentions(vectors: torch.Tensor, readings: torch.Tensor | None) -> Pro
     return Prototypes(torch.ones(len(vectors)), vectors, readings)
 
 
+def of_type_model(counts: torch.Tensor, vectors: torch.Tensor) -> Prototypes:
+    """From a type model's `vectors` (k, width) alone, for a fit in which it is the encoder."""
+    pad, unit = torch.nn.functional.pad, torch.nn.functional.normalize(vectors, dim=1)
+    last = pad(vectors[:, None], (0, 0, LAST, NEIGHBOURS - LAST))
+    return Prototypes(counts, last, pad(unit[:, None], (0, 0, IN_CONTEXT, SENTENCE - IN_CONTEXT)))
+
+
 def join(groups: Sequence[Prototypes]) -> Prototypes:
     return Prototypes(
         torch.cat([group.counts for group in groups]),

@@ -38,12 +38,15 @@ def fit_mixture(
     importance: torch.Tensor,
     ridge: float,
     bias: torch.Tensor | None = None,
-) -> Mixture:
+) -> tuple[Mixture, torch.Tensor]:
     """Kernel ridge regression from `cosines` (m, m) to the points' `logits` (m, c + 1).
 
     Each point counts by its `importance` (m,). A mention that is like no point gets the `bias`
-    (c + 1,), which is by default the points' mean.
+    (c + 1,), which is by default the points' mean. Also returns the logits that each point would
+    get if it were left out.
     """
     bias = importance / importance.sum() @ logits if bias is None else bias
-    weights = torch.linalg.solve(kernel(cosines) + torch.diag(ridge / importance), logits - bias)
-    return Mixture(weights, bias, torch.tensor(-torch.inf))
+    inverse = torch.linalg.inv(kernel(cosines) + torch.diag(ridge / importance))
+    weights = inverse @ (logits - bias)
+    left_out = logits - weights / inverse.diagonal()[:, None]
+    return Mixture(weights, bias.clone(), torch.tensor(-torch.inf)), left_out

@@ -1,7 +1,7 @@
 """The sentence model that compares mentions with label names. It runs only while fitting."""
 
-import copy
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,38 +10,54 @@ from spacy.tokens import Span
 
 from ..progress import progress_bar
 from .checkpoints import load_pretrained, sentence_recipe
+from .encoder import Encoder, EncoderSettings
 from .folders import located
 from .hub import fingerprint_weights
 from .memory import ALONE, IN_CONTEXT, SENTENCE, ModelIdentity
 from .mentions import context_of
 from .runtimes.precision import autocast
-from .type_model import find_type_model, place_names
+from .type_model import ENGLISH, find_type_model, place_names
+from .types import Types
 from .windows import batch_by_length
 from .wordpieces import Wordpiecer, overlapping, passage_text
 
 _MAX_PIECES = 250
 _BATCH_PIECES = 2048
+_PLAIN_TYPES = 400
 
 
 class NameReader:
     """A type model reads mentions with its adapter, and names and other texts without."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, loaded: Encoder | None = None) -> None:
+        """A type model that is `loaded` as a frozen encoder need not be fetched again."""
         source = located(source)
         self._adapter = adapter = find_type_model(source)
         self.types = adapter.types if adapter else None
-        base = adapter.base.source if adapter else source
-        tokenizer, self._plain = load_pretrained(base)
-        self.wordpiecer, self.network = Wordpiecer.of(tokenizer), self._plain
+        if adapter:
+            encoder = loaded or Encoder(None, EncoderSettings()).pretrained(source, frozen=True)
+            self.wordpiecer, self.network = encoder.wordpiecer, encoder.network
+            self._plain, fingerprint = adapter.taken_out_of(self.network), encoder.fingerprint
+        else:
+            tokenizer, self._plain = load_pretrained(source)
+            self.wordpiecer, self.network = Wordpiecer.of(tokenizer), self._plain
+            fingerprint = fingerprint_weights(self.network)
         # A type model was trained on means, whatever its sentence model prefers.
         self._by_first, self._prompt = (False, "") if adapter else sentence_recipe(source)
-        if adapter:
-            embeddings = self._plain.get_input_embeddings()
-            self.network = copy.deepcopy(self._plain, {id(embeddings): embeddings})
-            adapter.merge_into(self.network)
         self._labels: dict[tuple[str, ...], torch.Tensor] = {}
         self.width: int = self.network.config.hidden_size
-        self.identity = ModelIdentity(source, fingerprint_weights(self.network))
+        self.identity = ModelIdentity(source, fingerprint)
+
+    @cached_property
+    def types_for_head(self) -> Types:
+        """A plain sentence model has no types, so it reads the names of common English ones."""
+        if self.types:
+            return self.types
+        english = find_type_model(ENGLISH)
+        assert english
+        counts, rows = english.types.counts.sort(descending=True, stable=True)
+        names = [english.types.names[row] for row in rows[:_PLAIN_TYPES]]
+        return Types.of_plain_model(names, self.read_texts(names), counts[:_PLAIN_TYPES])
 
     def is_word(self, text: str) -> bool:
         return len(self.wordpiecer.split_text(text)[0]) == 1

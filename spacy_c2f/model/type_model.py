@@ -1,5 +1,6 @@
 """A type model: a small adapter that teaches a sentence model what kind of thing a mention is."""
 
+import copy
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,6 +44,15 @@ class TypeModel:
             weights = network.get_submodule(name).weight
             # In double precision, every processor gets the same weights and the same fingerprint.
             weights.data = (weights.data.cpu() + (up.double() @ down.double())).to(weights)
+
+    def taken_out_of(self, network: Any) -> Any:
+        """The sentence model again. It shares the weights that the adapter leaves alone."""
+        plain = copy.deepcopy(network, {id(own): own for own in network.parameters()})
+        for name, (down, up) in self.factors.items():
+            layer = plain.get_submodule(name)
+            weights = layer.weight - (up @ down).to(layer.weight)
+            layer.weight = torch.nn.Parameter(weights, requires_grad=False)
+        return plain
 
     def save(self, folder: Path) -> None:
         about = {

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import torch
 from torch.nn.functional import normalize
@@ -21,10 +22,27 @@ class Types:
     """(t,): how many training mentions had each."""
     reference: torch.Tensor
     """(m, width): some of the training mentions. They stand in for unlabelled text."""
+    centre: torch.Tensor | None = None
+    """(width,): what all of a plain sentence model's vectors share. An adapter leaves none."""
+
+    def place(self, vectors: torch.Tensor) -> torch.Tensor:
+        """The model's `vectors` (n, width), as unit vectors that compare with the types'."""
+        unit = normalize(vectors, dim=1)
+        return unit if self.centre is None else normalize(unit - self.centre, dim=1)
+
+    @cached_property
+    def judged_reference(self) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.judge(self.place(self.reference))
 
     @cached_property
     def log_shares(self) -> torch.Tensor:
         return (self.counts / self.counts.sum()).log()
+
+    @classmethod
+    def of_plain_model(cls, names: list[str], vectors: torch.Tensor, counts: torch.Tensor) -> Self:
+        """From its unit `vectors` of the types' names, which also stand in for mentions."""
+        centre = vectors.mean(dim=0)
+        return cls(names, normalize(vectors - centre, dim=1), counts, vectors, centre)
 
     def logits(self, mentions: torch.Tensor) -> torch.Tensor:
         """From `mentions` (n, width), (n, t). A mention's types share its probability."""
@@ -33,6 +51,11 @@ class Types:
     def baseline(self, mentions: torch.Tensor) -> torch.Tensor:
         """(n, 1): a name with a higher cosine fits the mention better than it fits most others."""
         return self.logits(mentions).logsumexp(dim=1, keepdim=True) / SCALE
+
+    def judge(self, mentions: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The probabilities of the types (n, t), and the `baseline`."""
+        logits = self.logits(mentions)
+        return logits.softmax(dim=1), logits.logsumexp(dim=1, keepdim=True) / SCALE
 
     def fits(self, mentions: torch.Tensor, names: torch.Tensor) -> torch.Tensor:
         """(n, c): how far the cosine of each unit mention with each name is above its baseline."""

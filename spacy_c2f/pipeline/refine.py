@@ -21,10 +21,10 @@ from ..saved import schema
 from ..saved.taught import Taught
 from . import shared_pass
 from .answers import Answer, Step, Trace, upstream_answer
-from .component import find_last, new_labels
+from .component import find_all, find_last, new_labels
 from .extensions import relabel
 from .pooling import Verdict, find_groups, weigh
-from .roles import Follower
+from .roles import Follower, Recognizer
 from .spans import mentions_in, place_of
 
 
@@ -94,7 +94,9 @@ class Refiner(Follower):
         wanted, the mentions of other entities are not read.
         """
         tree, upstream = self.tree, self.recognizer
-        tuned = upstream.scored_labels if upstream else ()
+        named = (own for own in find_all(self.nlp, Recognizer) if own.name == self.cfg["upstream"])
+        finder = upstream or next(named, None)
+        tuned = finder.scored_labels if finder else ()
         settled = {*tuned, *new_labels(self.nlp)}
         answers = (upstream_answer(entity, settled, bool(tuned), tree) for entity in entities)
         traces = [Trace(answer, None, []) for answer in answers]

@@ -10,6 +10,7 @@ from ..errors import C2FError, option
 from ..model.memory import (
     ALONE,
     CONTEXT,
+    IN_CONTEXT,
     MIDDLE,
     MIN_MEMORY,
     PROTOTYPES_PER_LABEL,
@@ -18,6 +19,7 @@ from ..model.memory import (
     Prototypes,
     condense,
     join,
+    of_type_model,
 )
 from ..model.split import Split
 from .mention_reader import MentionReader
@@ -57,8 +59,6 @@ class Background:
     def load_name_reader(self, nlp: Language, asked: ModelName | None, has_texts: bool) -> None:
         """Unless texts will build a new memory, it must be the one that read the present one."""
         first = next(iter(self._memories), None)
-        if first and not first.reader and not has_texts:
-            return
         remembered = first.reader if first else None
         name_reader = choose_name_reader(nlp, asked, self._memories, self.reader.encoder)
         fingerprint = name_reader.identity.fingerprint
@@ -98,6 +98,10 @@ class Background:
             self._thin.append(parent)
         return found
 
+    def remembers(self, labels: Collection[str]) -> bool:
+        """Whether a memory has one of them, so that the examples' sentences are not needed."""
+        return any(self._remembered(label) for label in labels)
+
     def _find(self, label: str, splits: Collection[Split]) -> Prototypes:
         inherited = []
         for split in splits:
@@ -107,11 +111,21 @@ class Background:
                 inherited.append(above.take(chosen == split.children.index(label)))
         if inherited:
             return join(inherited)
-        for memory in filter(self._is_readable, self._memories):
-            if label in memory.prototypes:
-                return memory.prototypes[label]
+        if remembered := self._remembered(label):
+            return remembered
         mentions, labels = self._read_unmarked()
         return mentions.take([row for row, found in enumerate(labels) if found == label])
+
+    def _remembered(self, label: str) -> Prototypes | None:
+        """Where the type model is the encoder, any memory's readings serve as its vectors."""
+        for memory in filter(self._is_readable, self._memories):
+            if (own := memory.prototypes.get(label)) is None:
+                continue
+            if not self._with_names or memory.fingerprint == self.reader.encoder.fingerprint:
+                return own
+            if self.reader.is_one_type_model:
+                return of_type_model(own.counts, own.readings[:, IN_CONTEXT])
+        return None
 
     def _is_readable(self, memory: Memory) -> bool:
         name_reader = self.reader.name_reader
@@ -121,16 +135,10 @@ class Background:
 
     @property
     def notes(self) -> list[str]:
-        notes = []
-        if not self.reader.name_reader:
-            notes.append(
-                "The memory was made without a name model, so label names are not used. "
-                f"Give {option('texts')} to build a new memory that uses them."
-            )
-        if self._thin:
-            notes.append(
-                f"The fit saw few unlabelled mentions of {', '.join(self._thin)}. A few thousand "
-                f"sentences in {option('texts')} would show it how common each label is, and which "
-                "mentions have none of the labels."
-            )
-        return notes
+        if not self._thin:
+            return []
+        return [
+            f"The fit saw few unlabelled mentions of {', '.join(self._thin)}. A few thousand "
+            f"sentences in {option('texts')} would show it how common each label is, and which "
+            "mentions have none of the labels."
+        ]

@@ -48,11 +48,11 @@ class MentionReader:
         readings = self.name_reader.read_mentions(mentions, task) if self.name_reader else None
         return single_mentions(vectors, readings)
 
-    def read_names(self, parent: str, specs: Mapping[str, LabelSpec]) -> Prototypes | None:
+    def read_names(self, parent: str, specs: Mapping[str, LabelSpec]) -> Prototypes:
         """A row for each label, as if its name were a mention."""
-        if (reader := self.name_reader) is None:
-            return None
-        texts, mixing = name_texts(parent, specs, reader, framed=not reader.types)
+        reader = self.name_reader
+        assert reader
+        texts, mixing = name_texts(parent, specs, reader, framed=False)
         vocab = Vocab()
         spans = [Doc(vocab, words=text.split())[:] for text in texts]
         readings = normalize(mixing @ reader.read_names(texts), dim=1)

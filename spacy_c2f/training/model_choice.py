@@ -15,10 +15,12 @@ from ..model.memory import Memory
 from ..model.name_reader import NameReader
 from ..model.published import ENGLISH_SENTENCES, MULTILINGUAL_SENTENCES
 from ..pipeline.component import Component, find_all
-from ..pipeline.roles import Follower
+from ..pipeline.miner import Miner
+from ..pipeline.refine import Refiner
+from ..pipeline.roles import Follower, Recognizer
 from .request import ModelName
 
-_READERS: ContextVar[dict[str, NameReader]] = ContextVar("name readers")
+_SHARED: ContextVar[tuple[dict[str, NameReader], list[Encoder]]] = ContextVar("name readers")
 
 
 def default_sentence_model(lang: str) -> str:
@@ -30,7 +32,7 @@ def default_type_model(lang: str) -> str:
 
 
 def encoder_to_fit(pipe: Follower, asked: ModelName | None) -> Encoder:
-    """A component that follows a recogniser must share its encoder."""
+    """For scoring tokens, which after a recogniser is done on that one's vectors."""
     if not (recognizer := pipe.recognizer):
         return choose_encoder(pipe.nlp, [pipe, pipe.lender or pipe], asked)
     if asked:
@@ -39,6 +41,28 @@ def encoder_to_fit(pipe: Follower, asked: ModelName | None) -> Encoder:
             f"{option('encoder')}."
         )
     return recognizer.encoder
+
+
+def named_recognizer(nlp: Language, asked: ModelName | None) -> Recognizer | None:
+    """The component that `asked` names, whose encoder is then shared."""
+    return next((pipe for pipe in find_all(nlp, Recognizer) if pipe.name == asked), None)
+
+
+def encoder_for_splits(
+    refiner: Refiner, asked: ModelName | None, name_model: ModelName | None
+) -> Encoder:
+    """After any recogniser it is the type model, unless earlier splits have another."""
+    nlp, recognizer = refiner.nlp, refiner.recognizer
+    if named := named_recognizer(nlp, asked):
+        return named.encoder
+    if recognizer and not asked and not refiner.own_encoder.source:
+        asked = _name_source(nlp, name_model, _memories(nlp))
+        # A plain sentence model would cost a second pass, and gain nothing.
+        if refiner.splits or not type_model.is_type_model(located(asked)):
+            return recognizer.encoder
+    lender = None if recognizer else refiner.lender
+    miners = find_all(nlp, Miner) if asked else []
+    return choose_encoder(nlp, [refiner, lender or refiner, *miners], asked)
 
 
 def choose_encoder(nlp: Language, pipes: Sequence[Component], asked: ModelName | None) -> Encoder:
@@ -65,27 +89,49 @@ def choose_name_reader(
     The memories are by default the pipeline's, the last component's first. The type model is the
     `encoder` if that is one, else the default.
     """
-    if memories is None:
-        memories = [pipe.memory for pipe in find_all(nlp, Component)[::-1] if pipe.memory]
+    source = _name_source(nlp, asked, _memories(nlp) if memories is None else memories, encoder)
+    return load_name_reader(source, encoder if encoder and _is_frozen(nlp, encoder) else None)
+
+
+def _memories(nlp: Language) -> list[Memory]:
+    return [pipe.memory for pipe in find_all(nlp, Component)[::-1] if pipe.memory]
+
+
+def _name_source(
+    nlp: Language,
+    asked: ModelName | None,
+    memories: Sequence[Memory],
+    encoder: Encoder | None = None,
+) -> str:
     remembered = memories[0].reader if memories else None
     source = asked or (remembered and remembered.source)
     if not source and encoder and encoder.source and type_model.is_type_model(encoder.source):
         source = encoder.source
-    return load_name_reader(os.fspath(source or default_type_model(nlp.meta["lang"])))
+    return os.fspath(source or default_type_model(nlp.meta["lang"]))
 
 
-def load_name_reader(source: str) -> NameReader:
-    readers, source = _READERS.get({}), located(source)
+def _is_frozen(nlp: Language, encoder: Encoder) -> bool:
+    """Whether it still has the weights that its source names."""
+    trained = [*find_all(nlp, Recognizer), *(m for m in find_all(nlp, Miner) if m.is_trained)]
+    return encoder.is_loaded and all(pipe.own_encoder is not encoder for pipe in trained)
+
+
+def load_name_reader(source: str, frozen: Encoder | None = None) -> NameReader:
+    """It takes its weights from a `frozen` encoder of that source, if there is one."""
+    readers, encoders = _SHARED.get(({}, []))
+    source = located(source)
     if source not in readers:
-        readers[source] = NameReader(source)
+        loaded = (own for own in (frozen, *encoders) if own and own.source == source)
+        readers[source] = NameReader(source, next(loaded, None))
     return readers[source]
 
 
 @contextmanager
-def sharing_name_readers() -> Iterator[None]:
-    """In this block, each name model is loaded once."""
-    token = _READERS.set({})
+def sharing_name_readers(nlp: Language) -> Iterator[None]:
+    """In this block each name model is loaded once, from the pipeline if that has it."""
+    encoders = (pipe.own_encoder for pipe in find_all(nlp, Follower))
+    token = _SHARED.set(({}, [own for own in encoders if _is_frozen(nlp, own)]))
     try:
         yield
     finally:
-        _READERS.reset(token)
+        _SHARED.reset(token)

@@ -69,7 +69,9 @@ class Request:
     )
     keep_examples: bool = _option(False, "Save the examples' sentences, for explain to quote.")
     use_names: bool = _option(True, "Learn from label names and descriptions too.")
-    encoder: ModelName | None = _option(None, "The encoder, for a pipeline with no c2f_coarse.")
+    encoder: ModelName | None = _option(
+        None, "By default the type model. Give c2f_coarse to share that component's encoder."
+    )
     name_model: ModelName | None = _option(None, "The sentence model that reads label names.")
     method: str = _option("fast", "fast, or finetune, which needs every entity marked.")
     epochs: int | None = _option(None, "For finetune. By default 20, or 30 at one example a label.")

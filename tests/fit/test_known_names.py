@@ -78,12 +78,12 @@ def test_names_alone_teach_a_label_and_find_its_parent(ruled, fit):
 
 def test_a_capped_sample_is_evidence_but_no_example(fit, monkeypatch):
     plain, seen, real = fit().labels["bank"], [], fitting.fit_split
-    monkeypatch.setattr(fitting, "fit_split", lambda *a, **k: seen.append(a[2]) or real(*a, **k))
+    monkeypatch.setattr(fitting, "fit_split", lambda *a, **k: seen.append(a[0]) or real(*a, **k))
     names = [f"Bank {number}" for number in range(3 * NAMES_PER_LABEL)]
     bank = fit(names={"bank": names}).labels["bank"]
     fit(names={"bank": names[::-1]})
     assert len(seen[0].examples) == len(ORGS) + NAMES_PER_LABEL
-    assert seen[0].examples.vectors.equal(seen[2].examples.vectors)
+    assert seen[0].examples.vectors.equal(seen[1].examples.vectors)
     assert (bank.examples_used, bank.right_when_left_out) == (5, plain.right_when_left_out)
 
 

@@ -114,7 +114,6 @@ def test_one_stray_vote_does_not_hand_over_a_whole_parent(coarse):
             {"labels": {"labels": ["zoo"]}, "parent": "ORG", "use_names": False},
             "no example of zoo",
         ),
-        (ORGS, {"encoder": "any"}, "Leave out `encoder`"),
         (ORGS, {"texts": ["won the race"]}, "finds no entity"),
         (ORGS, {"threshold": 50}, "from 0 to 1"),
         (ORGS, {"method": "slow"}, "Use fast"),

@@ -56,9 +56,9 @@ def test_a_special_token_in_a_text_is_text(bert):
 def test_a_long_document_is_read_whole_in_bounded_steps(bert, monkeypatch):
     encoder, doc = make(bert, batch_pieces=512), nlp("Today xyz won . " * 5000)
     shapes, tokens, encode = [], [], encoder.encode
-    pad = encoder._wordpiecer.pad
+    pad = encoder.wordpiecer.pad
     monkeypatch.setattr(
-        encoder._wordpiecer, "pad", lambda r: shapes.append(pad(r)[0].size) or pad(r)
+        encoder.wordpiecer, "pad", lambda r: shapes.append(pad(r)[0].size) or pad(r)
     )
     monkeypatch.setattr(encoder, "encode", lambda p: tokens.append(sum(map(len, p))) or encode(p))
     vectors = encode_mentions(encoder, [doc[i : i + 1] for i in range(1, len(doc), 400)])
@@ -105,7 +105,7 @@ def test_cached_frozen_layers_give_the_same_vectors_and_gradients(bert):
     passages = [nlp("Today Aldan Air won the race")[:], nlp("Borix sang")[:]]
     encoder = make(bert, trainable_layers=1)
     parameters = encoder.start_training()
-    encoder._network.encoder.layer[0].attention.register_forward_hook(lambda *_: runs.append(1))
+    encoder.network.encoder.layer[0].attention.register_forward_hook(lambda *_: runs.append(1))
     for _ in range(2):
         layers = torch.cat([vectors.layers for vectors in encoder.encode(passages, dropout=0.0)])
         results.append((layers, torch.autograd.grad(layers[..., 0].sum(), parameters)))

@@ -18,9 +18,18 @@ TEXTS = toy.texts(toy.KINDS, 4, seed=9)
 EXTENSIONS = ["c2f_coarse", "c2f_fine", "c2f_score"]
 
 
-@pytest.fixture
-def refined(refined_folder):
-    return spacy.load(refined_folder)
+@pytest.fixture(scope="module")
+def with_default_model(trained, tmp_path_factory):
+    nlp, folder = spacy.load(trained / "model-best"), tmp_path_factory.mktemp("default")
+    nlp.get_pipe("c2f_coarse").remembered = None  # which names the toy model
+    refine(nlp, ORGS)
+    nlp.to_disk(folder)
+    return folder
+
+
+@pytest.fixture(params=["refined_folder", "with_default_model"])
+def refined(request):
+    return spacy.load(request.getfixturevalue(request.param))
 
 
 def flat(answers):
@@ -73,7 +82,8 @@ def test_a_refiner_cut_off_from_its_encoder_says_so(refined_folder):
         spacy.load(refined_folder, exclude=["c2f_coarse"])(TEXTS[0])
 
 
-def test_a_split_refuses_another_encoder_until_it_is_refitted(refined, checkpoint, bert):
+def test_a_split_refuses_another_encoder_until_it_is_refitted(refined_folder, checkpoint, bert):
+    refined = spacy.load(refined_folder)
     refined.get_pipe("c2f_coarse").initialize(list, checkpoint=checkpoint)
     with pytest.raises(C2FError, match=r"split ORG with another encoder.*Run refine again"):
         refined(TEXTS[0])

@@ -36,7 +36,7 @@ def loaded(monkeypatch):
         lambda e, s, *more: sources["encoders"].append(s) or pretrained(e, s, *more),
     )
     monkeypatch.setattr(
-        NameReader, "__init__", lambda r, s: sources["name models"].append(s) or init(r, s)
+        NameReader, "__init__", lambda r, s, *_: sources["name models"].append(s) or init(r, s)
     )
     return sources
 

@@ -1,9 +1,9 @@
 """Fits c2f_refine: from examples and labels to splits and their summary."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -14,28 +14,30 @@ from ...data.wording import count
 from ...errors import C2FError, option
 from ...model.encoder import Encoder
 from ...model.known_names import KnownNames
-from ...model.memory import LAST, Memory, Prototypes
+from ...model.memory import IN_CONTEXT, LAST, MIN_MEMORY, Memory, Prototypes, join
 from ...model.split import Split
+from ...pipeline.component import find_last
 from ...pipeline.refine import Refiner
+from ...pipeline.roles import Recognizer
 from ...progress import progress_bar
 from ...saved.taught import Taught
 from ...training.background import Background
 from ...training.mention_reader import MentionReader
-from ...training.model_choice import encoder_to_fit
+from ...training.model_choice import encoder_for_splits
 from ...training.parents import KnownLabels, Lineage, find_lineages, is_covered, tree_of
 from ...training.request import FitInput
 from ...training.rulers import without_ruled_fine_labels
 from ...training.summary import LabelSummary, Summary
 from ...training.support import Support
 from ...training.upstream import Upstream
-from .evidence import MIN_MEMORY, Evidence
 from .examples import Examples
-from .fast import SplitFit, fit_split
 from .growth import Growth
-from .held_out import chance_notes, fall_notes
-from .name_evidence import NameEvidence, fit_with_names
+from .held_out import HeldOut, chance_notes, fall_notes
+from .lesson import Lesson
+from .name_evidence import NameEvidence, hold_out_examples
 from .parent_types import TypedVotes
 from .pooled_labels import choose_pooled, with_marked_names
+from .scorer import fit_split
 
 
 class Learned(NamedTuple):
@@ -47,6 +49,13 @@ class Learned(NamedTuple):
     pooled: dict[str, tuple[str, ...]]
     names: KnownNames
     taught: Taught
+
+
+class SplitFit(NamedTuple):
+    split: Split
+    held_out: HeldOut
+    shares: dict[str, float]
+    """By child, the share of the memory that it gets."""
 
 
 class SplitsFit:
@@ -79,9 +88,10 @@ class SplitsFit:
         fits: dict[str, SplitFit] = {}
         with progress_bar("Fitting", len(new.children), "parent") as bar:
             for parent in filter(new.children.__contains__, order):
-                memory = background.mentions_of(parent, splits.values())
+                targets = _targets(parent, tree, labels)
                 exhaustive = self._is_exhaustive(parent, lineages)
-                fits[parent] = self._fit(parent, tree, labels, memory, exhaustive)
+                lesson = self._lesson(parent, tree, targets, splits.values(), exhaustive)
+                fits[parent] = self._fit(lesson, tree, targets)
                 splits[parent] = with_marked_names(fits[parent].split, self.examples.marks, tree)
                 bar.update()
         setting = self.request.one_label_per_name
@@ -90,7 +100,7 @@ class SplitsFit:
         learned = Learned(
             [splits[parent] for parent in order],
             background.own,
-            refiner.model if refiner.recognizer else encoder,
+            encoder if background.reader.by_sentence else Encoder(None, refiner.model.settings),
             choose_pooled(refiner, self.examples, setting, tree, list(fits), self.notes),
             self.named.names,
             self.growth.record(rows, lineages, self._name_rows, surviving.values(), identity),
@@ -101,40 +111,49 @@ class SplitsFit:
         )
         return learned, _with_dropped(summary, self.growth.dropped(tree))
 
-    def _fit(
+    def _lesson(
         self,
         parent: str,
         tree: LabelTree,
-        labels: Sequence[str | None],
-        memory: Prototypes,
+        targets: Mapping[int, int],
+        splits: Collection[Split],
         exhaustive: bool,
-    ) -> SplitFit:
-        reader, examples = self._background.reader, self.examples
-        children, targets = tree.children[parent], _targets(parent, tree, labels)
-        sampled = torch.tensor([examples.marks[row].sampled for row in targets], dtype=torch.bool)
-        evidence = Evidence(
-            memory=memory,
+    ) -> Lesson:
+        background, examples, children = self._background, self.examples, tree.children[parent]
+        reader = background.reader
+        assert reader.name_reader
+        names = self.growth.read_names(parent, children, reader)
+        if names:
+            self._name_rows |= {c: names.take([row]) for row, c in enumerate(children)}
+        landmarks = [reader.read_names("", {own: LabelSpec()}) for own in (parent, "other")]
+        return Lesson(
+            parent,
+            children,
             examples=examples.vectors.take(list(targets)),
             targets=torch.tensor(list(targets.values()), dtype=torch.long),
-            names=self.growth.read_names(parent, children, reader),
+            sampled=torch.tensor([examples.marks[r].sampled for r in targets], dtype=torch.bool),
+            memory=background.mentions_of(parent, splits),
+            is_memory_fair=background.remembers(tree.roots(parent)),
+            names=names,
+            landmarks=join(landmarks).readings[:, IN_CONTEXT],
             shares=[self.data.scheme.labels.get(c, LabelSpec()).share for c in children],
             exhaustive=exhaustive,
-            sampled=sampled,
-            types=reader.name_reader.types if reader.name_reader else None,
-            encoder_knows_types=reader.is_one_type_model,
+            types=reader.name_reader.types_for_head,
         )
-        if evidence.names:
-            self._name_rows |= {c: evidence.names.take([row]) for row, c in enumerate(children)}
-        whole = self.named.add_to(evidence, parent, tree, reader)
-        self._check_evidence(parent, children, whole)
-        fit = partial(fit_split, parent, children, fingerprint=reader.encoder.fingerprint)
-        result = fit_with_names(fit, whole, len(targets))
+
+    def _fit(self, lesson: Lesson, tree: LabelTree, rows: Collection[int]) -> SplitFit:
+        """`rows` are those of the lesson's examples among all of the fit's."""
+        reader = self._background.reader
+        whole = self.named.add_to(lesson, tree, reader)
+        self._check_lesson(whole)
+        split = fit_split(whole.condensed(), reader.encoder.fingerprint, reader.is_one_type_model)
         # `explain` reads types with it.
-        result.split.settings["type_model"] = reader.type_model
-        added = torch.tensor([examples.is_new[row] for row in targets], dtype=torch.bool)
-        self.notes += chance_notes(result, exhaustive)
-        self.notes += fall_notes(result, fit, evidence, added if self.growth.earlier else sampled)
-        return result
+        split.settings["type_model"] = reader.type_model
+        held_out = hold_out_examples(whole, len(rows))
+        added = torch.tensor([self.examples.is_new[row] for row in rows], dtype=torch.bool)
+        self.notes += chance_notes(lesson, held_out)
+        self.notes += fall_notes(lesson, held_out, added if self.growth.earlier else lesson.sampled)
+        return SplitFit(split, held_out, _shares(split, whole))
 
     def lineages(self) -> dict[str, Lineage]:
         data, examples, memory = self.data, self.examples, self.refiner.memory
@@ -143,15 +162,21 @@ class SplitsFit:
             seen = [*examples.support.tagged, *next(self.upstream.tag_in_chunks(data.texts), [])]
             coarse |= {entity.label_ for doc in seen for entity in self.upstream.mentions(doc)}
             coarse |= set(memory.prototypes if memory else ())
-            if self.growth.earlier:
-                coarse |= self.refiner.tree.children.keys() - self.refiner.tree.parents.keys()
+            if earlier := self.growth.earlier:
+                met = {*(s.parent for s in self.refiner.splits), *(m.label for m in earlier.marks)}
+                coarse |= met - {"", *self.refiner.tree.parents}
         known = KnownLabels(coarse, self.refiner.tree)
         known = without_ruled_fine_labels(known, self.upstream, examples.support, data)
         typed = TypedVotes(examples, known.coarse, lambda: self._background.reader.name_reader)
         marked, votes = [*examples.labels, *self.named.labels], self.named.or_votes(typed)
         settled = self.growth.settled(Counter(marked), votes, known.coarse)
         lineages = find_lineages(
-            marked, data.scheme, self.request.parent, known, votes, settled=settled
+            marked,
+            data.scheme,
+            self.request.parent,
+            known,
+            votes,
+            settled=settled if self.growth.earlier else None,
         )
         self.notes += [
             f"The pipeline calls some examples of {label} {' or '.join(parents)}, which does not "
@@ -163,17 +188,17 @@ class SplitsFit:
 
     @cached_property
     def _background(self) -> Background:
-        refiner, coarse = self.refiner, self.refiner.recognizer
-        encoder = encoder_to_fit(refiner, self.request.encoder)
-        reader = MentionReader(encoder, by_sentence=coarse is None)
+        refiner, earlier = self.refiner, self.growth.name_model
+        name_model = self.request.name_model or (earlier.source if earlier else None)
+        encoder = encoder_for_splits(refiner, self.request.encoder, name_model)
+        coarse = refiner.recognizer or find_last(refiner.nlp, Recognizer, enabled=True)
+        reader = MentionReader(encoder, by_sentence=not coarse or coarse.encoder is not encoder)
         background = Background(
             lambda: self.examples.read_unmarked(),
             reader,
             refiner.memory,
             coarse.memory if coarse else None,
         )
-        earlier = self.growth.name_model
-        name_model = self.request.name_model or (earlier.source if earlier else None)
         background.load_name_reader(refiner.nlp, name_model, bool(self.data.texts))
         self.growth.check_models(background.reader)
         return background
@@ -209,23 +234,26 @@ class SplitsFit:
             )
         return covered
 
-    def _check_evidence(self, parent: str, children: Sequence[str], evidence: Evidence) -> None:
-        shown = set(evidence.targets.tolist())
+    def _check_lesson(self, lesson: Lesson) -> None:
+        parent, children, shown = lesson.parent, lesson.children, set(lesson.targets.tolist())
         unshown = ", ".join(child for index, child in enumerate(children) if index not in shown)
-        if unshown and evidence.names is None:
+        if unshown and lesson.names is None:
             raise C2FError(
                 f"There is no example of {unshown}, and label names are not in use. "
                 "Add examples, or take the label out of the label file."
             )
         if unshown:
             self.notes.append(f"No example of {unshown}: learned from the name alone.")
-            if not (evidence.encoder_knows_types or evidence.has_memory):
+            if (
+                not self._background.reader.is_one_type_model
+                and lesson.memory.counts.sum() < MIN_MEMORY
+            ):
                 self.notes.append(
                     "With this encoder, a name alone teaches little until there is text. Give "
                     f"{option('texts')} with at least {MIN_MEMORY} mentions of {parent}, or add "
                     "examples."
                 )
-        if evidence.exhaustive and len(children) in shown:
+        if lesson.exhaustive and len(children) in shown:
             raise C2FError(
                 f'Some examples are marked {parent}, which means "none of these", but {parent} '
                 "is said to be exhaustive. Drop those marks, or do not make it exhaustive."
@@ -242,6 +270,13 @@ def _targets(parent: str, tree: LabelTree, labels: Sequence[str | None]) -> dict
     return {row: index_of[label] for row, label in enumerate(labels) if label in index_of}
 
 
+def _shares(split: Split, lesson: Lesson) -> dict[str, float]:
+    memory = lesson.memory
+    seen = memory if memory.counts.sum() >= MIN_MEMORY else join([memory, lesson.examples])
+    given = seen.counts @ torch.eye(len(split.children) + 1)[split(seen.vectors).argmax(dim=1)]
+    return dict(zip(split.children, (given / given.sum().clamp(min=1))[:-1].tolist(), strict=True))
+
+
 def _describe(
     lineages: Mapping[str, Lineage],
     fits: Mapping[str, SplitFit],
@@ -254,10 +289,10 @@ def _describe(
         labels[label] = LabelSummary(
             parents=lineage.parents,
             found_by=lineage.found_by,
-            examples_used=main.examples[label],
+            examples_used=main.held_out.examples[label],
             examples_lost=lost.get(label, 0),
             shares={parent: fits[parent].shares[label] for parent in lineage.parents},
-            right_when_left_out=main.right_when_left_out[label],
+            right_when_left_out=main.held_out.right[label],
             known_names=known[label],
         )
     return labels

@@ -33,6 +33,7 @@ class Growth:
                 self.options.exhaustive or exhaustive,
                 self.options.use_names and use_names,
             )
+        self._listed = {*data.scheme.labels, *(k for k, own in self._labels.items() if own.listed)}
         self.scheme = self._with_shares(data.scheme)
 
     def _is_known(self, split: Split) -> bool:
@@ -77,10 +78,10 @@ class Growth:
         """A row for each child. An earlier description is there only as its row."""
         earlier = self._splits.get(parent)
         is_wanted = earlier.settings["names"] if earlier else self.options.use_names
-        specs = {child: self.scheme.labels.get(child, LabelSpec()) for child in children}
-        names = reader.read_names(parent, specs) if is_wanted and self._request.use_names else None
-        if not names:
+        if not (is_wanted and self._request.use_names):
             return None
+        specs = {child: self.scheme.labels.get(child, LabelSpec()) for child in children}
+        names = reader.read_names(parent, specs)
         rows = [self._described(child) or names.take([row]) for row, child in enumerate(children)]
         return join(rows)
 
@@ -146,7 +147,9 @@ class Growth:
         for label, lineage in lineages.items():
             spec = self.scheme.labels.get(label, LabelSpec())
             described = names.get(label) if spec.description else self._described(label)
-            labels[label] = TaughtLabel(lineage.parents, lineage.found_by, spec.share, described)
+            labels[label] = TaughtLabel(
+                lineage.parents, lineage.found_by, spec.share, described, label in self._listed
+            )
         before = None if self.earlier else self._refiner.taught
         if before and surviving and _fingerprint(before.reader) == _fingerprint(reader):
             tree = LabelTree.from_children({split.parent: split.children for split in surviving})

@@ -19,8 +19,8 @@ from ...training.request import FitInput
 from ...training.support import Support
 from ...training.upstream import Upstream
 from ..name_changes import merge_names
-from .evidence import Evidence
-from .fast import SplitFit
+from .held_out import HeldOut, hold_out
+from .lesson import Lesson
 
 NAMES_PER_LABEL = 50
 Votes = Callable[[str], Counter[str]]
@@ -72,22 +72,18 @@ class NameEvidence:
         self._bare = self._sample([own for own in self.names if own[1] in tree.parents])
         notes += self._given.notes
 
-    def add_to(
-        self, evidence: Evidence, parent: str, tree: LabelTree, reader: MentionReader
-    ) -> Evidence:
-        """The `evidence` with the sampled names below `parent` after its examples."""
-        branches = tree.branches(parent)
-        below = tree.descendants(parent)
+    def add_to(self, lesson: Lesson, tree: LabelTree, reader: MentionReader) -> Lesson:
+        """The `lesson` with the sampled names below its parent after its examples."""
+        branches, below = tree.branches(lesson.parent), tree.descendants(lesson.parent)
         bare = Support(self._upstream, [r for r in self._bare.records if r.entities[0][2] in below])
         if not bare.records:
-            return evidence
-        columns = torch.tensor([tree.children[parent].index(branches[own]) for own in bare.labels])
-        sampled, unsampled = evidence.sampled, torch.zeros(len(columns), dtype=torch.bool)
+            return lesson
+        columns = torch.tensor([lesson.children.index(branches[own]) for own in bare.labels])
         return replace(
-            evidence,
-            examples=join([evidence.examples, bare.read(reader)]),
-            targets=torch.cat([evidence.targets, columns]),
-            sampled=None if sampled is None else torch.cat([sampled, unsampled]),
+            lesson,
+            examples=join([lesson.examples, bare.read(reader)]),
+            targets=torch.cat([lesson.targets, columns]),
+            sampled=torch.cat([lesson.sampled, torch.zeros(len(columns), dtype=torch.bool)]),
         )
 
     def _sample(self, entries: Sequence[Entry]) -> Support:
@@ -102,24 +98,15 @@ class NameEvidence:
         return Support(self._upstream, records)
 
 
-def fit_with_names(fit: Callable[[Evidence], SplitFit], whole: Evidence, examples: int) -> SplitFit:
-    """Fit on the `whole` evidence, and report on the user's `examples`, which are its first rows.
+def hold_out_examples(whole: Lesson, examples: int) -> HeldOut:
+    """Report on the user's `examples`, which are the first rows of the `whole` lesson.
 
-    Names are easy to get right when left out, so the figures come from a fit without them. Only a
-    label with no example keeps its names there.
+    Names are easy to get right when left out, so only a label with no example keeps its names.
     """
-    result, targets = fit(whole), whole.targets.tolist()
-    if len(targets) == examples:
-        return result
+    targets = whole.targets.tolist()
     shown = set(targets[:examples])
     rows = [row for row, target in enumerate(targets) if row < examples or target not in shown]
-    plain = result if len(rows) == len(targets) else fit(whole.with_examples(rows))
-
-    def of_examples(counts: dict[str, int]) -> dict[str, int]:
-        return {c: counts[c] if i in shown else 0 for i, c in enumerate(result.split.children)}
-
-    return replace(
-        result,
-        examples=of_examples(plain.examples),
-        right_when_left_out=of_examples(plain.right_when_left_out),
+    counts = hold_out(whole.with_examples(rows))
+    return HeldOut(
+        *({c: own[c] * (i in shown) for i, c in enumerate(whole.children)} for own in counts)
     )

@@ -31,6 +31,7 @@ class SplitTrainer:
         shots: int | None = None,
         exhaustive: bool = False,
         use_names: bool = True,
+        encoder: str | None = None,
         name_model: str | None = None,
         seed: int = 0,
     ) -> None:
@@ -47,6 +48,7 @@ class SplitTrainer:
             shots=shots,
             exhaustive=exhaustive,
             use_names=use_names,
+            encoder=encoder,
             name_model=name_model,
             seed=seed,
         )

@@ -9,9 +9,7 @@ from ...data.labels import labels_of
 from ...data.scheme import LabelSpec
 from ...errors import C2FError, option
 from ...model.encoder import Encoder
-from ...model.published import ENGLISH_SENTENCES
 from ...model.terms.model import has_term_head
-from ...model.type_model import ENGLISH
 from ...pipeline.component import Component, find_all, find_last
 from ...pipeline.miner import Miner
 from ...pipeline.refine import Refiner
@@ -32,13 +30,11 @@ def term_source(nlp: Language, miner: Miner | None, request: Request) -> str | N
     sources += [memory.reader.source for memory in memories if memory.reader]
     # A user who has chosen other models may have no way to download ours.
     source = next(filter(None, sources), default_type_model(nlp.meta["lang"]))
-    return ENGLISH if source == ENGLISH_SENTENCES else source if has_term_head(source) else None
+    return source if has_term_head(source) else None
 
 
 def term_encoder(miner: Miner, request: Request, learned: Collection[str]) -> Encoder | None:
     """As `term_source`. A miner has one encoder, so one with other work to do keeps its own."""
-    if request.encoder and miner.recognizer:
-        return None
     if set(miner.labels) - set(learned) or any(finder.listed for finder in miner.finders):
         encoder = encoder_to_fit(miner, request.encoder)
         return encoder if has_term_head(encoder.source) else None

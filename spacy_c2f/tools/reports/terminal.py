@@ -43,7 +43,7 @@ def format_summary(summary: Summary) -> str:
         rows = [[*row, cell] for row, cell in zip(rows, names, strict=True)]
     urgent = bool(summary.dropped)
     return _paragraphs(
-        *summary.notes[:urgent], _table(rows, text_columns=3), *summary.notes[urgent:]
+        *summary.notes[:urgent], format_table(rows, text_columns=3), *summary.notes[urgent:]
     )
 
 
@@ -54,7 +54,7 @@ def format_evaluation(evaluation: Evaluation) -> str:
     elif evaluation.errors:
         tables += source_tables(evaluation.errors)
         notes = source_notes(evaluation.errors) + notes
-    shown = (_table(rows, text_columns=1) for rows in tables)
+    shown = (format_table(rows, text_columns=1) for rows in tables)
     return _paragraphs(*shown, *notes)
 
 
@@ -110,7 +110,7 @@ def _paragraphs(*parts: str) -> str:
     return "\n\n".join(parts)
 
 
-def _table(rows: Sequence[Sequence[str]], text_columns: int) -> str:
+def format_table(rows: Sequence[Sequence[str]], text_columns: int) -> str:
     """Text is aligned left and figures right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(

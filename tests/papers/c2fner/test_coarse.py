@@ -56,7 +56,7 @@ def test_the_memory_matches_the_weights_beside_it(trained, saved):
 
 def test_only_the_top_layers_are_trained(coarse, bert):
     before = AutoModel.from_pretrained(bert).state_dict()
-    after = coarse.get_pipe("c2f_coarse").encoder._network.state_dict()
+    after = coarse.get_pipe("c2f_coarse").encoder.network.state_dict()
     changed = {name[:15] for name in before if not torch.equal(before[name], after[name])}
     assert changed == {"encoder.layer.1", "encoder.layer.2"}
 
@@ -138,7 +138,7 @@ def test_earlier_entities_are_kept_whole(coarse):
 
 def test_no_entity_of_a_long_document_is_lost_or_doubled(coarse):
     # Blind to position and context, the model must tag a word alike wherever windows are cut.
-    for name, weights in coarse.get_pipe("c2f_coarse").encoder._network.named_parameters():
+    for name, weights in coarse.get_pipe("c2f_coarse").encoder.network.named_parameters():
         if "position_embeddings" in name or "attention.output.dense" in name:
             weights.zero_()
     texts = toy.texts(toy.KINDS, 200)

@@ -12,6 +12,7 @@ from spacy_c2f.papers.c2fner.losses import (
     prototype_distance_loss,
 )
 from spacy_c2f.papers.c2fner.retrieval import (
+    UNASSIGNED,
     bootstrap_prototypes,
     cover_classes,
     retrieve_prototypes,
@@ -93,3 +94,8 @@ def test_the_prototype_terms_add_up_and_stay_finite_where_points_meet():
 def test_merged_prototypes_are_the_means_of_their_mentions():
     memory = Prototypes(t([3.0, 1, 2]), line(0, 4, 100)[:, None], torch.zeros(3, 1, 0))
     assert sorted(merge_prototypes(memory, 0, 2, seed=0)[:, 0].tolist()) == [1, 100]
+
+
+def test_eq_6_and_7_give_a_contested_prototype_to_the_nearest_example():
+    distances = torch.tensor([[1.0, 5, 9], [0.5, 4, 9], [7, 6, 2], [0.7, 3, 9]])
+    assert retrieve_prototypes(distances, torch.tensor([0, 1, 0, 2])).tolist() == [1, UNASSIGNED, 0]

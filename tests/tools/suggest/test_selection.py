@@ -4,11 +4,6 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from spacy_c2f.fit.splits import fast
-from spacy_c2f.fit.splits.correction import correct_assignment
-from spacy_c2f.fit.splits.evidence import Evidence
-from spacy_c2f.fit.splits.fast import fit_split
-from spacy_c2f.model.memory import single_mentions
 from spacy_c2f.tools.suggest.selection import Candidate, draw_evenly, select
 
 
@@ -41,48 +36,3 @@ def test_a_chosen_mention_stands_for_a_doubtful_group_that_has_no_drawn_one():
     drawn, chosen = select(candidates, [1] * len(kinds), 3, seed=0)
     assert [[kinds[i] for i in own] for own in (drawn, chosen)] == [[0], [2, 3]]
     assert sorted(select([None] * 3, [1, 9, 1], 5, seed=0)[0]) == [0, 1, 2]
-
-
-def test_an_error_moves_the_prototypes_that_are_like_the_example():
-    assigned, errors = torch.full((2, 2), 0.5), torch.tensor([[0.5, -0.5]])
-    similarity = torch.tensor([[1.0], [0.0], [1.0]])
-    corrected = correct_assignment(assigned, errors, torch.ones(1), similarity)
-    # The weight is 0.5 / (1 + 3).
-    assert corrected.flatten().tolist() == pytest.approx([0.625, 0.375, 0.5, 0.5])
-
-
-@pytest.fixture
-def fitted_shares(monkeypatch):
-    """The prototypes are first given the probabilities `belief`, whatever the examples say."""
-
-    def fit(belief, sampled, shares=(None, None)):
-        assigned = torch.tensor(belief).expand(246, 3)
-        monkeypatch.setattr(fast.Fitter, "_guesses", lambda self, _: assigned[: len(self.places)])
-        noise = torch.randn(246, 4, 64, generator=torch.Generator().manual_seed(0))
-        vectors = torch.eye(64)[torch.arange(246) % 2, None] + 0.03 * noise
-        memory, examples = (single_mentions(own, None) for own in vectors.split(200))
-        # Three examples of each label, then forty that nearly all show label a.
-        targets = torch.tensor([0, 1] * 3 + [0] * 36 + [1] * 4)
-        flags = (torch.arange(46) >= 6) & sampled
-        evidence = Evidence(memory, examples, targets, None, shares, not belief[2], flags)
-        split = fit_split("ORG", ("a", "b"), evidence, "").split
-        return split(memory.vectors).mean(dim=0).tolist()
-
-    return fit
-
-
-@pytest.mark.parametrize("most_examples", [1500, 44])
-def test_sampled_examples_correct_the_frequencies(fitted_shares, most_examples, monkeypatch):
-    monkeypatch.setattr(fast, "_MAX_EXAMPLES", most_examples)
-    ordinary, sampled = (fitted_shares([0.2, 0.8, 0.0], flag) for flag in (False, True))
-    assert ordinary[0] < 0.3 and sampled[0] > 0.7
-    assert sampled[2] == 0
-
-
-def test_a_share_from_the_user_outweighs_the_sample(fitted_shares):
-    assert fitted_shares([0.2, 0.8, 0.0], True, shares=(0.1, 0.9))[0] < 0.2
-
-
-def test_a_sample_with_no_none_of_these_makes_that_answer_rare(fitted_shares):
-    ordinary, sampled = (fitted_shares([0.2, 0.2, 0.6], flag) for flag in (False, True))
-    assert ordinary[2] > 0.5 and sampled[2] < 0.1

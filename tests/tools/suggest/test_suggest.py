@@ -165,10 +165,10 @@ def test_answers_teach_a_label_and_only_the_sheets_rows_give_frequencies(
     rows = [r | {"checked": "x", "label": kinds[r["entity"].split()[1]]} for r in read_rows(sheet)]
     write_rows(sheet, rows)
     seen, fit = [], fitting.fit_split
-    monkeypatch.setattr(fitting, "fit_split", lambda *a, **k: seen.append(a[2]) or fit(*a, **k))
+    monkeypatch.setattr(fitting, "fit_split", lambda *a, **k: seen.append(a[0]) or fit(*a, **k))
     refine(refined, [*ORGS, sheet])
     marked = Counter(row["label"] for row in rows)
-    sampled = seen[0].members[seen[0].sampled].sum(dim=0).tolist()
+    sampled = seen[0].evidence.members[seen[0].sampled].sum(dim=0).tolist()
     assert sampled == [marked["airline"], marked["bank"], marked["school"], 0]
     assert len(seen[0].examples) == len(rows) + len(ORGS)
     assert toy.labels(refined, toy.texts(["school"], 4, seed=9)) == ["school"] * 4

@@ -56,7 +56,9 @@ def test_the_adapter_is_merged_and_leaves_names_to_the_sentence_model(model, ber
     sizes = [{n: w.shape for n, w in r.network.named_parameters()} for r in (typed, plain)]
     assert sizes[0] == sizes[1]
     assert typed.identity.fingerprint != plain.identity.fingerprint
-    torch.testing.assert_close(typed.read_texts(["jets"]), plain.read_texts(["jets"]))
+    # The type model's weights are rounded to 16 bits.
+    close = {"atol": 1e-3, "rtol": 0}
+    torch.testing.assert_close(typed.read_texts(["jets"]), plain.read_texts(["jets"]), **close)
 
 
 def test_mentions_are_found_in_a_long_text(bert, tmp_path):

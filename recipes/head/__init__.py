@@ -1,0 +1,1 @@
+"""Trains the label head on episodes from open data."""

@@ -1,0 +1,134 @@
+"""An episode is what one made-up user brings, and some of their mentions with the right answers."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch.nn.functional import normalize
+
+from spacy_c2f.model.label_head.evidence import Evidence
+from spacy_c2f.model.label_head.features import Features, describe
+
+from .pool import Pool
+from .tasks import Task, Tasks
+
+_SHOTS = {0: 10, 1: 12, 2: 6, 3: 6, 5: 32, 10: 13, 20: 10, 50: 8, 200: 3}
+_MOST_EXAMPLES, _ASKED = 600, 96
+# Users judge each label alike, and miss a label more than they mind one too many. So rare labels
+# are asked about more often than they occur, and "none of these" less often, most so with text.
+_BALANCE, _NONE_WEIGHT, _NONE_DAMPING = 0.6, 0.7, 0.35
+ReadNames = Callable[[Sequence[str]], torch.Tensor]
+
+
+class Episode(NamedTuple):
+    features: Features
+    answers: torch.Tensor
+
+
+def _asked_shares(shares: np.ndarray, has_text: bool) -> np.ndarray:
+    labels, covered = shares[:-1] ** _BALANCE, shares[:-1].sum()
+    none = shares[-1] * (_NONE_WEIGHT if has_text else 1) * covered**_NONE_DAMPING
+    return np.append(labels / labels.sum() * covered, none)
+
+
+class Episodes:
+    def __init__(self, pool: Pool, read_names: ReadNames, seed: Sequence[int]) -> None:
+        self._pool, self._read, self._random = pool, read_names, np.random.default_rng(seed)
+        self._tasks = Tasks(pool, self._random)
+
+    def draw(self) -> Episode:
+        random, task = self._random, self._tasks.draw()
+        chances = self._chances(task)
+
+        def rows_of(columns: np.ndarray, chances: list[np.ndarray] = chances) -> np.ndarray:
+            rows = np.zeros(len(columns), dtype=int)
+            for column in np.unique(columns):
+                here = columns == column
+                rows[here] = random.choice(task.rows[column], here.sum(), p=chances[column])
+            return rows
+
+        def columns(count: int, shares: np.ndarray) -> np.ndarray:
+            return random.choice(len(shares), count, p=shares / shares.sum())
+
+        shown = self._shown(task)
+        size = int(random.integers(10, 120)) * (random.random() < 0.2)
+        targets = np.concatenate([shown, columns(size, task.shares ** random.uniform(0.4, 0.9))])
+        sampled = np.arange(len(targets)) >= len(shown)
+        bare = random.choice([0, 0.5, 1], p=[0.86, 0.07, 0.07])
+        is_fair = bool(size) or random.random() < 0.55
+        if is_fair:
+            text = columns(int(np.exp(random.uniform(np.log(20), np.log(400)))), task.shares)
+        else:
+            size = min(int(len(shown) * random.choice([0, 1.5 * random.random()])), 200)
+            marked = np.bincount(shown, minlength=len(chances)) / (len(shown) + 1)
+            text = columns(size, task.shares + marked)
+        evidence = Evidence(
+            self._pool.types,
+            self._names(task, shown),
+            self._name(task.parent.split("/")),
+            self._name(["other"]),
+            self._pool.take(
+                rows_of(targets, [*chances[:-1], self._near_misses(task, chances[-1])]),
+                (random.random(len(targets)) < bare) & ~sampled,
+            ),
+            torch.from_numpy(targets),
+            torch.from_numpy(sampled),
+            self._pool.take(rows_of(text)),
+            is_fair,
+            task.exhaustive,
+        )
+        answers = columns(_ASKED, _asked_shares(task.shares, is_fair))
+        return Episode(describe(evidence, self._pool.take(rows_of(answers))), torch.tensor(answers))
+
+    def _chances(self, task: Task) -> list[np.ndarray]:
+        """A user's text has its own subject, and repeats its own names."""
+        random, pool = self._random, self._pool
+        vectors = pool.in_sentence.vectors
+        subject = vectors[random.choice(np.concatenate(task.rows), 3)].mean(dim=0)
+        slant, repeats = random.uniform(0, 6), random.uniform(0, 1.5)
+        fame = repeats * random.standard_normal(4096)
+        weights = [
+            np.exp(slant * (vectors[rows] @ subject).numpy() + fame[pool.names[rows] % len(fame)])
+            for rows in task.rows
+        ]
+        return [own / own.sum() for own in weights]
+
+    def _near_misses(self, task: Task, chances: np.ndarray) -> np.ndarray:
+        """Users, and `suggest`, pick examples of "none of these" that look like a label."""
+        vectors = self._pool.in_sentence.vectors
+        centres = normalize(torch.stack([vectors[rows[:20]].sum(dim=0) for rows in task.rows[:-1]]))
+        nearness = (vectors[task.rows[-1]] @ centres.T).amax(dim=1).numpy()
+        weights = chances * np.exp(self._random.uniform(0, 10) * nearness)
+        return weights / weights.sum()
+
+    def _shown(self, task: Task) -> np.ndarray:
+        """The column of each example that the user thought of."""
+        random, labels = self._random, len(task.names)
+        shots = random.choice(list(_SHOTS), p=np.array(list(_SHOTS.values())) / 100)
+        counts = np.full(labels + 1, float(shots))
+        if random.random() < 0.3:
+            counts *= np.exp(random.normal(0, 0.9, labels + 1))
+        counts[-1] *= task.shares[-1] > 0 and random.random() < 0.15
+        counts *= min(1, _MOST_EXAMPLES / (counts.sum() + 1))
+        return np.repeat(np.arange(labels + 1), counts.round().astype(int))
+
+    def _names(self, task: Task, shown: np.ndarray) -> torch.Tensor:
+        """Where a label has examples, its name may be a code, another label's, or missing."""
+        random, names = self._random, []
+        codes = random.choice([0.03, 0.3, 1], p=[0.8, 0.08, 0.12])
+        if len(set(shown) - {len(task.names)}) == len(task.names) and random.random() < 0.08:
+            return torch.zeros(len(task.names), len(self._name(["other"])))
+        swap = int(random.random() < 0.02 and len(shown) >= 3 * len(task.names))
+        for column, phrases in enumerate(task.names[swap:] + task.names[:swap]):
+            if column in shown and random.random() < codes:
+                code = f"{random.choice(['t', 'label', 'class', 'x', 'cat'])} {random.integers(9)}"
+                other = task.names[random.integers(len(task.names))]
+                phrases = [code] if random.random() < 0.8 else other
+            names.append(self._name(phrases))
+        # Few users' names are exactly those that the type model was trained on.
+        blur = random.uniform(0, 0.5) * random.standard_normal((len(names), len(names[0])))
+        return normalize(torch.stack(names) + torch.tensor(blur).float() / len(names[0]) ** 0.5)
+
+    def _name(self, phrases: Sequence[str]) -> torch.Tensor:
+        return normalize(self._read(phrases).mean(dim=0), dim=0)

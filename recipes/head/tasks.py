@@ -1,0 +1,177 @@
+"""Made-up users: each has a parent, labels for it, and text in which those have some share."""
+
+from collections import Counter
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .mentions import BIOMEDICAL
+from .pool import Pool
+
+# Each parent's name, the types that it holds, and how often it is drawn.
+PARENTS = (
+    ("person", ("person",), 22),
+    ("organization", ("organization",), 24),
+    ("location", ("place",), 10),
+    ("location", ("place", "facility"), 5),
+    ("country/city/state", ("country", "settlement", "administrative region"), 4),
+    ("facility", ("facility",), 5),
+    ("work of art", ("creative work",), 5),
+    ("product", ("product",), 6),
+    ("event", ("event",), 4),
+    ("misc", ("creative work", "product", "event", "concept", "group of people"), 4),
+    ("other", ("concept", "living thing", "substance", "medical condition", "body part"), 7),
+    ("term", (BIOMEDICAL,), 6),
+    ("company", ("company",), 2),
+    ("artist", ("artist",), 1),
+    ("athlete", ("athlete",), 1),
+)
+_ROLE_NAMES = ("origin", "destination", "buyer", "seller", "winner", "loser", "sender", "target")
+_ROLE_WORDS = (
+    "from",
+    "to",
+    "in",
+    "by",
+    "with",
+    "against",
+    "at",
+    "for",
+    "of",
+    "and",
+    "as",
+    "on",
+    "",
+)
+# Under these, a mention in lower case is nearly always a mistake of the rules that found it.
+_NAMED = (
+    "person",
+    "organization",
+    "location",
+    "country/city/state",
+    "company",
+    "artist",
+    "athlete",
+)
+_LEAST_MENTIONS = 12
+
+
+class Task(NamedTuple):
+    parent: str
+    names: list[list[str]]
+    """The phrases in each label's name."""
+    rows: list[np.ndarray]
+    """The mentions of each label, then those of none."""
+    shares: np.ndarray
+    exhaustive: bool
+
+
+class Tasks:
+    def __init__(self, pool: Pool, random: np.random.Generator) -> None:
+        self._pool, self._random, self._parent = pool, random, cache(self._read_parent)
+
+    def _read_parent(self, index: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Its mentions, and by type a mask of them."""
+        pool = self._pool
+        rows = np.unique(np.concatenate([pool.rows[own] for own in PARENTS[index][1]]))
+        if PARENTS[index][0] in _NAMED:
+            rows = rows[pool.is_name[rows]]
+        sizes = Counter(name for row in rows for name in pool.typed[row])
+        usable = sorted(n for n, size in sizes.items() if _LEAST_MENTIONS <= size < 0.8 * len(rows))
+        return rows, {name: np.isin(rows, pool.rows[name]) for name in usable}
+
+    def draw(self) -> Task:
+        random, chances = self._random, np.array([own[2] for own in PARENTS])
+        index = int(random.choice(len(PARENTS), p=chances / chances.sum()))
+        parent, (rows, masks) = PARENTS[index][0], self._parent(index)
+        is_role = random.random() < 0.05
+        names, owners = self._roles(rows) if is_role else self._kinds(masks)
+        if random.random() < (
+            0.15 if len(names) < 4 else 0.02
+        ):  # labels that nothing in the text decides
+            owners = np.where(
+                owners < len(names), random.integers(0, len(names) or 1, len(rows)), owners
+            )
+        is_left = owners == len(names)
+        if len(names) > 2 and is_left.sum() >= _LEAST_MENTIONS and random.random() < 0.2:
+            names.append([str(random.choice(["other", f"other {parent}", parent, "misc"]))])
+        groups = [rows[owners == column] for column in range(len(names) + 1)]
+        if not all(map(len, groups[:-1])) or not names:
+            return self.draw()
+        exhaustive = len(names) > 1 and random.random() < 0.22
+        shares = self._shares(groups, exhaustive)
+        if not exhaustive:
+            # A recogniser's mistakes belong to no label either.
+            slips, share = random.choice(len(self._pool.names), 30), 0.1 * random.random() ** 2
+            kept = round(min(30 * shares[-1] / share, 3000)) if len(groups[-1]) else 0
+            slips = slips[~np.isin(slips, rows, kind="table")]
+            groups[-1] = np.concatenate([random.choice(groups[-1], kept), slips]).astype(int)
+            shares[-1] = (shares[-1] + share) * bool(len(groups[-1]))
+        groups = [random.permutation(own)[:400] for own in groups]
+        return Task(parent, names, groups, shares / shares.sum(), exhaustive)
+
+    def _kinds(self, masks: dict[str, np.ndarray]) -> tuple[list[list[str]], np.ndarray]:
+        """Labels for types, and each mention's column. The narrower of two labels wins."""
+        random, types = self._random, list(masks)
+        if not types:
+            return [], np.zeros(0, dtype=int)
+        sizes = np.array([np.count_nonzero(own) for own in masks.values()])
+        count = int(np.exp(random.uniform(0.3, np.log(61 if random.random() < 0.15 else 16))))
+        # The higher the power, the broader the labels, and the more of the parent they cover.
+        order = np.argsort(random.exponential(1 / sizes ** random.uniform(0.8, 2.2)))
+        taken, nesting = np.zeros_like(masks[types[0]]), random.choice([0, 0.05, 0.3])
+        labels: list[tuple[list[str], np.ndarray]] = []
+        for index in order[:150]:
+            name, mask = types[index], masks[types[index]]
+            is_apart = np.count_nonzero(mask & taken) < 0.25 * sizes[index]
+            if is_apart or (random.random() < nesting and _are_distinct(mask, labels)):
+                labels.append(([name], mask))
+                taken |= mask
+            if len(labels) == count:
+                break
+        labels = [self._widened(*own, masks, taken) for own in labels]
+        owners = np.full(len(taken), len(labels))
+        for column in np.argsort([-np.count_nonzero(mask) for _, mask in labels]):
+            owners[labels[column][1]] = column
+        return [names for names, _ in labels], owners
+
+    def _widened(
+        self, names: list[str], mask: np.ndarray, masks: dict[str, np.ndarray], taken: np.ndarray
+    ) -> tuple[list[str], np.ndarray]:
+        """Users' labels often hold more than their names say, or have a narrower type's name."""
+        random, chance = self._random, self._random.random()
+        if chance > 0.3:
+            return names, mask
+        own = random.choice(np.flatnonzero(mask))
+        if chance < 0.1:
+            return [str(random.choice([n for n in masks if masks[n][own]]))], mask
+        other = str(random.choice(list(masks)))
+        wider = mask | (masks[other] & ~taken)
+        is_named = chance < 0.2 and wider.sum() > mask.sum()
+        return [*names, other] if is_named else names, wider
+
+    def _roles(self, rows: np.ndarray) -> tuple[list[list[str]], np.ndarray]:
+        """Labels such as origin and destination, which the word before a mention decides."""
+        random, before = self._random, self._pool.before[rows]
+        usable = [word for word in _ROLE_WORDS if (before == word).sum() >= _LEAST_MENTIONS]
+        words = random.permutation(usable)[: random.integers(2, 7)]
+        count = min(len(words), int(random.integers(2, 5)))
+        owners = np.full(len(rows), count + 1)
+        for index, word in enumerate(words):
+            owners[before == word] = index % count
+        names = random.choice(_ROLE_NAMES, count, replace=False)
+        return [[str(name)] for name in names], owners
+
+    def _shares(self, groups: list[np.ndarray], exhaustive: bool) -> np.ndarray:
+        """A user's text has more of their labels than Wikipedia has, and sometimes little else."""
+        random, sizes = self._random, np.array([len(own) for own in groups], dtype=float)
+        noise = random.normal(0, random.uniform(0.2, 1.2), len(sizes) - 1)
+        shares = sizes[:-1] ** random.uniform(0.6, 1.1) * np.exp(noise)
+        odds = sizes[-1] / sizes[:-1].sum() * np.exp(random.normal(-0.8, 1.2))
+        odds = min(odds, 0.03 if random.random() < 0.1 else 8) * (not exhaustive)
+        return np.append(shares / shares.sum(), odds) / (1 + odds)
+
+
+def _are_distinct(mask: np.ndarray, labels: list[tuple[list[str], np.ndarray]]) -> bool:
+    """Whether no label is nearly the same set of mentions."""
+    return all(2 * (mask & own).sum() < (mask | own).sum() for _, own in labels)
