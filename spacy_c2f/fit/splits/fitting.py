@@ -32,7 +32,7 @@ from ...training.support import Support
 from ...training.upstream import Upstream
 from .examples import Examples
 from .growth import Growth
-from .held_out import HeldOut, chance_notes, fall_notes
+from .held_out import HeldOut, chance_notes, fall_notes, near_chance
 from .lesson import Lesson
 from .name_evidence import NameEvidence, hold_out_examples
 from .parent_types import TypedVotes
@@ -146,10 +146,12 @@ class SplitsFit:
         reader = self._background.reader
         whole = self.named.add_to(lesson, tree, reader)
         self._check_lesson(whole)
-        split = fit_split(whole.condensed(), reader.encoder.fingerprint, reader.is_one_type_model)
+        held_out = hold_out_examples(whole, len(rows))
+        is_noise = 1 < len(lesson.children) == len(near_chance(lesson, held_out))
+        fingerprint = reader.encoder.fingerprint
+        split = fit_split(whole.condensed(), fingerprint, reader.is_one_type_model, is_noise)
         # `explain` reads types with it.
         split.settings["type_model"] = reader.type_model
-        held_out = hold_out_examples(whole, len(rows))
         added = torch.tensor([self.examples.is_new[row] for row in rows], dtype=torch.bool)
         self.notes += chance_notes(lesson, held_out)
         self.notes += fall_notes(lesson, held_out, added if self.growth.earlier else lesson.sampled)

@@ -34,12 +34,16 @@ def _counted(lesson: Lesson, guesses: torch.Tensor) -> HeldOut:
     return HeldOut(*(dict(zip(lesson.children, own.int().tolist(), strict=True)) for own in counts))
 
 
-def chance_notes(lesson: Lesson, held_out: HeldOut) -> list[str]:
-    """Names the labels whose held-out examples came out about as well as by guessing."""
+def near_chance(lesson: Lesson, held_out: HeldOut) -> list[str]:
+    """The labels whose held-out examples came out about as well as by guessing."""
     chance = 1 / max(len(lesson.children) + (not lesson.exhaustive), 2)
     examples, right = held_out
-    weak = [label for label, n in examples.items() if n > 2 and right[label] <= n * (chance + 0.1)]
-    if not weak:
+    return [label for label, n in examples.items() if n > 2 and right[label] <= n * (chance + 0.1)]
+
+
+def chance_notes(lesson: Lesson, held_out: HeldOut) -> list[str]:
+    examples, right = held_out
+    if not (weak := near_chance(lesson, held_out)):
         return []
     listed = ", ".join(f"{label} ({right[label]} of {examples[label]})" for label in weak)
     return [

@@ -44,8 +44,13 @@ _REACH = 0.7
 _SHARE_STEPS = 30
 
 
-def fit_split(lesson: Lesson, fingerprint: str, by_type_model: bool) -> Split:
-    """`by_type_model` says whether the encoder is the type model that the head reads with."""
+def fit_split(
+    lesson: Lesson, fingerprint: str, by_type_model: bool, is_noise: bool = False
+) -> Split:
+    """`by_type_model` says whether the encoder is the type model that the head reads with.
+
+    `is_noise` flattens the scores, for labels that held-out examples show to be unpredictable.
+    """
     memory, examples = lesson.memory, lesson.examples
     has_memory = bool(memory.counts.sum() >= MIN_MEMORY)
     are_few = not (by_type_model or has_memory)
@@ -59,7 +64,10 @@ def fit_split(lesson: Lesson, fingerprint: str, by_type_model: bool) -> Split:
     wanted = torch.tensor([share or torch.nan for share in [*lesson.shares, None]])
     labelled = labelled.lerp(lesson.evidence.members.clamp(max=1), _OWN_LABEL)
     floor = torch.full(wanted.shape, _DOUBT / len(wanted))
-    logits = (torch.cat([match_shares(unlabelled, counts, wanted), labelled]) + floor).log()
+    guesses = torch.cat([match_shares(unlabelled, counts, wanted), labelled])
+    if is_noise:
+        guesses[:, :-1] = guesses[:, :-1].lerp(guesses[:, :-1].mean(dim=1, keepdim=True), 0.7)
+    logits = (guesses + floor).log()
 
     space = _TYPE_MODEL if by_type_model else _OTHER_ENCODER
     whitening = _whitening(points, space, verdict.neighbour_weight.item())

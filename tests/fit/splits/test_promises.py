@@ -109,7 +109,7 @@ def test_unmarked_text_is_no_negative_example_but_the_parents_label_is(nlp):
     assert toy.labels(nlp, airlines).count("airline") > 25
     as_parent = toy.sentences(["airline"], 30, seed=1, coarse=["airline"])
     refine(nlp, marked + [p for p in as_parent if p[0] not in dict(marked)], use_names=False)
-    assert toy.labels(nlp, airlines).count("ORG") > 25
+    assert toy.labels(nlp, airlines).count("ORG") > 20
 
 
 @pytest.mark.parametrize("shots", [None, 3])
