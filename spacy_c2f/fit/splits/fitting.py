@@ -147,7 +147,8 @@ class SplitsFit:
         whole = self.named.add_to(lesson, tree, reader)
         self._check_lesson(whole)
         held_out = hold_out_examples(whole, len(rows))
-        is_noise = 1 < len(lesson.children) == len(near_chance(lesson, held_out))
+        weak = len(near_chance(lesson, held_out))
+        is_noise = lesson.exhaustive and 2 * weak >= len(lesson.children)
         fingerprint = reader.encoder.fingerprint
         split = fit_split(whole.condensed(), fingerprint, reader.is_one_type_model, is_noise)
         # `explain` reads types with it.

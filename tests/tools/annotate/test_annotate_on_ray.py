@@ -122,7 +122,7 @@ def test_a_pipeline_that_always_kills_its_worker_stops_the_run(monkeypatch, work
     monkeypatch.setattr(ray, "get", lambda result: result)
     monkeypatch.setattr(ray, "get_runtime_context", lambda: SimpleNamespace(get_actor_id=str))
     monkeypatch.setattr(ray_worker, "tag_chunk", lambda *_: sys.exit())
-    source = SimpleNamespace(open=sys.exit if "load" in work else object)
+    source = SimpleNamespace(open=sys.exit if "load" in work else object, in_command=False)
     row = {"number": 0, "json": '["KLM left"]'}
     for _ in range(3 if "load" in work else 4):
         with pytest.raises(SystemExit):
