@@ -25,8 +25,8 @@ test: $(INSTALLED)
 		--dist loadfile --no-loadscope-reorder
 
 lint: $(INSTALLED)
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
+	$(BIN)/ruff check --no-cache .
+	$(BIN)/ruff format --no-cache --check .
 	$(BIN)/mypy spacy_c2f benchmarks examples recipes
 
 # en_core_web_sm, without which its tests skip, or fail under .ci/run. conda-forge's build serves
