@@ -8,7 +8,7 @@ import typer
 
 from spacy_c2f.model.encoder import Encoder, EncoderSettings
 from spacy_c2f.model.name_reader import NameReader
-from spacy_c2f.model.terms.model import FILE, TermModel
+from spacy_c2f.model.terms.model import FILE, TermModel, load_term_model
 from spacy_c2f.model.type_model import find_type_model
 
 from ..wiki.exclusion import Excluded
@@ -25,6 +25,9 @@ def train(
     types: Annotated[Path, typer.Argument(help="The type model's folder. The head goes there.")],
     count: Annotated[int, typer.Option(help="How many sentences to draw.")] = 100_000,
     epochs: int = 3,
+    start: Annotated[
+        str | None, typer.Option(help="A type model whose term head the training goes on from.")
+    ] = None,
     tagger: Annotated[
         str, typer.Option(help="A pipeline that sets token.tag_.")
     ] = "en_core_web_sm",
@@ -41,9 +44,11 @@ def train(
     nouns = WordNet(wordnet)
     sentences = draw_sentences(read_pages(passages), nouns, nlp, Excluded(exclude or ()), count)
     counts, reader = count_types(sentences), NameReader(str(types))
-    encoder = Encoder(None, EncoderSettings()).pretrained(str(types))
+    encoder = Encoder(None, EncoderSettings(precision="auto")).pretrained(str(types))
     lessons = read_lessons(sentences, list(counts), encoder)
-    head = train_head(lessons, counts, reader, epochs)
+    head = train_head(
+        lessons, counts, reader, epochs, load_term_model(start).head if start else None
+    )
     lexicon = build_lexicon(nouns, counts, reader, usual_words(lessons))
     (types / FILE).write_bytes(TermModel(head, lexicon).to_bytes())
     print(f"Trained on {len(lessons):,} sentences and {len(counts):,} types. Wrote {types / FILE}.")

@@ -114,10 +114,15 @@ def _targets(
 
 
 def train_head(
-    lessons: list[Lesson], counts: dict[str, float], reader: NameReader, epochs: int
+    lessons: list[Lesson],
+    counts: dict[str, float],
+    reader: NameReader,
+    epochs: int,
+    start: TermHead | None = None,
 ) -> TermHead:
+    """From scratch, or on from the head of a similar type model."""
     torch.manual_seed(0)
-    head, shuffler = TermHead(reader.width), random.Random(0)
+    head, shuffler = (start or TermHead(reader.width)).requires_grad_(True), random.Random(0)
     batches: list[list[Lesson]] = []
     for _ in range(epochs):
         shuffler.shuffle(lessons)

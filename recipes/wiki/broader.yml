@@ -13,14 +13,14 @@ athlete: player, footballer, runner, wrestler, skater, golfer, driver, skier, pi
   weightlifter, rower, winger, goalkeeper, guard, fielder, judoka, jockey, fencer, striker, sailor,
   bobsledder, catcher, triathlete, hurdler, diver, punter, placekicker, fullback, rider, infielder,
   shortstop, archer, equestrian, fighter, sportsman, pentathlete, kayaker, grandmaster,
-  martial artist, medalist, medallist
+  martial artist, medalist, medallist, hurler, sportswoman
 coach: manager, trainer, head coach, football manager
 artist: actor, musician, writer, filmmaker, painter, sculptor, photographer, designer, dancer,
   comedian, illustrator, animator, cartoonist, choreographer, entertainer, performer, printmaker
 actor: actress
 musician: singer, songwriter, composer, singer-songwriter, rapper, pianist, guitarist, conductor,
   arranger, lyricist, saxophonist, vocalist, drummer, multi-instrumentalist, bandleader, bassist,
-  violinist, trumpeter, soprano, tenor, organist, percussionist, record producer, disc jockey
+  violinist, cellist, baritone, recording artist, trumpeter, soprano, tenor, organist, percussionist, record producer, disc jockey
 writer: author, novelist, poet, playwright, screenwriter, essayist, dramatist, critic, translator,
   humorist, librettist, satirist, biographer
 filmmaker: director, producer, cinematographer, film director, film producer
@@ -30,7 +30,8 @@ official: civil servant, administrator, commissioner, public servant, secretary
 scholar: scientist, professor, academic, historian, philosopher, economist, researcher, lecturer,
   linguist, sociologist, anthropologist, archaeologist, psychologist, theorist, analyst
 scientist: physicist, mathematician, chemist, biochemist, astronomer, geologist, biologist,
-  naturalist, zoologist, geneticist, neuroscientist, botanist, paleontologist
+  naturalist, zoologist, microbiologist, astrophysicist, virologist, primatologist,
+  cosmologist, geneticist, neuroscientist, botanist, paleontologist
 businessperson: businessman, businesswoman, entrepreneur, executive, investor, banker, magnate,
   financier, industrialist, chairman, billionaire, restaurateur, executive officer, consultant
 journalist: editor, reporter, columnist, correspondent, commentator, broadcaster, anchor,
@@ -45,21 +46,23 @@ royalty: king, queen, emperor, prince, princess, monarch, pharaoh, ruler, noblem
 activist: campaigner, advocate, reformer, unionist, revolutionary, dissident, conservationist,
   humanitarian, whistleblower, feminist
 criminal: killer, murderer, mobster, gangster, terrorist, felon, militant, drug lord
-physician: doctor, surgeon, psychiatrist
+physician: nurse, doctor, surgeon, psychiatrist
 
 organization: company, sports organization, educational institution, government body, political party,
   media outlet, band, military unit, nonprofit organization, international organization,
   militant group, religious organization, association, society, institution, institute, union,
   movement, federation, body, group, trade union, fraternity, alliance, coalition, think tank,
-  research center, governing body
+  research center, governing body, financial institution, police service, fire service
 company: corporation, manufacturer, airline, bank, conglomerate, subsidiary, firm, retailer, chain,
   provider, operator, developer, distributor, publisher, maker, producer, business, enterprise,
   brewery, utility, venture, record label, label, film studio, animation studio, contractor,
-  services group, media group, insurer, automaker, supplier, stock exchange, railroad
+  services group, media group, insurer, automaker, supplier, stock exchange, railroad, carmaker,
+  marque, supermarket, department store, reinsurer, banking group, insurance group, fashion house,
+  shipping line, cruise line, building society
 airline: flag carrier, cost carrier, low-cost carrier
 sports organization: sports team, league, athletic conference, football association, league system
 sports team: team, club, squad, side, football program, basketball program, basketball franchise,
-  football franchise
+  football franchise, baseball franchise, hockey franchise
 educational institution: university, college, school, academy, seminary, research university
 government body: agency, ministry, government department, executive department, authority, council,
   committee, commission, board, bureau, court, legislature, parliament, assembly, government,
@@ -68,7 +71,7 @@ government body: agency, ministry, government department, executive department, 
 political party: party, political alliance, political movement, political coalition
 media outlet: newspaper, magazine, broadcaster, television station, radio station, channel,
   television network, radio network, sports network, news network, broadcasting network, website,
-  news agency, news service, journal, publication, tabloid, media company, broadcasting company
+  news agency, news service, daily, broadsheet, journal, publication, tabloid, media company, broadcasting company
 band: duo, trio, quartet, orchestra, choir, ensemble, music group, hop group, girl group, rock group,
   vocal group, pop group, musical group, singing group
 military unit: regiment, squadron, battalion, brigade, corps, army, navy, force, command, formation,
@@ -77,7 +80,7 @@ nonprofit organization: charity, foundation, non-profit organization, non-govern
   not-for-profit organization, charitable organization, rights organization, advocacy group,
   advocacy organization, environmental organization, humanitarian organization
 international organization: intergovernmental organization, specialized agency, economic union,
-  military alliance, regional organization, continental union, political union, financial institution
+  military alliance, regional organization, continental union, political union
 militant group: militia, paramilitary organization, paramilitary group, terrorist organization,
   terrorist group, militant organization, rebel group, guerrilla group, military organization,
   jihadist group, gang, cartel
@@ -133,7 +136,7 @@ ship: boat, vessel, corvette, destroyer, frigate, submarine, cruiser, battleship
 software: operating system, application, browser, programming language, computer program,
   management system, framework, game engine, file system, search engine
 weapon: gun, rifle, pistol, missile, cartridge, bomb
-device: console, smartphone, phone, computer, camera, machine, microprocessor, telescope, tool
+device: medical device, console, smartphone, phone, computer, camera, machine, microprocessor, telescope, tool
 food: dish, cheese, candy, dessert, bread, sauce, soup, cake, pastry, fruit, vegetable
 drink: beverage, cocktail, beer, wine, liqueur
 musical instrument: instrument
@@ -156,16 +159,17 @@ language: dialect
 law: treaty, agreement, statute, legislation, act, convention, amendment
 genre: subgenre, music genre, literary genre, style
 field of study: discipline, science, study, branch
-method: technique, algorithm, process, procedure, practice
+method: technique, algorithm, process, procedure, practice, therapy
 
 living thing: animal, species, genus, subspecies, tree, flowering plant, fungus, bacterium, virus
 animal: bird, fish, mammal, breed, horse, racehorse, dog, monkey, primate, insect, dinosaur
 substance: chemical compound, chemical element, drug, protein, material, mineral, metal, alloy
 chemical compound: compound, acid, salt, ester, dye, steroid
 drug: medication, antibiotic, vaccine, stimulant
-protein: enzyme, hormone
+protein: enzyme, hormone, gene, receptor
 medical condition: disease, disorder, syndrome, infection, cancer, condition, symptom
-body part: organ, muscle, bone, artery, nerve
-astronomical object: star, planet, asteroid, galaxy, nebula, comet, constellation, natural satellite
+body part: organ, muscle, bone, artery, nerve, cell, tissue, organelle
+astronomical object: star, planet, asteroid, galaxy, nebula, comet, constellation, natural satellite,
+  moon
 fictional character: character, superhero, supervillain, protagonist, mascot, deity, god, goddess
 group of people: ethnic group, people, tribe, clan, dynasty

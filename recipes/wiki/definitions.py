@@ -13,7 +13,9 @@ import yaml
 from .passages import Page, without_brackets
 
 PERSON = "person"
-_COPULA = re.compile(r" (?:is|was|are|were) (?:\w+ly |now |also )?(?:an? |the |\w+ 's |one of )")
+_COPULA = re.compile(
+    r" (?:is|was|are|were) (?:\w+ly |now |also )?(?:an? |the |\w+ 's |one of |(?=[A-Z]))"
+)
 _NOUN_PHRASE_END = re.compile(
     r" (?:of|in|on|at|by|for|from|with|to|as|into|near|between|within|along|across|about|under|over"
     r"|during|since|until|after|before|around|among|through|against|off|outside|who|whom|whose"
@@ -26,10 +28,25 @@ _CONJUNCTION = re.compile(r" (?:, and|,|and|or|/) ")
 # Words before a noun that make no narrower type of it.
 _VAGUE = re.compile(
     r"an?|the|former|professional|retired|current|small|large|major|main|new|old|active|popular"
-    r"|first|second|third|\w+th|\w+est|\w+ed|\w+ly|\w+most|one|two|three|four|five|six|nine|ten"
+    r"|first|second|third|\w+th|\S+est|\w+ed|\w+ly|\w+most|one|two|three|four|five|six|nine|ten"
     r"|debut|annual|only|final|last|prominent|leading|defunct|notable|famous|fe?male|amateur"
 )
+# Words that say nothing of a company's trade, as in "an insurance holding company".
+_NO_TRADE = re.compile(
+    r"multi-?national|international|global|transnational|holding|public|private|joint-stock|parent"
+    r"|stock|liability|independent|national|regional|services?|products|goods|\S+-(?:owned|based)"
+    r"|manufacturing|design|commercial|business|type|owner|shops?|stores?"
+)
+_COMPANY = ("corporation", "conglomerate", "firm", "business", "enterprise", "group", "subsidiary")
+# "A manufacturer of cars", and "a company that makes cars".
+_WARES = re.compile(
+    r" (?:(?<=er )of|(?<=chain )of|speciali[sz]ing in|(?:that|which) (?:\w+s (?:, )?(?:and )?)*?"
+    r"(?:makes|made|manufactures|produces|sells|builds|provides)) (?!and|,)(.*)"
+)
+# People are known for what their definition names first.
+_MOST_NOUNS = 3
 _LIFE_DATES = re.compile(r"\bborn\b|\bnée\b|\d{4} [-–] (?:\d+ )?[A-Z]\w+ (?:\d+ , )?\d{4}")
+_PERSONAL_NAME = re.compile(r"(?!An? |The )[A-Z]\S*(?: \S+)* [A-Z]\S+|X")
 _SPELLINGS = {"isation": "ization", "centre": "center", "theatre": "theater", "bour": "bor"}
 
 
@@ -66,21 +83,49 @@ class Taxonomy:
         is_person = bool(_LIFE_DATES.search(page.sentences[0])) or any(
             later.startswith(("He ", "She ", "His ")) for later in page.sentences[1:3]
         )
-        found = []
-        for words in _noun_phrases(sentence[copula.end() :]):
-            found += self._last_noun(words, is_person)
-        if not found:
+        predicate = sentence[copula.end() :]
+        if is_person and not self._nouns(predicate, True):
+            # A ship is "she" too, and a character in a story is "he".
+            is_person = "born" in page.sentences[0] or not self._nouns(predicate, False)
+        elif not is_person and _PERSONAL_NAME.fullmatch(sentence[: copula.start()]):
+            # Without life dates or a pronoun, a person shows only in the nouns.
+            as_person, as_thing = (dict(self._nouns(predicate, own)) for own in (True, False))
+            is_person = len(as_person) > len(as_thing)
+        if not (found := self._nouns(predicate, is_person)):
             return Definition(sentence[: copula.start()], [PERSON], [], []) if is_person else None
         # In "a film and music festival", only the last noun says what kind of thing it is.
         root = self._lineage(found[-1][0], is_person)[-1]
         found = [pair for pair in found if self._lineage(pair[0], is_person)[-1] == root]
-        above = {name for noun, _ in found for name in self._lineage(noun, is_person)[1:]}
+        nouns = list(dict.fromkeys(noun for noun, _ in found))[:_MOST_NOUNS]
+        above = {name for noun in nouns for name in self._lineage(noun, is_person)[1:]}
+        narrower = [phrase for noun, phrase in found if phrase and noun in nouns]
+        if "company" in (*nouns, *above):
+            narrower += _wares(predicate, nouns[-1])
         return Definition(
             sentence[: copula.start()],
-            [noun for noun, _ in found],
-            [phrase for _, phrase in found if phrase],
+            nouns,
+            list(dict.fromkeys(narrower)),
             [*sorted(above - {root}), root],
         )
+
+    def define_phrase(self, phrase: str) -> Definition | None:
+        """The types of something that is called a `phrase`, such as "tennis player"."""
+        return self.define(Page([""], [f"X is a {phrase} ."]))
+
+    def root_of(self, noun: str, is_person: bool) -> str | None:
+        """The broadest type above a listed noun."""
+        return self._lineage(noun, is_person)[-1] if (is_person, noun) in self._above else None
+
+    def _nouns(self, predicate: str, is_person: bool) -> list[tuple[str, str]]:
+        """Each type with its narrower form. In "an oil and gas company", both parts have one."""
+        found: list[tuple[str, str]] = []
+        for words in reversed(_noun_phrases(predicate)):
+            own = self._last_noun(words, is_person)
+            is_trade = found and "company" in self._lineage(found[0][0], is_person)
+            if is_trade and not (own and "company" in self._lineage(own[0][0], is_person)):
+                own = self._last_noun([*words, found[0][0]], is_person)
+            found = own + found
+        return found
 
     def _lineage(self, noun: str, is_person: bool) -> list[str]:
         return [noun, *self._above[is_person, noun]]
@@ -92,14 +137,29 @@ class Taxonomy:
         before_article = [at for at in verbs if words[at + 1 : at + 2] in (["the"], ["a"], ["an"])]
         for end in (*before_article, len(words), *verbs):
             before, last = ["", "", *words[:end]][-2:]
+            trades = [word for word in words[: end - 1] if not _NO_TRADE.fullmatch(word)]
             for noun in (last, last.removesuffix("s"), re.sub("ies$", "y", last)):
                 pair = f"{before} {noun}"
                 if (is_person, pair) in self._above:
                     return [(pair, "")]
                 if (is_person, noun) in self._above:
+                    if noun in _COMPANY or "company" in self._lineage(noun, is_person):
+                        before = ["", *trades][-1]
+                        pair = f"{before} {'company' if noun in _COMPANY else noun}"
                     says_more = re.fullmatch("[a-z-]{3,}", before) and not _VAGUE.fullmatch(before)
                     return [(noun, pair if says_more else "")]
         return []
+
+
+def _wares(predicate: str, noun: str) -> list[str]:
+    """From "a manufacturer of cars and trucks", "car manufacturer" and "truck manufacturer"."""
+    if not (wares := _WARES.search(predicate[:150])):
+        return []
+    lasts = [words[-1] for words in _noun_phrases(wares[1])[:2] if words]
+    usable = [w for w in lasts if re.fullmatch("[a-z]{3,}", w) and not _NO_TRADE.fullmatch(w)]
+    return [
+        f"{re.sub('(?<![sc])s$', '', w)} {'company' if noun in _COMPANY else noun}" for w in usable
+    ]
 
 
 def _noun_phrases(text: str) -> list[list[str]]:

@@ -15,6 +15,9 @@ Words = tuple[str, ...]
 _SENTENCE_END = re.compile(
     r"(?<! [A-Z])(?<! (?:Mr|Dr|St|Mt|No|Lt|Jr|Sr|vs))(?<!\.[A-Z]) \. (?=[A-Z])"
 )
+_TOKEN = re.compile(
+    r"(?:[A-Z]\.)+|(?:Mrs?|Ms|Dr|St|Mt|Jr|Sr|Inc|Ltd|Co|Corp)\.|'s\b|\w+(?:[-&]\w+|[.,]\d+)*|\S"
+)
 _FOOTNOTE = re.compile(r"\[ [^\[\]]{0,40} \] ?")
 _BRACKETS = re.compile(r" \([^()]*\)")
 
@@ -42,6 +45,11 @@ def _read_files(path: Path) -> Iterator[dict[str, str]]:
     for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:
         with (gzip.open if file.suffix == ".gz" else open)(file, "rt", encoding="utf-8") as opened:
             yield json.load(opened)
+
+
+def tokenise(text: str) -> list[str]:
+    """Much as OTT-QA's passages are tokenised."""
+    return _TOKEN.findall(text)
 
 
 def split_sentences(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy, normalize
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
 
 from ...model.name_reader import NameReader
 from ...model.runtimes.precision import autocast
@@ -17,8 +17,8 @@ from ...model.types import SCALE
 class TypedText(NamedTuple):
     ids: np.ndarray
     """Its wordpieces, without the special ones."""
-    mentions: list[tuple[int, int, list[int]]]
-    """Each one's first wordpiece, the one after its last, and its types."""
+    mentions: list[tuple[int, int, list[int], bool]]
+    """Each one's first wordpiece, the one after its last, its types, and if they are stated."""
 
 
 class TypingNetwork(torch.nn.Module):
@@ -36,6 +36,7 @@ class TypingNetwork(torch.nn.Module):
         self._names, self._prior = names.to(self._device), counts.log().to(self._device)
         self.name_mean = self._names.mean(dim=0)
         self.name_map = torch.nn.Parameter(torch.zeros(reader.width, reader.width))
+        self.statement = torch.nn.Linear(reader.width, 1)
         self.factors: dict[str, tuple[torch.nn.Parameter, torch.nn.Parameter]] = {}
         for name, layer in frozen.requires_grad_(False).named_modules():
             if isinstance(layer, torch.nn.Linear) and not name.startswith("pooler"):
@@ -47,14 +48,20 @@ class TypingNetwork(torch.nn.Module):
         self.to(frozen.device)
 
     def loss(self, batches: Sequence[Sequence[TypedText]]) -> torch.Tensor:
-        """The summed cross-entropy against each mention's types, which share its probability."""
+        """The summed cross-entropy against each mention's types, which share its probability.
+
+        The vector must also show whether the text states the type outright.
+        """
         places = normalize(torch.cat([self.mentions(batch) for batch in batches]), dim=1)
-        types = [own for batch in batches for text in batch for *_, own in text.mentions]
+        mentions = [own for batch in batches for text in batch for own in text.mentions]
+        _, _, types, stated = zip(*mentions, strict=True)
         targets = torch.zeros(len(types), len(self._names))
         for row, own in zip(targets, types, strict=True):
             row[own] = 1 / len(own)
         logits = SCALE * places @ self.type_vectors().T + self._prior
-        return cross_entropy(logits, targets.to(self._device), reduction="sum")
+        typing = cross_entropy(logits, targets.to(self._device), reduction="sum")
+        said, wanted = self.statement(SCALE * places)[:, 0], torch.tensor(stated).to(places)
+        return typing + binary_cross_entropy_with_logits(said, wanted, reduction="sum")
 
     def type_vectors(self) -> torch.Tensor:
         return place_names(self._names, self.name_mean, self.name_map)

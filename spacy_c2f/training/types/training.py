@@ -19,9 +19,11 @@ from ..loop import AdamW, take_steps
 from ..schedule import warmup_then_decay
 from .network import TypedText, TypingNetwork
 
+STATED = "(stated)"
+"""In a label, this says that the text gives the types outright, as in "the poet X"."""
 _LEAST_MENTIONS, _REFERENCE_MENTIONS = 5, 3000
 # A higher rate fits Wikipedia better, but the model forgets what it knew of other names.
-_RATE, _PASS_PIECES = 5e-4, 384
+_RATE, _PASS_PIECES = 7e-4, 768
 # Of a long text, a mention is read with this many wordpieces on each side.
 _LONGEST, _AROUND = 96, 24
 
@@ -94,7 +96,7 @@ def _passes(texts: Sequence[TypedText]) -> list[list[TypedText]]:
 
 def _types(label: str) -> list[str]:
     names = (name.replace("_", " ").strip() for name in label.split("/"))
-    return list(dict.fromkeys(filter(None, names)))
+    return list(dict.fromkeys(name for name in names if name and name != STATED))
 
 
 def _typed_texts(
@@ -103,7 +105,7 @@ def _typed_texts(
     ids, offsets = wordpiecer.split_text(record.text)
     bounds = np.array([entity[:2] for entity in record.entities]).reshape(-1, 2)
     mentions = [
-        (start, end, own)
+        (start, end, own, STATED in entity.label)
         for start, end, entity in zip(*overlapping(offsets, bounds), record.entities, strict=True)
         if 0 < end - start <= _LONGEST
         and (own := [columns[name] for name in _types(entity.label) if name in columns])
@@ -111,7 +113,7 @@ def _typed_texts(
     if len(ids) <= _LONGEST:
         return [TypedText(ids, mentions)] if mentions else []
     return [
-        TypedText(ids[first : end + _AROUND], [(start - first, end - first, own)])
-        for start, end, own in mentions
+        TypedText(ids[first : end + _AROUND], [(start - first, end - first, own, stated)])
+        for start, end, own, stated in mentions
         for first in [max(start - _AROUND, 0)]
     ]
