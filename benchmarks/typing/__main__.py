@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from spacy_c2f.model.name_reader import NameReader
+from spacy_c2f.model.type_model import ENGLISH
 
 from ..harness import Figures, Results
 from ..tables import markdown, publish, spread
@@ -18,7 +19,7 @@ from .baselines import NLI_MODEL, Centres, Regression, read_three_ways, zero_sho
 from .corpora import NAMES, read_corpus
 from .curve import ALL_MARKS, COUNTS, measure_curve
 from .newsroom import Newsroom
-from .plain import measure_plain
+from .plain import answer_plain, plain_table
 from .product import Product, gold_pipeline, spacy_pipeline
 from .tasks import PARTIAL, SHOTS, Task, make_task, seeds_of
 
@@ -110,7 +111,7 @@ def baselines(
 ) -> None:
     """One centre a label, logistic regression, and zero-shot NLI on a sample."""
     results, reader = Results(runs / split), NameReader(encoder)
-    type_model = NameReader("types-en-v1")
+    type_model = NameReader(ENGLISH)
     for title in corpora.split(","):
         corpus = read_corpus(data, title, split)
         centres, regression = (
@@ -151,11 +152,13 @@ def curve(
 
 
 @app.command()
-def plain(data: Data, page: Page = None) -> None:
+def plain(
+    data: Data,
+    model: Annotated[str | None, Option(help="The encoder and name model.")] = None,
+    page: Page = None,
+) -> None:
     """`refine` with its default options, on the plain sentences in DATA/plain."""
-    right = measure_plain(data / "plain")
-    row = [f"{100 * share:.0f}" for share in right.values()]
-    publish("plain", markdown([check.capitalize() for check in right], [row]), page)
+    publish("plain", plain_table(answer_plain(data / "plain", model)), page)
 
 
 def _mean(by_corpus: list[list[Figures]], *keys: str) -> str:
@@ -183,6 +186,11 @@ def tables(split: str = "test", runs: Path = _RUNS, page: Page = None) -> None:
     publish(f"typing-{split}", markdown(["", *SHOTS], rows), page)
     rows = [[n, *(mean(n, "5 shots", (c,)) for c in NAMES)] for n in named("5 shots")]
     publish(f"corpora-{split}", markdown(["5 shots", *NAMES], rows), page)
+    keys = ("in table", "inside", "outside")
+    split_up = {title: cells["spacy_c2f, with text", "5 shots"][title] for title in NAMES}
+    rows = [[c, *(_mean([own], key) for key in keys)] for c, own in split_up.items() if own]
+    header = ["", "Names in the table, %", "Accuracy on those", "On the others"]
+    publish(f"table-{split}", markdown(header, rows), page)
     news = {name: cells[name, "News"]["dwie"] for name in named("News")}
     keys = ("accuracy", "macro", "calibration")
     rows = [[name, *(spread(own, key) for key in keys)] for name, own in news.items()]

@@ -8,6 +8,7 @@ from torch.nn.functional import normalize
 from spacy_c2f.data.records import Record
 from spacy_c2f.model.memory import LAST
 from spacy_c2f.model.mentions import encode_mentions
+from spacy_c2f.model.name_table.consulting import consult_table
 
 from ..harness import Figures, Results
 from .baselines import Regression, marked_spans
@@ -25,7 +26,9 @@ def measure_curve(corpus: Corpus, title: str, results: Results) -> None:
 
     def read(records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray]:
         spans = marked_spans(records)
-        vectors = encode_mentions(product.refiner.encoder, spans, by_sentence=True)[:, LAST]
+        encoder, parents = product.refiner.encoder, [corpus.parent_of(s.label_) for s in spans]
+        encoded = encode_mentions(encoder, spans, by_sentence=True)
+        vectors = consult_table(encoder, spans, encoded, parents)[0][:, LAST]
         return normalize(vectors, dim=1).numpy(), np.array([span.label_ for span in spans])
 
     def linear(examples: list[Record]) -> Figures:

@@ -90,5 +90,10 @@ class Product:
                 parent = self._corpus.parent_of(marked) if marked else None
                 if marked and parent and ent._.c2f_coarse in (parent, _IN_CONLL.get(parent)):
                     given = ent._.c2f_fine or parent
-                    answers.append(Answer(marked, given, ent._.c2f_score or 1.0, ent.text, index))
+                    score, in_table = ent._.c2f_score or 1.0, self._is_in_table(ent.text, parent)
+                    answers.append(Answer(marked, given, score, ent.text, index, in_table))
         return answers
+
+    def _is_in_table(self, name: str, parent: str) -> bool:
+        knowledge = self.refiner.encoder.knowledge
+        return bool(knowledge and knowledge.table.look_up([name], [parent]).is_sense.any())

@@ -32,6 +32,8 @@ class Answer(NamedTuple):
     name: str = ""
     text: int = 0
     """The index of the test record."""
+    in_table: bool = False
+    """Whether the name table has the name, in any sense."""
 
 
 def make_task(corpus: Corpus, kind: str, seed: int) -> Task:
@@ -74,7 +76,12 @@ def score_answers(answers: Sequence[Answer], corpus: Corpus, task: Task) -> Figu
     for answer, is_right in zip(answers, right, strict=True):
         gaps[min(int(10 * answer.score), 9)] += answer.score - is_right
     present = sorted(set(task.labels) & set(marked))
-    return {
+    by_table = {
+        key: [r for a, r in zip(answers, right, strict=True) if a.in_table == is_inside]
+        for key, is_inside in (("inside", True), ("outside", False))
+    }
+    return {key: fmean(own) for key, own in by_table.items() if own} | {
+        "in table": len(by_table["inside"]) / len(answers),
         "accuracy": fmean(right),
         "macro": f1_score(marked, [a.given for a in answers], labels=present, average="macro"),
         "outsiders": fmean(outsiders or [0]),

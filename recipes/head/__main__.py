@@ -15,6 +15,7 @@ from spacy_c2f.model.label_head.network import WEIGHTS
 from spacy_c2f.model.published import ENGLISH_SENTENCES
 from spacy_c2f.model.type_model import ENGLISH
 
+from ..wiki.corpus import read_corpus
 from ..wiki.exclusion import Excluded
 from .mentions import gather_mentions
 from .pool import encode
@@ -30,7 +31,7 @@ def train(
     output: Annotated[Path, Option(help="The file to write.")] = WEIGHTS,
     work: Annotated[Path, Option(help="Keeps the mentions and their vectors.")] = Path("runs/head"),
     model: Annotated[str, Option(help="The type model.")] = ENGLISH,
-    mentions: int = 70_000,
+    texts: int = 45_000,
     episodes: int = 9000,
     epochs: int = 3,
     exclude: Annotated[
@@ -42,7 +43,8 @@ def train(
     """Train the label head on episodes from Wikipedia and MedMentions."""
     work.mkdir(parents=True, exist_ok=True)
     if not (work / "mentions.json").exists():
-        found = gather_mentions(data, mentions, Excluded(exclude or ()))
+        measured = Excluded(exclude or ())
+        found = gather_mentions(data, read_corpus(data, measured), texts, measured)
         (work / "mentions.json").write_text(json.dumps(found), encoding="utf-8")
     for source in (model, ENGLISH_SENTENCES):
         if not vectors_file(work, source).exists():

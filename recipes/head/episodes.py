@@ -7,16 +7,17 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from spacy_c2f.model.label_head.evidence import Evidence
+from spacy_c2f.model.label_head.evidence import Evidence, Mentions
 from spacy_c2f.model.label_head.features import Features, describe
 
-from .pool import Pool
+from .pool import Pool, Role
 from .tasks import Task, Tasks
 
 _SHOTS = {0: 10, 1: 12, 2: 6, 3: 6, 5: 32, 10: 13, 20: 10, 50: 8, 200: 3}
 _MOST_EXAMPLES, _ASKED = 600, 96
+_WITH_TABLE = 0.8
 # Users judge each label alike, and miss a label more than they mind one too many. So rare labels
-# are asked about more often than they occur, and "none of these" less often, most so with text.
+# are asked about more often than they occur, and "none of these" less often.
 _BALANCE, _NONE_WEIGHT, _NONE_DAMPING = 0.6, 0.7, 0.35
 ReadNames = Callable[[Sequence[str]], torch.Tensor]
 
@@ -26,9 +27,9 @@ class Episode(NamedTuple):
     answers: torch.Tensor
 
 
-def _asked_shares(shares: np.ndarray, has_text: bool) -> np.ndarray:
+def _asked_shares(shares: np.ndarray) -> np.ndarray:
     labels, covered = shares[:-1] ** _BALANCE, shares[:-1].sum()
-    none = shares[-1] * (_NONE_WEIGHT if has_text else 1) * covered**_NONE_DAMPING
+    none = shares[-1] * _NONE_WEIGHT * covered**_NONE_DAMPING
     return np.append(labels / labels.sum() * covered, none)
 
 
@@ -38,7 +39,7 @@ class Episodes:
         self._tasks = Tasks(pool, self._random)
 
     def draw(self) -> Episode:
-        random, task = self._random, self._tasks.draw()
+        random, pool, task = self._random, self._pool, self._tasks.draw()
         chances = self._chances(task)
 
         def rows_of(columns: np.ndarray, chances: list[np.ndarray] = chances) -> np.ndarray:
@@ -63,28 +64,45 @@ class Episodes:
             size = min(int(len(shown) * random.choice([0, 1.5 * random.random()])), 200)
             marked = np.bincount(shown, minlength=len(chances)) / (len(shown) + 1)
             text = columns(size, task.shares + marked)
+        roles = np.where((random.random(len(targets)) < bare) & ~sampled, Role.BARE, Role.MARKED)
+        examples = rows_of(targets, [*chances[:-1], self._near_misses(task, chances[-1])])
+        answers = columns(_ASKED, _asked_shares(task.shares))
+        in_examples, in_text = self._known_names()
+
+        def tagged(rows: np.ndarray) -> Mentions:
+            return pool.take(rows, in_text[rows], Role.TAGGED)
+
+        is_known = np.where(sampled, in_text[examples], in_examples[examples])
         evidence = Evidence(
             self._pool.types,
             self._names(task, shown),
             self._name(task.parent.split("/")),
             self._name(["other"]),
-            self._pool.take(
-                rows_of(targets, [*chances[:-1], self._near_misses(task, chances[-1])]),
-                (random.random(len(targets)) < bare) & ~sampled,
-            ),
+            pool.take(examples, is_known, roles),
             torch.from_numpy(targets),
             torch.from_numpy(sampled),
-            self._pool.take(rows_of(text)),
+            tagged(rows_of(text)),
             is_fair,
             task.exhaustive,
         )
-        answers = columns(_ASKED, _asked_shares(task.shares, is_fair))
-        return Episode(describe(evidence, self._pool.take(rows_of(answers))), torch.tensor(answers))
+        return Episode(describe(evidence, tagged(rows_of(answers))), torch.tensor(answers))
+
+    def _known_names(self) -> tuple[np.ndarray, np.ndarray]:
+        """By row, whether the table may know an example, and a mention in the user's text.
+
+        It knows nearly all of the pool, but fewer of a user's names. People think of famous names
+        for their examples, and some models have no table.
+        """
+        random, names = self._random, self._pool.names
+        obscurity, in_text = random.random(names.max() + 1)[names], random.uniform(0.3, 0.95)
+        in_examples = random.choice([in_text, 0.95])
+        has_table = random.random() < _WITH_TABLE
+        return obscurity < in_examples * has_table, obscurity < in_text * has_table
 
     def _chances(self, task: Task) -> list[np.ndarray]:
         """A user's text has its own subject, and repeats its own names."""
         random, pool = self._random, self._pool
-        vectors = pool.in_sentence.vectors
+        vectors = pool.in_sentence
         subject = vectors[random.choice(np.concatenate(task.rows), 3)].mean(dim=0)
         slant, repeats = random.uniform(0, 6), random.uniform(0, 1.5)
         fame = repeats * random.standard_normal(4096)
@@ -96,7 +114,7 @@ class Episodes:
 
     def _near_misses(self, task: Task, chances: np.ndarray) -> np.ndarray:
         """Users, and `suggest`, pick examples of "none of these" that look like a label."""
-        vectors = self._pool.in_sentence.vectors
+        vectors = self._pool.in_sentence
         centres = normalize(torch.stack([vectors[rows[:20]].sum(dim=0) for rows in task.rows[:-1]]))
         nearness = (vectors[task.rows[-1]] @ centres.T).amax(dim=1).numpy()
         weights = chances * np.exp(self._random.uniform(0, 10) * nearness)

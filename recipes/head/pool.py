@@ -1,13 +1,16 @@
 """The typed mentions as one model reads them. Episodes are drawn from such a pool."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 import torch
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
+from torch.nn.functional import normalize
 
 from spacy_c2f.model.encoder import Encoder, EncoderSettings
 from spacy_c2f.model.label_head.evidence import Mentions
@@ -17,10 +20,16 @@ from spacy_c2f.model.types import Types
 
 from .mentions import Typed
 
+Inform = Callable[[torch.Tensor, Sequence[str], Sequence[str]], torch.Tensor]
+"""Consults the name table, for vectors with these names and labels."""
+
 
 def encode(mentions: Sequence[Typed], model: str) -> torch.Tensor:
     """(mentions, 3, width): each in its sentence, the words beside it, and its name alone."""
-    encoder, vocab = Encoder(None, EncoderSettings()).pretrained(model, frozen=True), Vocab()
+    encoder, vocab = (
+        Encoder(None, EncoderSettings(precision="auto")).pretrained(model, frozen=True),
+        Vocab(),
+    )
     docs = {own.words: Doc(vocab, words=list(own.words)) for own in mentions}
     names = {own.name: Doc(vocab, words=list(own.name)) for own in mentions}
 
@@ -32,12 +41,21 @@ def encode(mentions: Sequence[Typed], model: str) -> torch.Tensor:
     return torch.cat([inside[:, [LAST, NEIGHBOURS]], alone[:, [LAST]]], dim=1).half()
 
 
+class Role(IntEnum):
+    TAGGED = 0
+    """In its sentence, with a recogniser's label."""
+    MARKED = 1
+    """In its sentence, as an example."""
+    BARE = 2
+
+
 @dataclass(frozen=True)
 class Pool:
     types: Types
-    in_sentence: Mentions
-    bare: torch.Tensor
-    """(mentions, width): each one's name alone."""
+    vectors: torch.Tensor
+    """(mentions, 2, 3, width): without the name table and with it, for each `Role`."""
+    beside: torch.Tensor
+    """(mentions, width): the words beside each."""
     rows: dict[str, np.ndarray]
     """By type, the mentions that have it."""
     names: np.ndarray
@@ -49,27 +67,40 @@ class Pool:
     typed: Sequence[Sequence[str]]
 
     @classmethod
-    def of(cls, mentions: Sequence[Typed], vectors: torch.Tensor, types: Types) -> "Pool":
+    def of(
+        cls, mentions: Sequence[Typed], read: torch.Tensor, types: Types, inform: Inform
+    ) -> "Pool":
+        """`read` is what `encode` gave."""
         rows = defaultdict(list)
         for row, own in enumerate(mentions):
             for name in own.types:
                 rows[name].append(row)
-        inside, beside, alone = vectors.float().unbind(dim=1)
+        inside, beside, alone = read.float().unbind(dim=1)
+        names, unlabelled = [" ".join(own.name) for own in mentions], [""] * len(mentions)
+        roles = [(inside, [own.types[-1] for own in mentions]), (inside, unlabelled)]
+        roles.append((alone, unlabelled))
+        plain = torch.stack([types.place(own) for own, _ in roles], dim=1)
+        informed = torch.stack([types.place(inform(v, names, own)) for v, own in roles], dim=1)
         return cls(
             types,
-            Mentions.read(types, inside, beside, torch.ones(len(vectors))),
-            alone,
+            torch.stack([plain, informed], dim=1).half(),
+            beside,
             {name: np.array(own) for name, own in rows.items()},
-            np.unique([" ".join(own.name) for own in mentions], return_inverse=True)[1],
+            np.unique(names, return_inverse=True)[1],
             np.array([not " ".join(own.name).islower() for own in mentions]),
             np.array([own.words[own.start - 1].lower() if own.start else "" for own in mentions]),
             [own.types for own in mentions],
         )
 
-    def take(self, rows: np.ndarray, is_bare: np.ndarray | None = None) -> Mentions:
-        taken = self.in_sentence.take(torch.from_numpy(rows))
-        if is_bare is None or not is_bare.any():
-            return taken
-        bare = torch.from_numpy(is_bare)[:, None]
-        alone = Mentions.read(self.types, self.bare[rows], 0 * taken.neighbours, taken.counts)
-        return Mentions.join([taken, alone]).take(torch.arange(len(rows)) + len(rows) * bare[:, 0])
+    @cached_property
+    def in_sentence(self) -> torch.Tensor:
+        """(mentions, width): unit vectors, without the name table."""
+        return self.vectors[:, 0, Role.TAGGED].float()
+
+    def take(self, rows: np.ndarray, is_known: np.ndarray, roles: np.ndarray | Role) -> Mentions:
+        """The table is consulted for a row that `is_known`."""
+        roles = np.broadcast_to(roles, rows.shape).astype(int)
+        vectors = self.vectors[rows, is_known.astype(int), roles].float()
+        beside = self.beside[rows] * torch.from_numpy(roles != Role.BARE)[:, None]
+        counts = torch.ones(len(rows))
+        return Mentions(vectors, normalize(beside, dim=1), *self.types.judge(vectors), counts)

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import torch
 
+from spacy_c2f.model.encoder import Encoder, EncoderSettings
 from spacy_c2f.model.name_reader import NameReader
+from spacy_c2f.model.name_table.consulting import inform
 from spacy_c2f.model.published import ENGLISH_SENTENCES
 
 from .episodes import Episodes
@@ -44,11 +46,15 @@ class _Names:
 
 @cache
 def _pool(work: Path, source: str) -> tuple[Pool, _Names]:
-    reader, vectors = NameReader(source), torch.load(vectors_file(work, source))
-    pool, names = (
-        Pool.of(read_mentions(work, source), vectors, reader.types_for_head),
-        _Names(reader),
+    encoder = Encoder(None, EncoderSettings()).pretrained(source, frozen=True)
+    reader, vectors = NameReader(source, encoder), torch.load(vectors_file(work, source))
+    pool = Pool.of(
+        read_mentions(work, source),
+        vectors,
+        reader.types_for_head,
+        lambda *mentions: inform(encoder, *mentions)[0],
     )
+    names = _Names(reader)
     names(list(pool.rows))  # in large batches, which is much faster
     return pool, names
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import torch
 from spacy.language import Language
 
-from ..data.name_forms import name_key
+from ..data.name_forms import name_checksum
 from ..data.records import Record, checksum
 from ..model.memory import NEIGHBOURS
 from ..model.terms.finder import TermFinder
@@ -28,7 +28,7 @@ def forget_names(nlp: Language, examples: Sequence[Record]) -> None:
     kept = [own.text[slice(*own.entities[0][:2])] for own in kept_examples(nlp)]
     bare = [record for record in examples if _is_bare(record)]
     for refiner in find_all(nlp, Refiner):
-        names = {checksum(name_key(name)) for name in kept}
+        names = {name_checksum(name) for name in kept}
         refiner.splits = [
             replace(split, marked={k: v for k, v in split.marked.items() if k in names})
             if split.marked

@@ -14,7 +14,8 @@ from thinc.api import Model
 from ..errors import C2FError
 from .alignment import TokenVectors, pool_tokens
 from .folders import located
-from .hub import fingerprint_weights
+from .hub import fingerprint_tensors, fingerprint_weights
+from .name_table.knowledge import Knowledge
 from .network_store import NetworkStore
 from .runtimes.choice import Runtime, check_choice, frozen_runtime
 from .runtimes.frozen_cache import FrozenCache
@@ -22,6 +23,7 @@ from .runtimes.host import limit_threads_after_fork
 from .runtimes.hugging_face import layer_stack, middle_layer, run_torch
 from .runtimes.packed import PackedRuntime
 from .runtimes.precision import compute_dtype
+from .type_model import folder_of, is_type_model
 from .windows import PACKED_PASS_COST, PASS_COST, batch_by_length, cut_windows
 from .wordpieces import Pieces
 
@@ -50,6 +52,7 @@ class SavedEncoder(NamedTuple):
     fingerprint: str
     about: bytes
     weights: bytes
+    knowledge: bytes | None
 
 
 class Encoder(Model[Sequence[Span], list[TokenVectors]]):
@@ -59,6 +62,8 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         super().__init__("transformer_encoder", partial(inference_only, "encode"))
         limit_threads_after_fork()
         self.source, self.settings = source and located(source), settings
+        self.knowledge: Knowledge | None = None
+        """A frozen type model's name table, if it has one."""
         self._store: NetworkStore | None = None
         self._cache: FrozenCache | None = None
         self._fingerprint: str | None = None
@@ -93,13 +98,18 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         """A new encoder with these settings and the weights of `source`.
 
         A `frozen` one is rounded to 16 bits at once, so that saving it so changes no answer. It
-        keeps the fingerprint of `source`.
+        keeps the fingerprint of `source`, which covers its name table too.
         """
         source = located(source)
         encoder = type(self)(source, self.settings)
         encoder._prepare(source, NetworkStore.pretrained(source))
         if frozen:
             encoder._fingerprint = fingerprint_weights(encoder.network)
+            if is_type_model(source) and (knowledge := Knowledge.find(folder_of(source))):
+                encoder.knowledge = knowledge
+                entries = knowledge.table.entries.view(torch.float32)
+                table = fingerprint_tensors([("", entries), *knowledge.balance.named_parameters()])
+                encoder._fingerprint += table
             for weights in encoder.network.parameters():
                 weights.data = weights.data.half().float()
         return encoder
@@ -115,13 +125,15 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
     def dump(self) -> SavedEncoder | None:
         if self._store is None:
             return None
-        return SavedEncoder(self.source, self.fingerprint, *self._store.write())
+        knowledge = self.knowledge.to_bytes() if self.knowledge else None
+        return SavedEncoder(self.source, self.fingerprint, *self._store.write(), knowledge)
 
     def restore(self, saved: SavedEncoder | None) -> None:
-        self._store = None
+        self._store = self.knowledge = None
         if saved:
             self._prepare(saved.source, NetworkStore.read(saved.about, saved.weights))
             self._fingerprint = saved.fingerprint
+            self.knowledge = Knowledge.from_bytes(saved.knowledge) if saved.knowledge else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # For nlp.pipe(n_process=2). A network that has run holds hooks that cannot be pickled.
@@ -144,7 +156,8 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         """Unfreeze the layers to train, and return their weights."""
         network, count = self.network, self.settings.trainable_layers
         depth = network.config.num_hidden_layers
-        self._trained, self._runtime = [network], None
+        # The table's vectors fit only the weights that it was built with.
+        self._trained, self._runtime, self.knowledge = [network], None, None
         if count is not None and count < depth:
             if (layers := layer_stack(network)) is None:
                 raise C2FError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..data.name_forms import bare_name, clean_name, name_key
+from ..data.name_forms import bare_name, clean_name, name_key, name_keys, without_titles
 
 Entry = tuple[str, str]
 """A name as the user spelt it, and its label."""
@@ -12,38 +12,44 @@ class KnownNames:
     """A look-up costs the same however many names there are."""
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self._entries = sorted(set(entries))
         self._by_key: dict[str, list[Entry]] = {}
-        for entry in sorted(set(entries)):
-            self._by_key.setdefault(_key(entry[0]), []).append(entry)
+        self._titled: dict[str, list[Entry]] = {}
+        for entry in self._entries:
+            keys = name_keys(entry[0])
+            for key in keys:
+                self._by_key.setdefault(key, []).append(entry)
+            if (untitled := without_titles(keys[0])) != keys[0]:
+                self._titled.setdefault(untitled, []).append(entry)
 
     def __iter__(self) -> Iterator[Entry]:
-        return iter(sorted(entry for own in self._by_key.values() for entry in own))
+        return iter(self._entries)
 
     def __len__(self) -> int:
-        return sum(map(len, self._by_key.values()))
-
-    def __bool__(self) -> bool:
-        return bool(self._by_key)
+        return len(self._entries)
 
     def matches(self, text: str) -> list[Entry]:
         """The entries that `text` is a spelling of, whatever their label."""
-        return self._by_key.get(_key(text), [])
+        return sorted({entry for key in name_keys(text) for entry in self._by_key.get(key, ())})
 
-    def find(self, text: str, branches: Mapping[str, str], parent: str) -> Entry | None:
+    def find(
+        self, text: str, branches: Mapping[str, str], parent: str, is_person: bool = False
+    ) -> Entry | None:
         """The entry that decides a mention of `parent`. `branches` lead from labels to answers."""
-        entries = closest([own for own in self.matches(text) if own[1] in branches], text, branches)
+        entries = [own for own in self.matches(text) if own[1] in branches]
+        if is_person and not entries:
+            # Only one of the two may have a title, since Mrs Smith is not Mr Smith.
+            key = name_key(text)
+            found = (*self._by_key.get(without_titles(key), ()), *self._titled.get(key, ()))
+            entries = [own for own in found if own[1] in branches]
+        entries = closest(entries, text, branches)
         entries = [own for own in entries if own[1] != parent] or entries
         return entries[0] if len({branches[label] for _, label in entries}) == 1 else None
 
 
 def closest(entries: list[Entry], text: str, branches: Mapping[str, str]) -> list[Entry]:
-    """Where the entries disagree, those with the case of `text`, and then its very spelling."""
-    for form in (bare_name, clean_name):
+    """Where the entries disagree, those with the letters of `text`, its case, its very spelling."""
+    for form in (lambda name: bare_name(name).casefold(), bare_name, clean_name):
         if len({branches.get(label, label) for _, label in entries}) > 1:
             entries = [own for own in entries if form(own[0]) == form(text)] or entries
     return entries
-
-
-def _key(name: str) -> str:
-    # Without spaces, a token pattern for Coca-Cola matches however the name is tokenised.
-    return name_key(name).replace(" ", "")

@@ -15,6 +15,7 @@ from .folders import located
 from .hub import fingerprint_weights
 from .memory import ALONE, IN_CONTEXT, SENTENCE, ModelIdentity
 from .mentions import context_of
+from .name_table.consulting import inform
 from .runtimes.precision import autocast
 from .type_model import ENGLISH, find_type_model, place_names
 from .types import Types
@@ -33,10 +34,12 @@ class NameReader:
         """A type model that is `loaded` as a frozen encoder need not be fetched again."""
         source = located(source)
         self._adapter = adapter = find_type_model(source)
+        self._encoder = None
         self.types = adapter.types if adapter else None
         if adapter:
             encoder = loaded or Encoder(None, EncoderSettings()).pretrained(source, frozen=True)
             self.wordpiecer, self.network = encoder.wordpiecer, encoder.network
+            self._encoder = encoder
             self._plain, fingerprint = adapter.taken_out_of(self.network), encoder.fingerprint
         else:
             tokenizer, self._plain = load_pretrained(source)
@@ -120,6 +123,9 @@ class NameReader:
                     result[row, IN_CONTEXT] = states[lead + start : lead + end].sum(dim=0)
                     result[row, SENTENCE] = self._pool(states)
                 bar.update(len(found))
+        if self._encoder:
+            names, labels = [own.text for own in mentions], [own.label_ for own in mentions]
+            result[:, IN_CONTEXT], _ = inform(self._encoder, result[:, IN_CONTEXT], names, labels)
         return torch.nn.functional.normalize(result, dim=-1)
 
     def _states(

@@ -35,9 +35,13 @@ class Split:
         """
         return self.mixture(self.whitening(vectors) @ self.points.T)
 
-    def recall(self, odds: list[float], name: int) -> list[float]:
-        """A mention's probabilities, raised for the label that the examples give its `name`."""
+    def recall(self, odds: list[float], name: int, stated: float) -> list[float]:
+        """A mention's probabilities, raised for the label that the examples give its `name`.
+
+        They are not raised as far as its sentence has `stated` what it is.
+        """
         if name not in self.marked:
             return odds
-        raised = [p * _MARKED_ODDS if c == self.marked[name] else p for c, p in enumerate(odds)]
+        factor = _MARKED_ODDS ** (1 - stated)
+        raised = [p * factor if c == self.marked[name] else p for c, p in enumerate(odds)]
         return [p / sum(raised) for p in raised]

@@ -79,19 +79,19 @@ def place_names(plain: torch.Tensor, mean: torch.Tensor, name_map: torch.Tensor)
     return normalize(plain - mean + (plain - mean) @ name_map, dim=1)
 
 
-def _folder_of(source: str) -> Path:
+def folder_of(source: str) -> Path:
     return SHIPPED / source if source in (ENGLISH, MULTILINGUAL) else Path(source)
 
 
 def is_type_model(source: str) -> bool:
-    return (_folder_of(source) / ABOUT).is_file()
+    return (folder_of(source) / ABOUT).is_file()
 
 
 def find_type_model(source: str) -> TypeModel | None:
     """A shipped one by name, or a folder that `train-types` wrote. None for any other model."""
     if not is_type_model(source):
         return None
-    folder = _folder_of(source)
+    folder = folder_of(source)
     try:
         about = json.loads((folder / ABOUT).read_text(encoding="utf-8"))
         if about["format_version"] > _FORMAT_VERSION:

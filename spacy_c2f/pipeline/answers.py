@@ -7,6 +7,7 @@ import torch
 from spacy.tokens import Span
 
 from ..data.hierarchy import LabelTree
+from ..model.name_table.consulting import Grounds
 from ..model.split import Split
 
 
@@ -30,6 +31,17 @@ class Step(NamedTuple):
     """For each child, then "none of these", multiplied down the splits."""
 
 
+class Reason(NamedTuple):
+    """What a split knew of the mention that counted most."""
+
+    known_name: str | None = None
+    example: str | None = None
+    """The answer that a kept example gives its name."""
+    grounds: Grounds = Grounds()
+    is_given: bool = False
+    """Whether it came with its fine label, as from a ruler."""
+
+
 class Trace(NamedTuple):
     """The splits that an entity went through. It has a vector if there was any."""
 
@@ -38,8 +50,8 @@ class Trace(NamedTuple):
     steps: list[Step]
     mentions: int = 1
     """How many mentions in the Doc shared their evidence at the last split."""
-    known_name: str | None = None
-    """The one that decided the last split."""
+    reason: Reason = Reason()
+    """For the last split."""
 
 
 def upstream_answer(entity: Span, settled: Collection[str], tuned: bool, tree: LabelTree) -> Answer:

@@ -6,13 +6,16 @@ from itertools import pairwise
 
 from spacy.tokens import Doc, Span
 
-from ..data.name_forms import clean_name
+from ..data.name_forms import clean_name, unaccented
 from ..model.finder import Stretch
 from ..model.known_names import Entry, KnownNames
 
 
 class NameSearch:
-    """A name in lower case matches any case. One with capitals needs them: "aids" is not AIDS."""
+    """A name in lower case matches any case. One with capitals needs them: "aids" is not AIDS.
+
+    In turn, only a name with capitals may lose its accents: "rose" is not rosé.
+    """
 
     def __init__(self, names: KnownNames) -> None:
         self.names = names
@@ -28,6 +31,7 @@ class NameSearch:
             (name, label)
             for name, label in self._entries.get(written.casefold(), ())
             if all(a == b or not a.isupper() for a, b in zip(_joined(name), written, strict=False))
+            and not (name.islower() and _accents(name) != _accents(span.text))
             # "me at" is not "meat", and "away" is not "a way".
             and _breaks([span.text]) <= _breaks([name]) <= _breaks([token.text for token in span])
         ]
@@ -56,16 +60,21 @@ class NameSearch:
 
 
 def _joined(text: str) -> str:
-    return clean_name(text).replace(" ", "")
+    return unaccented(clean_name(text)).replace(" ", "")
+
+
+def _accents(text: str) -> set[str]:
+    letters = set(filter(str.isalpha, clean_name(text).lower()))
+    return letters - set(unaccented("".join(letters)))
 
 
 def _breaks(texts: Sequence[str]) -> set[int]:
     """Where, in the `_joined` texts, a space parts two letters or two digits.
 
-    Other spaces do not count, so a token pattern for "Coca - Cola" finds "Coca-Cola".
+    A hyphen counts as a space. Other spaces do not count, so "AT & T" finds "AT&T".
     """
     found, at = set(), 0
-    for word, following in pairwise(clean_name(" ".join(texts)).split()):
+    for word, following in pairwise(unaccented(clean_name(" ".join(texts))).split()):
         at += len(word)
         if (pair := word[-1] + following[0]).isalpha() or pair.isdecimal():
             found.add(at)

@@ -1,26 +1,37 @@
 """One answer for all the mentions of an entity in a Doc."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import torch
 from spacy.tokens import Doc, Span
 
 from ..data.hierarchy import LabelTree
-from ..data.name_forms import name_key
+from ..data.name_forms import is_person, name_key
+from ..model.name_table.consulting import Grounds
 from .same_entity import group_mentions
 
-Group = dict[int, float]
-"""The rows of one entity's mentions, each with its weight."""
+# A mention whose sentence says outright what it is counts this many times more than another.
+_STATEMENT = 10.0
+# With this probability for different labels, a name and its seeming short form are two entities.
+_SURE = 0.7
+
+
+class Group(NamedTuple):
+    """The mentions that seem, from their words, to name one entity."""
+
+    names: dict[int, str]
+    """By row, its key."""
+    is_person: bool = False
 
 
 class Verdict(NamedTuple):
     odds: list[float]
     """For each child of a split, then "none of these"."""
+    led_by: int
+    """The row that counted most."""
     mentions: int = 1
-    settled_by: int | None = None
-    """The row whose column was given, if that decided."""
 
 
 def pool(probabilities: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
@@ -36,7 +47,7 @@ def find_groups(mentions: Sequence[Span], labels: Sequence[str], tree: LabelTree
         for root in roots.get(label, ()):
             families[mention.doc, root].append(row)
     return [
-        _weighted({rows[index]: name_key(mentions[rows[index]].text) for index in group})
+        Group({rows[i]: name_key(mentions[rows[i]].text) for i in group}, is_person(root))
         for (_, root), rows in families.items()
         if len(rows) > 1
         for group in group_mentions([mentions[row] for row in rows], root)
@@ -44,20 +55,12 @@ def find_groups(mentions: Sequence[Span], labels: Sequence[str], tree: LabelTree
     ]
 
 
-def _weighted(names: Mapping[int, str]) -> Group:
-    """The mentions of one form share a weight for each of its words.
-
-    A surname says less than the full name, and says much the same each time.
-    """
-    repeats = Counter(names.values())
-    return {row: (name.count(" ") + 1) / repeats[name] for row, name in names.items()}
-
-
 def weigh(
     odds: Mapping[int, list[float]],
     groups: Sequence[Group],
     pooled: Collection[int],
     given: Mapping[int, int],
+    grounds: Mapping[int, Grounds],
 ) -> dict[int, Verdict]:
     """From each row's own `odds` under a split, those that it is labelled by.
 
@@ -65,21 +68,66 @@ def weigh(
     whose column is `given` is certain of it, and so is its group, unless two such rows disagree.
     """
     width = len(next(iter(odds.values())))
-
-    def certain(row: int, mentions: int = 1) -> Verdict:
-        return Verdict([float(column == given[row]) for column in range(width)], mentions, row)
-
-    verdicts = {row: certain(row) if row in given else Verdict(own) for row, own in odds.items()}
-    for group in groups:
-        rows = [r for r in group if r in odds and r not in given and _best(odds[r]) in pooled]
-        settled = [row for row in group if row in given and given[row] in pooled]
+    alone = {**odds, **{r: [float(c == own) for c in range(width)] for r, own in given.items()}}
+    verdicts = {row: Verdict(alone[row], row) for row in odds}
+    for names in (own for group in groups for own in _entities(group, alone, grounds)):
+        rows = [r for r in names if r in odds and r not in given and _best(odds[r]) in pooled]
+        settled = [row for row in names if row in given and given[row] in pooled]
         if len({given[row] for row in settled}) == 1:
-            verdicts |= dict.fromkeys(rows, certain(settled[0], len(rows) + len(settled)))
+            shared = Verdict(alone[settled[0]], settled[0], len(rows) + len(settled))
+            verdicts |= dict.fromkeys(rows, shared)
         elif len(rows) > 1:
-            weights = torch.tensor([group[row] for row in rows])
-            shared = pool(torch.tensor([odds[row] for row in rows]), weights).tolist()
-            verdicts |= dict.fromkeys(rows, Verdict(shared, len(rows)))
+            shared = _shared(rows, names, odds, grounds)
+            # "Washington" may be the city once, and "the state of Washington" later.
+            followers = (r for r in rows if not _contradicts(odds[r], grounds[r], shared.odds))
+            verdicts |= dict.fromkeys(followers, shared)
     return verdicts
+
+
+def _entities(
+    group: Group, odds: Mapping[int, list[float]], grounds: Mapping[int, Grounds]
+) -> Iterator[dict[int, str]]:
+    """The group, less a short form that is clearly something else, as Tesco is from Tesco Bank."""
+    names, longest = dict(group.names), max(group.names.values(), key=len)
+    full = [odds[row] for row, name in names.items() if name == longest and row in odds]
+    if not group.is_person and full and max(sure := max(full, key=max)) > _SURE:
+        apart = {
+            name
+            for row, name in names.items()
+            if name != longest and row in grounds and grounds[row].is_firm
+            if max(odds[row]) > _SURE and _best(odds[row]) != _best(sure)
+        }
+        for other in sorted(apart):
+            yield {row: names.pop(row) for row, name in group.names.items() if name == other}
+    yield names
+
+
+def _shared(
+    rows: Sequence[int],
+    names: Mapping[int, str],
+    odds: Mapping[int, list[float]],
+    grounds: Mapping[int, Grounds],
+) -> Verdict:
+    """The mentions of one form share a weight for each of its words.
+
+    A surname says less than the full name, and says much the same each time. What the table has
+    for it is only a guess at the full name, so that does not count.
+    """
+    repeats, longest = Counter(names.values()), max(names.values(), key=len)
+    weights = [
+        (names[row].count(" ") + 1)
+        / repeats[names[row]]
+        * (1 + _STATEMENT * own.stated)
+        * (1 if names[row] == longest else max(1 - own.known, 0.01))
+        for row in rows
+        for own in [grounds[row]]
+    ]
+    shared = pool(torch.tensor([odds[row] for row in rows]), torch.tensor(weights)).tolist()
+    return Verdict(shared, rows[_best(weights)], len(rows))
+
+
+def _contradicts(own: list[float], grounds: Grounds, shared: list[float]) -> bool:
+    return grounds.is_stated and max(own) > _SURE and _best(own) != _best(shared)
 
 
 def _best(odds: list[float]) -> int:

@@ -9,18 +9,18 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..data.hierarchy import LabelTree
-from ..data.name_forms import name_key
-from ..data.records import checksum
+from ..data.name_forms import is_person, name_checksum
 from ..errors import C2FError
 from ..model.encoder import Encoder
 from ..model.known_names import Entry, KnownNames
 from ..model.memory import Memory, ModelIdentity
+from ..model.name_table.consulting import Grounds, consult_table
 from ..model.runtimes.host import torch_defaults
 from ..model.split import Split
 from ..saved import schema
 from ..saved.taught import Taught
 from . import shared_pass
-from .answers import Answer, Step, Trace, upstream_answer
+from .answers import Answer, Reason, Step, Trace, upstream_answer
 from .component import find_all, find_last, new_labels
 from .extensions import relabel
 from .pooling import Verdict, find_groups, weigh
@@ -107,10 +107,11 @@ class Refiner(Follower):
         groups = find_groups(entities, found, tree) if is_pooling else []
         rows = [row for row, label in enumerate(found) if label in tree.children]
         if only is not None:
-            groups = [group for group in groups if only in group]
-            rows = sorted({only}.union(*groups).intersection(rows))
-        mentions = [entities[row] for row in rows]
-        vectors = shared_pass.mention_vectors(self.encoder, mentions, by_sentence=upstream is None)
+            groups = [group for group in groups if only in group.names]
+            rows = sorted({only}.union(*(group.names for group in groups)).intersection(rows))
+        mentions, encoder = [entities[row] for row in rows], self.encoder
+        encoded = shared_pass.mention_vectors(encoder, mentions, by_sentence=upstream is None)
+        vectors, grounds = consult_table(encoder, mentions, encoded, [found[row] for row in rows])
         for split in self.splits:
             here = {
                 row: i for i, row in enumerate(rows) if traces[row].answer.label == split.parent
@@ -118,18 +119,36 @@ class Refiner(Follower):
             if not here:
                 continue
             odds = dict(zip(here, split(vectors[list(here.values())]).tolist(), strict=True))
-            if split.marked and self.cfg["one_label_per_name"] is not False:
-                names = {row: checksum(name_key(entities[row].text)) for row in here}
-                odds = {row: split.recall(own, names[row]) for row, own in odds.items()}
-            known = self._known({row: entities[row] for row in here}, split.parent, tree)
+            bases = {row: grounds[index] for row, index in here.items()}
+            examples = self._recall(split, {row: entities[row] for row in here}, odds, bases)
+            known = self._known({row: entities[row] for row in here}, found, split.parent, tree)
             # A mention may have come with a finer label, as from a ruler.
             given = {row: label for row, label in enumerate(found) if label != split.parent}
             given |= {row: label for row, (_, label) in known.items()}
-            columns = _columns(given, split, tree)
-            for row, verdict in weigh(odds, groups, self.pooled_columns(split), columns).items():
-                name = known[verdict.settled_by][0] if verdict.settled_by in known else None
-                traces[row] = self._descend(traces[row], split, vectors[here[row]], verdict, name)
+            columns, pooled = _columns(given, split, tree), self.pooled_columns(split)
+            for row, verdict in weigh(odds, groups, pooled, columns, bases).items():
+                lead = verdict.led_by
+                name = known[lead][0] if lead in known else None
+                reason = Reason(
+                    name, examples.get(lead), bases.get(lead, Grounds()), lead in columns
+                )
+                traces[row] = self._descend(traces[row], split, vectors[here[row]], verdict, reason)
         return traces
+
+    def _recall(
+        self,
+        split: Split,
+        mentions: Mapping[int, Span],
+        odds: dict[int, list[float]],
+        grounds: Mapping[int, Grounds],
+    ) -> dict[int, str]:
+        """Raise the `odds` of names that kept examples have. Return those examples' answers."""
+        if not split.marked or self.cfg["one_label_per_name"] is False:
+            return {}
+        names = {row: name_checksum(mention.text) for row, mention in mentions.items()}
+        odds |= {row: split.recall(odds[row], names[row], grounds[row].stated) for row in names}
+        answers = (*split.children, split.parent)
+        return {row: answers[split.marked[n]] for row, n in names.items() if n in split.marked}
 
     def trace_in_doc(self, entity: Span) -> Trace:
         """The trace that one entity gets when its whole Doc is tagged."""
@@ -142,7 +161,7 @@ class Refiner(Follower):
         return {column for column, answer in enumerate(answers) if answer in chosen}
 
     def _known(
-        self, mentions: Mapping[int, Span], parent: str, tree: LabelTree
+        self, mentions: Mapping[int, Span], labels: Sequence[str], parent: str, tree: LabelTree
     ) -> dict[int, Entry]:
         """By row, the known name that decides each of these mentions of `parent`."""
         if not self.names:
@@ -151,17 +170,20 @@ class Refiner(Follower):
         if parent in tree.parents:
             # A name that is known to be a company may still be an airline.
             del branches[parent]
-        found = {row: self.names.find(own.text, branches, parent) for row, own in mentions.items()}
+        found = {
+            row: self.names.find(own.text, branches, parent, is_person(labels[row]))
+            for row, own in mentions.items()
+        }
         return {row: entry for row, entry in found.items() if entry}
 
     def _descend(
-        self, trace: Trace, split: Split, vector: torch.Tensor, verdict: Verdict, name: str | None
+        self, trace: Trace, split: Split, vector: torch.Tensor, verdict: Verdict, reason: Reason
     ) -> Trace:
         above = trace.answer
-        share = 1.0 if above.score is None or name else above.score
+        share = 1.0 if above.score is None or reason.known_name else above.score
         step = Step(split, [p * share for p in verdict.odds])
         return Trace(
-            self._decide(above, step), vector, [*trace.steps, step], verdict.mentions, name
+            self._decide(above, step), vector, [*trace.steps, step], verdict.mentions, reason
         )
 
     def _decide(self, above: Answer, step: Step) -> Answer:

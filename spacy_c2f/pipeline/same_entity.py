@@ -1,22 +1,20 @@
 """Which mentions in one Doc name the same entity, judged from their words alone."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from spacy.tokens import Span
 
-from ..data.name_forms import bare_name, name_key
+from ..data.name_forms import bare_name, is_person, name_key, without_titles
 
 Words = tuple[str, ...]
 
-# Only these shorten by dropping words. Mexico City is not Mexico, nor May 2020 every May.
-_PEOPLE = frozenset({"per", "pers", "person", "persname", "prs"})
+# Only these and people shorten by dropping words. Mexico City is not Mexico.
 _ORGANISATIONS = frozenset({"org", "organization", "organisation", "orgname", "company"})
 # These bound the work for each mention.
 _LONGEST_SHORT_FORM, _LONGEST_ACRONYM, _LONGEST_GAP = 4, 12, 4
-_WORD_BREAK = re.compile(r"[\s,-]+")
 _INTRODUCES = re.compile(r"""([(（\[]|,\s*or)\s*(the)?\s*["“'‘]?""")
 
 
@@ -24,7 +22,8 @@ def group_mentions(mentions: Sequence[Span], coarse: str) -> list[list[int]]:
     """The indices of each entity's mentions. All are in one Doc, and have the label `coarse`."""
     order = sorted(range(len(mentions)), key=lambda i: (mentions[i].start, -mentions[i].end))
     spans = [mentions[index] for index in order]
-    names = [tuple(_WORD_BREAK.split(name_key(span.text))) for span in spans]
+    keys = [name_key(span.text) for span in spans]
+    names = [tuple(key.split(" ")) for key in (_untitled(keys) if is_person(coarse) else keys)]
     full = _full_names(spans, names, coarse.casefold())
     meanings: dict[Words, set[Words]] = defaultdict(set)
     for short, long in _definitions(spans):
@@ -36,14 +35,20 @@ def group_mentions(mentions: Sequence[Span], coarse: str) -> list[list[int]]:
     return list(groups.values())
 
 
+def _untitled(keys: Sequence[str]) -> list[str]:
+    """Titles stay only where they tell two people apart, as with Mr Smith and Mrs Smith."""
+    titled = Counter(without_titles(key) for key in set(keys) if without_titles(key) != key)
+    return [key if titled[without_titles(key)] > 1 else without_titles(key) for key in keys]
+
+
 def _full_names(spans: Sequence[Span], names: Sequence[Words], coarse: str) -> dict[Words, Words]:
     """Each name's longest form. One that could be short for two others stands for itself."""
     first: dict[Words, Span] = {}
     for name, span in zip(names, spans, strict=True):
         first.setdefault(name, span)
     full = {name: name for name in first}
-    is_person = coarse in _PEOPLE
-    if not is_person and coarse not in _ORGANISATIONS:
+    is_personal = is_person(coarse)
+    if not is_personal and coarse not in _ORGANISATIONS:
         return full
     longer: dict[Words, set[Words]] = defaultdict(set)
     for name in sorted(first, key=len, reverse=True):
@@ -51,20 +56,20 @@ def _full_names(spans: Sequence[Span], names: Sequence[Words], coarse: str) -> d
             (long,) = longer[name]
             # An organisation is named in full first, and the UN is not the UN Security Council.
             is_introduced = first[long].start < first[name].start
-            if is_person or (is_introduced and not _is_acronym(bare_name(first[name].text))):
+            if is_personal or (is_introduced and not _is_acronym(bare_name(first[name].text))):
                 full[name] = long
-        for short in _short_forms(name, is_person):
+        for short in _short_forms(name, is_personal):
             longer[short].add(full[name])
     return full
 
 
-def _short_forms(name: Words, is_person: bool) -> Iterator[Words]:
+def _short_forms(name: Words, is_personal: bool) -> Iterator[Words]:
     for size in range(1, min(len(name), _LONGEST_SHORT_FORM + 1)):
         yield name[-size:]
         # Martin Luther is not short for Martin Luther King.
-        if size == 1 or not is_person:
+        if size == 1 or not is_personal:
             yield name[:size]
-    if is_person and len(name) > 2:
+    if is_personal and len(name) > 2:
         yield name[0], name[-1]
 
 
@@ -86,7 +91,7 @@ def _is_acronym(name: str) -> bool:
 
 def _abbreviates(short: str, long: str) -> bool:
     """Whether both start alike, and the letters of `short` come in order in `long`."""
-    letters, name = name_key(short), name_key(long)
+    letters, name = (bare_name(own).casefold() for own in (short, long))
     if not _is_acronym(bare_name(short)) or len(name) <= len(letters) or name[0] != letters[0]:
         return False
     remaining = iter(name)

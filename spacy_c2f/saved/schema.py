@@ -50,7 +50,7 @@ def dump_encoder(encoder: Encoder) -> Files:
         "encoder.json": about,
         "encoder.msgpack": saved.about,
         "encoder.safetensors": saved.weights,
-    }
+    } | ({"encoder.names": saved.knowledge} if saved.knowledge else {})
 
 
 def restore_encoder(encoder: Encoder, files: Files) -> None:
@@ -58,7 +58,8 @@ def restore_encoder(encoder: Encoder, files: Files) -> None:
         return encoder.restore(None)
     about = json.loads(files["encoder.json"])
     parts = files.pop("encoder.msgpack"), files.pop("encoder.safetensors")
-    return encoder.restore(SavedEncoder(about["source"], about["fingerprint"], *parts))
+    knowledge = files.pop("encoder.names", None)
+    return encoder.restore(SavedEncoder(about["source"], about["fingerprint"], *parts, knowledge))
 
 
 def dump_tagger(tagger: EntityTagger) -> Files:

@@ -15,10 +15,10 @@ from ..model.encoder import Encoder
 from ..model.memory import IN_CONTEXT, LAST, MIDDLE
 from ..model.mentions import encode_mentions, surroundings_of
 from ..model.name_reader import NameReader
-from ..model.split import Split
+from ..model.name_table.consulting import consult_table
 from ..model.type_model import find_type_model
 from ..model.types import Types
-from ..pipeline.answers import Trace
+from ..pipeline.answers import Reason, Trace
 from ..pipeline.component import Component, find_all, find_last
 from ..pipeline.kept_examples import kept_examples
 from ..pipeline.miner import Miner
@@ -30,7 +30,7 @@ NO_ENTITY = "O"
 
 
 def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
-    """Show an entity's runner-up labels and types, and its nearest examples if those were kept.
+    """Show what decided an entity's label, the runners-up, its types and its nearest examples.
 
     Args:
         nlp: The pipeline that found the entity.
@@ -46,7 +46,7 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
     if refiner and trace and trace.steps:
         odds, split = _split_odds(trace), trace.steps[-1].split
         rivals = (split.parent, *split.children)
-        nearest = _nearest(nlp, entity, rivals, refiner.encoder, split)
+        nearest = _nearest(nlp, entity, rivals, refiner.encoder, trace)
     elif pipe := _giver(nlp, label):
         if isinstance(pipe, Miner) and label in pipe.term_labels:
             odds = _span_odds(pipe, entity)
@@ -55,32 +55,56 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
         nearest = _nearest(nlp, entity, pipe.labels, pipe.encoder, None)
     others = sorted((own for own in odds if own != label and odds[own]), key=lambda k: -odds[k])
     runners_up = {own: odds[own] for own in others[:count]}
-    mentions, name = (trace.mentions, trace.known_name) if trace else (1, None)
+    mentions, reason = (trace.mentions, trace.reason) if trace else (1, Reason())
+    name = reason.known_name
     for miner in find_all(nlp, Miner):
         if name is None and entity._.c2f_score == 1:
             entries = [miner.search.find(entity), *miner.search.names.matches(entity.text)]
             name = next((own[0] for own in entries if own and own[1] == label), None)
-    score, types = entity._.c2f_score, _types(refiner, entity, count)
-    return Explanation(label, score, runners_up, nearest[:count], types, mentions, name)
+    decider = _decider(reason._replace(known_name=name), label) if name or odds else None
+    types, sense = _types(refiner, entity, trace, count), []
+    if decider == "table" and refiner and (knowledge := refiner.encoder.knowledge):
+        vector = knowledge.table.vectors(torch.tensor([reason.grounds.kind]))
+        sense = own.likeliest(vector, count) if (own := _load_types(refiner.encoder.source)) else []
+    score = entity._.c2f_score
+    return Explanation(
+        label, score, runners_up, nearest[:count], types, mentions, name, decider, sense
+    )
 
 
-def _types(refiner: Refiner | None, entity: Span, count: int) -> list[str]:
+def _decider(reason: Reason, label: str) -> str:
+    """From the strongest. A plain statement beats both an example's name and the table."""
+    if reason.known_name or reason.is_given:
+        return "known name" if reason.known_name else "ruler"
+    if reason.example == label and not reason.grounds.is_stated:
+        return "example"
+    return "table" if reason.grounds.is_known else "sentence"
+
+
+def _types(refiner: Refiner | None, entity: Span, trace: Trace | None, count: int) -> list[str]:
     """By the type model of the latest split that had one."""
     sources = [split.settings.get("type_model") for split in refiner.splits] if refiner else []
     source = next(filter(None, reversed(sources)), None)
     if not refiner or not source or not (types := _load_types(source)):
         return []
     if refiner.encoder.source == source:
-        vectors = encode_mentions(refiner.encoder, [entity], by_sentence=True)[:, LAST]
+        vectors = _vectors(refiner.encoder, entity, trace)[:, LAST]
     else:
         vectors = _load_reader(source).read_mentions([entity])[:, IN_CONTEXT]
     return types.likeliest(vectors, count)
 
 
+def _vectors(encoder: Encoder, entity: Span, trace: Trace | None) -> torch.Tensor:
+    """(1, 4, width): as the splits saw the entity, if any did."""
+    if trace and trace.vector is not None:
+        return trace.vector[None]
+    return consult_table(encoder, [entity], encode_mentions(encoder, [entity], by_sentence=True))[0]
+
+
 @lru_cache(maxsize=1)
-def _load_types(source: str) -> Types | None:
+def _load_types(source: str | None) -> Types | None:
     """None if the pipeline was fitted with a type model from a folder that is not here."""
-    model = find_type_model(source)
+    model = find_type_model(source) if source else None
     return model.types if model else None
 
 
@@ -125,15 +149,18 @@ def _token_odds(pipe: Component, entity: Span, label: str) -> dict[str, float]:
 
 
 def _nearest(
-    nlp: Language, entity: Span, labels: Collection[str], encoder: Encoder, split: Split | None
+    nlp: Language, entity: Span, labels: Collection[str], encoder: Encoder, trace: Trace | None
 ) -> list[Neighbour]:
     """By cosine, in the split's own space if one decided."""
     records = [record for record in kept_examples(nlp) if record.entities[0].label in labels]
     if not records:
         return []
     spans: Sequence[Any] = [make_doc(nlp, r).char_span(*r.entities[0]) for r in records]
-    vectors = encode_mentions(encoder, [entity, *spans], by_sentence=True)
-    places = split.whitening(vectors) if split else vectors[:, MIDDLE]
+    read = encode_mentions(encoder, spans, by_sentence=True)
+    # The fit read its examples with no label, too.
+    examples, _ = consult_table(encoder, spans, read, [""] * len(spans))
+    vectors = torch.cat([_vectors(encoder, entity, trace), examples])
+    places = trace.steps[-1].split.whitening(vectors) if trace else vectors[:, MIDDLE]
     cosines = torch.cosine_similarity(places[:1], places[1:]).tolist()
     found = (Neighbour(s.label_, quote_mention(s), c) for s, c in zip(spans, cosines, strict=True))
     return sorted(found, key=lambda neighbour: -neighbour.similarity)

@@ -72,6 +72,10 @@ class Explanation:
     """How many mentions of the entity in its Doc decided together."""
     known_name: str | None = None
     """The known name that decided, as it was listed."""
+    decided_by: str | None = None
+    """One of "known name", "ruler", "example", "table" and "sentence", or None if we did not."""
+    sense: list[str] = field(default_factory=list)
+    """The types that the name table has for the name, if the table decided."""
 
 
 def quote_mention(mention: Span) -> Quote:

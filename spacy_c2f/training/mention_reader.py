@@ -14,6 +14,7 @@ from ..model.encoder import Encoder
 from ..model.memory import CONTEXT, LAST, MIDDLE, Prototypes, single_mentions
 from ..model.mentions import encode_mentions
 from ..model.name_reader import NameReader
+from ..model.name_table.consulting import consult_table
 from ..pipeline.shared_pass import mention_vectors
 
 # A plain sentence model puts this phrase closer to mentions than the bare label name.
@@ -42,7 +43,8 @@ class MentionReader:
         )
 
     def read(self, mentions: Sequence[Span], task: str = "") -> Prototypes:
-        vectors = mention_vectors(self.encoder, mentions, task, self.by_sentence)
+        encoded = mention_vectors(self.encoder, mentions, task, self.by_sentence)
+        vectors, _ = consult_table(self.encoder, mentions, encoded)
         if self.is_one_type_model:
             return single_mentions(vectors, normalize(vectors[:, [MIDDLE, LAST, CONTEXT]], dim=2))
         readings = self.name_reader.read_mentions(mentions, task) if self.name_reader else None

@@ -6,7 +6,8 @@ import spacy
 from spacy_c2f import C2FError, explain, refine, suggest
 from spacy_c2f.data.hierarchy import LabelTree
 from spacy_c2f.model.encoder import Encoder
-from spacy_c2f.pipeline.pooling import find_groups, weigh
+from spacy_c2f.model.name_table.consulting import Grounds
+from spacy_c2f.pipeline.pooling import Group, find_groups, weigh
 from tests import toy
 
 PEOPLE = toy.sentences(["athlete", "singer"], 8)
@@ -97,5 +98,32 @@ def test_a_full_name_outweighs_any_number_of_surnames():
     doc = spacy.blank("en")("Mia Berg and Berg and Berg")
     tree = LabelTree([("PER", "athlete")])
     groups = find_groups([doc[:2], doc[3:4], doc[5:]], ["PER"] * 3, tree)
-    verdicts = weigh({0: [0.9, 0.1], 1: [0.2, 0.8], 2: [0.4, 0.6]}, groups, {0, 1}, {})
+    odds = {0: [0.9, 0.1], 1: [0.2, 0.8], 2: [0.4, 0.6]}
+    verdicts = weigh(odds, groups, {0, 1}, {}, dict.fromkeys(odds, Grounds()))
     assert [own.odds for own in verdicts.values()] == [pytest.approx([0.7, 0.3])] * 3
+
+
+FIRST, SECOND, UNSURE = [0.95, 0.05], [0.05, 0.95], [0.6, 0.4]
+PLAIN, STATED = Grounds(), Grounds(stated=0.99)
+FAMOUS, GUESSED = Grounds(known=0.95, is_whole=True), Grounds(known=0.95)
+
+
+@pytest.mark.parametrize(
+    ("is_person", "mentions", "expected"),
+    [
+        # A statement decides for the other mentions, whatever the table has for them.
+        (True, [("a b", FIRST, STATED), *[("a b", SECOND, FAMOUS)] * 3], [0, 0, 0, 0]),
+        # The table's guess at a surname does not beat the full name.
+        (True, [("a b", UNSURE, PLAIN), ("b", SECOND, FAMOUS)], [0, 0]),
+        (False, [("a", FIRST, STATED), ("a", SECOND, STATED), ("a", FIRST, PLAIN)], [0, 1, 0]),
+        # A company that is something else is no short form.
+        (False, [("a b", FIRST, PLAIN), ("a", SECOND, FAMOUS)], [0, 1]),
+        (False, [("a b", FIRST, PLAIN), ("a", SECOND, STATED), ("a", UNSURE, PLAIN)], [0, 1, 1]),
+        (False, [("a b", FIRST, PLAIN), ("a", SECOND, GUESSED)], [0, 0]),
+        (False, [("a b", UNSURE, PLAIN), ("a", SECOND, STATED)], [1, 1]),
+    ],
+)
+def test_the_mention_with_the_best_grounds_decides(is_person, mentions, expected):
+    names, odds, grounds = (dict(enumerate(column)) for column in zip(*mentions, strict=True))
+    verdicts = weigh(odds, [Group(names, is_person)], {0, 1}, {}, grounds)
+    assert [own.odds.index(max(own.odds)) for own in verdicts.values()] == expected

@@ -1,7 +1,5 @@
 """The label head's recipe, on made-up mentions."""
 
-import gzip
-import json
 import zlib
 
 import torch
@@ -12,9 +10,11 @@ from recipes.head.mentions import BIOMEDICAL, Typed, gather_mentions
 from recipes.head.pool import Pool
 from recipes.head.tasks import PARENTS
 from recipes.head.training import train_head
+from recipes.wiki.corpus import read_corpus
 from recipes.wiki.exclusion import Excluded
 from spacy_c2f.model.label_head.network import LabelHead
 from spacy_c2f.model.types import Types
+from tests.recipes.open_data import write_open_data
 
 
 def read_names(phrases):
@@ -33,7 +33,7 @@ def made_up_pool():
     vectors = inside[:, None] + 0.1 * torch.randn(len(mentions), 3, 32)
     names = sorted({name for own in mentions for name in own.types})
     types = Types(names, read_names(names), torch.ones(len(names)), vectors[::7, 0])
-    return Pool.of(mentions, vectors, types)
+    return Pool.of(mentions, vectors, types, lambda own, *_: own)
 
 
 def test_training_lowers_the_loss_on_new_episodes():
@@ -49,22 +49,13 @@ def test_training_lowers_the_loss_on_new_episodes():
 
 
 def test_mentions_come_from_each_source_but_from_no_measured_sentence(tmp_path):
-    def write(name, *rows):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
-
-    write("wiki/passages.json.gz", {"/wiki/Borix": "Borix is a city on a river . It has ports ."})
-    write("open/leads.jsonl.gz", {"title": "Aldan Air", "text": "Aldan Air is an airline."})
-    write("open/bodies.jsonl.gz", {"title": "Rain", "text": "Rain fell on Borix. We like Borix."})
-    write("open/linked.jsonl.gz", {"text": "So. We flew AA.", "links": [[12, 14, "Aldan Air"]]})
-    row = {"tokens": ["A", "fever"], "mentions": [[1, 2, ["symptom"]]]}
-    write("open/medmentions.jsonl.gz", row)
-    (tmp_path / "measured").mkdir()
-    (tmp_path / "measured" / "test.jsonl").write_text('{"text": "We like Borix."}')
-    found = gather_mentions(tmp_path, 20, Excluded([tmp_path / "measured"]))
-    assert {(" ".join(own.words), *own.name, own.types[-1]) for own in found} == {
-        ("Rain fell on Borix .", "Borix", "place"),
-        ("Borix has ports .", "Borix", "place"),
+    measured = Excluded([write_open_data(tmp_path) / "measured"])
+    mentions = gather_mentions(tmp_path, read_corpus(tmp_path, measured), 600, measured)
+    found = {(" ".join(own.words), *own.name, own.types[-1]) for own in mentions}
+    assert found >= {
+        ("Rain fell on Zembla .", "Zembla", "place"),
+        ("Zembla has ports .", "Zembla", "place"),
         ("We flew AA .", "AA", "organization"),
         ("A fever", "fever", BIOMEDICAL),
     }
+    assert not any("like Zembla" in text for text, *_ in found)

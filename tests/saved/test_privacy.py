@@ -26,7 +26,7 @@ from spacy_c2f import (
     remove_names,
     suggest,
 )
-from spacy_c2f.data.name_forms import name_key
+from spacy_c2f.data.name_forms import name_checksum
 from spacy_c2f.data.records import checksum
 from spacy_c2f.fit.terms.marks import place_key
 from spacy_c2f.model.memory import ALONE, IN_CONTEXT
@@ -53,7 +53,7 @@ def names_to_look_up(folder, names):
 
     def keys(name):
         places = (place_key(text, 0, len(name)) for text in (name, f"{name}."))
-        return {*map(checksum, (name, f"{name}.", name_key(name))), term_key(name), *places}
+        return {*map(checksum, (name, f"{name}.")), name_checksum(name), term_key(name), *places}
 
     return sorted(name for name in set(names) if keys(name) & numbers)
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from ...data.name_forms import name_key
+from ...data.name_forms import name_checksum
 from ...data.records import checksum
 from ...model.memory import PROTOTYPES_PER_LABEL, Prototypes, join, same_mentions
 from ...saved.taught import Mark, Taught
@@ -46,7 +46,7 @@ class Examples:
         """By checksum, the names that are marked now."""
         records = self.support.records
         names = sorted({records[i].text[own.start : own.end] for i, own in self.support.marks})
-        return {checksum(name_key(name)): name for name in reversed(names)}
+        return {name_checksum(name): name for name in reversed(names)}
 
     def votes(self, label: str) -> Counter[str]:
         """Counts the labels that the upstream components give to the examples of `label`."""
@@ -144,7 +144,7 @@ def merge_rows(parts: Sequence[Rows]) -> Rows:
 def _mark(
     text: str, start: int, end: int, label: str, found: str = "", sampled: bool = False
 ) -> Mark:
-    name = checksum(name_key(text[start:end]))
+    name = name_checksum(text[start:end])
     return Mark(checksum(text), start, end, name, label, found, sampled)
 
 

@@ -1,19 +1,17 @@
 """A term head with its lexicon. Its file belongs to the type model that it was trained on."""
 
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import safetensors.torch
 import torch
 
 from ...errors import C2FError
-from ..type_model import ENGLISH, SHIPPED
+from ..type_model import SHIPPED, folder_of
 from .head import TermHead
 from .lexicon import Lexicon, TermPrior
 
-ENGLISH_TERMS = "terms-en-v1"
 FILE = "terms.safetensors"
-NOTICE = SHIPPED / ENGLISH_TERMS / "NOTICE.txt"
+NOTICE = SHIPPED / "wordnet" / "NOTICE.txt"
 """WordNet's licence, which must go with every copy of a lexicon."""
 # Saved pipelines depend on these names, and on those of the head's weights.
 _PRIOR = ("prior.types", "prior.log_shares", "prior.centre")
@@ -46,16 +44,12 @@ class TermModel(NamedTuple):
         return cls(head.requires_grad_(False), lexicon)
 
 
-def _file_of(source: str) -> Path:
-    return (SHIPPED / ENGLISH_TERMS if source == ENGLISH else Path(source)) / FILE
-
-
 def has_term_head(source: str | None) -> bool:
-    return source is not None and _file_of(source).is_file()
+    return source is not None and (folder_of(source) / FILE).is_file()
 
 
 def load_term_model(source: str) -> TermModel:
-    file = _file_of(source)
+    file = folder_of(source) / FILE
     try:
         return TermModel.from_bytes(file.read_bytes())
     except (OSError, KeyError, RuntimeError, safetensors.SafetensorError) as error:

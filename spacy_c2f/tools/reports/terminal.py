@@ -70,6 +70,14 @@ def format_comparison(comparison: Comparison) -> str:
     return _paragraphs(*blocks)
 
 
+_DECIDERS = {
+    "ruler": "the label that an earlier component gave another mention of it",
+    "example": "an example with this name",
+    "table": "the name table",
+    "sentence": "the sentence",
+}
+
+
 def format_explanation(mention: str, explanation: Explanation) -> str:
     score = "" if explanation.score is None else f" {explanation.score:.2f}"
     rivals = ", ".join(f"{label} {p:.2f}" for label, p in explanation.runners_up.items())
@@ -78,8 +86,11 @@ def format_explanation(mention: str, explanation: Explanation) -> str:
         lines.append(f"  Types: {', '.join(explanation.types)}")
     if explanation.known_name:
         lines.append(f"  Decided by the known name {_shown(explanation.known_name)}.")
-    elif explanation.mentions > 1:
-        lines.append(f"  Decided by its {explanation.mentions} mentions in this text.")
+    elif explanation.decided_by:
+        sense = f", which has it as: {', '.join(explanation.sense)}" if explanation.sense else ""
+        lines.append(f"  Decided by {_DECIDERS[explanation.decided_by]}{sense}.")
+        if explanation.mentions > 1:
+            lines.append(f"  Its {explanation.mentions} mentions in this text share the answer.")
     for near in explanation.nearest:
         lines.append(f"  Like {near.label} ({near.similarity:.2f}): {_centred(near.quote).strip()}")
     return "\n".join(lines)

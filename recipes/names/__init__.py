@@ -1,0 +1,1 @@
+"""The name table, and its balance. Run `python -m recipes.names --help`."""

@@ -1,0 +1,87 @@
+"""Trains the balance between a name's senses and its sentence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits, embedding_bag, pad
+
+from spacy_c2f.model.encoder import Encoder
+from spacy_c2f.model.name_table.balance import Balance, Question
+from spacy_c2f.model.name_table.consulting import ask, read_labels
+from spacy_c2f.model.name_table.table import NameTable
+from spacy_c2f.model.types import SCALE, Types
+from spacy_c2f.progress import progress_bar
+
+from .kinds import read_names
+from .trials import Trials
+from .usage import Reading
+
+_RATE, _BATCH, _EPOCHS = 5e-3, 512, 5
+
+
+class Cases(NamedTuple):
+    """A row for each mention."""
+
+    names: Sequence[str]
+    labels: Sequence[str]
+    vectors: torch.Tensor
+    hints: torch.Tensor
+    answers: torch.Tensor
+    """The mean of its types' vectors."""
+    stated: torch.Tensor
+
+
+def read_cases(trials: Trials, count: int, encoder: Encoder, types: Types) -> Cases:
+    columns = {name: column for column, name in enumerate(types.names)}
+    found = [
+        (text.words, own, known)
+        for text in trials.draw(count)
+        for own in text.mentions
+        if (known := [columns[name] for name in own.types if name in columns])
+    ]
+    names = [trials.written(" ".join(words[own.start : own.end])) for words, own, _ in found]
+    labels = [trials.label(own.types[-1]) for _, own, _ in found]
+    members = torch.tensor([column for *_, known in found for column in known])
+    bags = torch.tensor([0, *(len(known) for *_, known in found)]).cumsum(0)[:-1]
+    return Cases(
+        names,
+        labels,
+        read_names(
+            encoder, [Reading(words, own.start, own.end) for words, own, _ in found]
+        ).float(),
+        read_labels(encoder, labels, {}),
+        embedding_bag(members, types.vectors, bags),
+        torch.tensor([own.stated for _, own, _ in found]).float(),
+    )
+
+
+def train_balance(cases: Cases, table: NameTable, types: Types) -> Balance:
+    """A share is trained as the probability that its source gives the mention's types."""
+    torch.manual_seed(0)
+    asked, _ = ask(table, cases.names, cases.labels, cases.vectors, cases.hints)
+    fits = _likelihoods(asked, cases.answers, types)
+    balance, size = Balance(cases.vectors.shape[1]), len(cases.names)
+    batches = [own for _ in range(_EPOCHS) for own in torch.randperm(size).split(_BATCH)]
+    optimizer = torch.optim.AdamW(balance.parameters(), _RATE, weight_decay=0.05)
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, _RATE, len(batches) + 2)
+    with progress_bar("Training", len(batches), "step") as bar:
+        for rows in batches:
+            own = Question(*(part[rows] for part in asked))
+            loss = -((balance(own) * fits[rows]).sum(dim=1) + 1e-9).log().mean()
+            stated = balance.stated(own.sentence)
+            (loss + binary_cross_entropy_with_logits(stated, cases.stated[rows])).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+            rates.step()
+            bar.update()
+    return balance.requires_grad_(False)
+
+
+def _likelihoods(asked: Question, answers: torch.Tensor, types: Types) -> torch.Tensor:
+    """(n, 1 + s): how well the sentence and each sense give the types, against the best of them."""
+    sources = torch.cat([asked.sentence[:, None], asked.senses], dim=1)
+    is_source = pad(asked.is_sense, (1, 0), value=True)
+    totals = torch.full(is_source.shape, torch.inf)
+    totals[is_source] = torch.cat([types.baseline(v)[:, 0] for v in sources[is_source].split(4096)])
+    return (SCALE * ((sources @ answers[:, :, None])[:, :, 0] - totals)).softmax(dim=1)

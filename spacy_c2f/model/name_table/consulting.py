@@ -1,0 +1,109 @@
+"""Brings what the table knows of a name into the vector of its mention."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from spacy.tokens import Doc, Span
+from spacy.vocab import Vocab
+from torch.nn.functional import normalize
+
+from ...data.names import label_phrases
+from ..encoder import Encoder
+from ..memory import LAST
+from ..mentions import encode_mentions
+from .balance import Question, blend, facts_of
+from .table import Form, Found, NameTable
+
+STRANGER = "Telvano"
+"""A made-up name, of which a model knows only what the sentence says."""
+_WHOLE = torch.tensor([Form.TITLE, Form.QUALIFIED, Form.LISTED])
+
+
+class Grounds(NamedTuple):
+    """What a mention's vector rests on."""
+
+    known: float = 0.0
+    """How far the table counted, from 0 to 1."""
+    stated: float = 0.0
+    """The probability that the sentence says outright what the mention is."""
+    kind: int = 0
+    """The table's row for the sense that counted most."""
+    is_whole: bool = False
+    """Whether the mention is the whole name of that sense, and not a short form."""
+
+    @property
+    def is_stated(self) -> bool:
+        return self.stated > 0.5
+
+    @property
+    def is_known(self) -> bool:
+        return self.known > 0.5
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether it would be what it is in any document."""
+        return self.is_stated or (self.is_known and self.is_whole)
+
+
+def consult_table(
+    encoder: Encoder, mentions: Sequence[Span], vectors: torch.Tensor, labels: Sequence[str] = ()
+) -> tuple[torch.Tensor, list[Grounds]]:
+    """From the encoder's `vectors` (n, 4, width), those to judge the `mentions` by.
+
+    The recogniser's `labels` are by default the mentions' own.
+    """
+    names, labels = [own.text for own in mentions], labels or [own.label_ for own in mentions]
+    informed = vectors.clone()
+    informed[:, LAST], grounds = inform(encoder, vectors[:, LAST], names, labels)
+    return informed, grounds
+
+
+def inform(
+    encoder: Encoder, vectors: torch.Tensor, names: Sequence[str], labels: Sequence[str]
+) -> tuple[torch.Tensor, list[Grounds]]:
+    """Move each of the last layer's `vectors` (n, width) towards a sense of its name.
+
+    A label, which may be empty, helps to choose the sense: as an ORG, Everton is the club.
+    """
+    if not (encoder.knowledge and names):
+        return vectors, [Grounds()] * len(names)
+    balance, hints = (
+        encoder.knowledge.balance,
+        read_labels(encoder, labels, encoder.knowledge.labels),
+    )
+    asked, found = ask(encoder.knowledge.table, names, labels, vectors, hints)
+    shares = balance(asked)
+    best = torch.arange(len(names)), shares[:, 1:].argmax(dim=1)
+    stated, is_whole = (
+        balance.stated(asked.sentence).sigmoid(),
+        torch.isin(found.form[best], _WHOLE),
+    )
+    columns = 1 - shares[:, 0], stated, found.kind[best], is_whole
+    grounds = list(map(Grounds, *(own.tolist() for own in columns)))
+    return blend(asked, shares) * vectors.norm(dim=1, keepdim=True), grounds
+
+
+def ask(
+    table: NameTable,
+    names: Sequence[str],
+    labels: Sequence[str],
+    vectors: torch.Tensor,
+    hints: torch.Tensor,
+) -> tuple[Question, Found]:
+    """The balance's input, and what the table has. `hints` are the vectors of the `labels`."""
+    found = table.look_up(names, labels)
+    senses, facts = table.vectors(found.kind), facts_of(names, found)
+    return Question(normalize(vectors, dim=1), hints, senses, facts, found.is_sense), found
+
+
+def read_labels(
+    encoder: Encoder, labels: Sequence[str], read: dict[str, torch.Tensor]
+) -> torch.Tensor:
+    """Unit vectors (n, width) of things that have these labels. `read` keeps them."""
+    for label in set(labels) - read.keys():
+        phrases = label_phrases(label, "", lambda _: True) if label else []
+        docs = [Doc(Vocab(), [STRANGER, "is", "a", *own.split(), "."]) for own in phrases]
+        vectors = encode_mentions(encoder, [doc[:1] for doc in docs], by_sentence=True)
+        read[label] = normalize(vectors[:, LAST].sum(dim=0), dim=0)
+    return torch.stack([read[label] for label in labels])
