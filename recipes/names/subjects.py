@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from spacy_c2f.data.name_forms import name_key
 from spacy_c2f.model.name_table.consulting import STRANGER
@@ -112,7 +113,7 @@ def _summary(definition: Definition) -> str:
 def find_subjects(wiki: Wiki, measured: Excluded, most: int) -> list[Subject]:
     """The best known first."""
     usage = Usage([*(page.sentences for page in wiki.pages), *wiki.bodies])
-    subjects = _of_pages(wiki)
+    subjects = _of_pages(wiki, measured)
     _count_uses(subjects, usage)
     for subject in subjects:
         if not subject.predicates and subject.names[subject.name] == Form.TITLE:
@@ -124,7 +125,7 @@ def find_subjects(wiki: Wiki, measured: Excluded, most: int) -> list[Subject]:
     return _ranked([*subjects, *_without_pages(subjects, usage, measured)])[:most]
 
 
-def _of_pages(wiki: Wiki) -> list[Subject]:
+def _of_pages(wiki: Wiki, measured: Excluded) -> list[Subject]:
     by_title: dict[str, Subject] = {}
     taxonomy, subjects = Taxonomy(), []
     for page in wiki.pages:
@@ -140,7 +141,8 @@ def _of_pages(wiki: Wiki) -> list[Subject]:
             by_title.setdefault(other, subject)
             subject.call((name, Form.ALIAS) for name, _ in title_names(other))
         subject.call(defined_names(page.sentences[0]))
-        subject.learn(page, taxonomy)
+        if sentences := list(takewhile(lambda own: own not in measured, page.sentences[:3])):
+            subject.learn(Page(page.titles, sentences), taxonomy)
         if not subject.predicates and title.endswith(")"):
             subject.learn(described(title, title[:-1].rpartition("(")[2]), taxonomy)
         # Each copy holds a choice of pages, and a subject that is better known has a longer lead.

@@ -1,56 +1,19 @@
 """Whether a real sentence says outright what a mention is."""
 
+import re
+
 from .definitions import PERSON, Definition, Taxonomy
 from .passages import Words
 
 # These fit nearly any name of their kind, so they settle nothing.
-BROAD = frozenset(
-    [
-        "person",
-        "organization",
-        "company",
-        "firm",
-        "corporation",
-        "business",
-        "enterprise",
-        "group",
-        "conglomerate",
-        "subsidiary",
-        "body",
-        "institution",
-        "association",
-        "place",
-        "area",
-        "region",
-        "facility",
-        "product",
-        "brand",
-        "event",
-        "concept",
-    ]
-)
+BROAD = frozenset([
+    "person", "organization", "company", "firm", "corporation", "business", "enterprise", "group",
+    "conglomerate", "subsidiary", "body", "institution", "association", "place", "area", "region",
+    "facility", "product", "brand", "event", "concept",
+])  # fmt: skip
 _OPENERS = (",", "is", "was", "(")
 _ARTICLES = ("a", "an", "the")
-_PHRASE_ENDS = frozenset(
-    [
-        "of",
-        "in",
-        "on",
-        "at",
-        "by",
-        "for",
-        "from",
-        "with",
-        "to",
-        "who",
-        "which",
-        "that",
-        ",",
-        ".",
-        ";",
-        ")",
-    ]
-)
+_PHRASE_END = re.compile(r"of|in|on|at|by|for|from|with|to|who|which|that|[,.;)]")
 _LONGEST_PHRASE = 6
 
 
@@ -68,6 +31,8 @@ def is_stated(words: Words, start: int, end: int, own: Definition, taxonomy: Tax
     if opener not in _OPENERS or article not in _ARTICLES:
         return False
     for word in words[end + 2 : end + 2 + _LONGEST_PHRASE]:
-        if word in _PHRASE_ENDS or is_type(word):
-            return word not in _PHRASE_ENDS
+        if _PHRASE_END.fullmatch(word):
+            break
+        if is_type(word):
+            return True
     return False

@@ -53,7 +53,10 @@ def name_key(name: str) -> str:
 
 
 def name_keys(name: str) -> list[str]:
-    """Two names match if they share one. `ExxonMobil` has its own, and that of `Exxon Mobil`."""
+    """Two names match if they share one. `ExxonMobil` has its own, and that of `Exxon Mobil`.
+
+    Saved name tables hold hashes of these keys, so a name that loses a key is lost to them.
+    """
     name = _LEGAL_FORM.sub("", bare_name(name))
     parted = _INNER_CAPITAL.sub(" ", name)
     return [_key(name)] if parted == name else [_key(name), _key(parted)]

@@ -14,7 +14,7 @@ from thinc.api import Model
 from ..errors import C2FError
 from .alignment import TokenVectors, pool_tokens
 from .folders import located
-from .hub import fingerprint_tensors, fingerprint_weights
+from .hub import fingerprint_weights
 from .name_table.knowledge import Knowledge
 from .network_store import NetworkStore
 from .runtimes.choice import Runtime, check_choice, frozen_runtime
@@ -107,9 +107,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
             encoder._fingerprint = fingerprint_weights(encoder.network)
             if is_type_model(source) and (knowledge := Knowledge.find(folder_of(source))):
                 encoder.knowledge = knowledge
-                entries = knowledge.table.entries.view(torch.float32)
-                table = fingerprint_tensors([("", entries), *knowledge.balance.named_parameters()])
-                encoder._fingerprint += table
+                encoder._fingerprint += knowledge.fingerprint
             for weights in encoder.network.parameters():
                 weights.data = weights.data.half().float()
         return encoder

@@ -5,7 +5,7 @@ import torch
 from torch.nn.functional import normalize
 
 from spacy_c2f import C2FError
-from spacy_c2f.model.name_table.balance import Balance, blend
+from spacy_c2f.model.name_table.balance import Balance
 from spacy_c2f.model.name_table.consulting import ask
 from spacy_c2f.model.name_table.knowledge import FILE, Knowledge
 from spacy_c2f.model.name_table.table import Form, NameTable, Sense, spelling_of
@@ -48,7 +48,8 @@ def test_an_overlaid_name_has_only_its_new_senses():
 def test_only_a_name_in_the_table_moves_towards_a_sense():
     vectors = normalize(torch.tensor([[1.0, 0, 0, 1]]).repeat(2, 1))
     asked, _ = ask(TABLE, ["Orla Venn", "Nobody"], ["", ""], vectors, torch.zeros(2, 4))
-    known, unknown = blend(asked, Balance(4)(asked))
+    balance = Balance(4)
+    known, unknown = balance.blend(asked, balance(asked))
     assert known[2] > 0 and known[1] == 0
     torch.testing.assert_close(unknown, vectors[1])
 

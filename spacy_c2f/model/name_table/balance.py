@@ -45,8 +45,11 @@ def facts_of(names: Sequence[str], found: Found) -> torch.Tensor:
 
 
 class Balance(nn.Module):
+    kept: torch.Tensor
+
     def __init__(self, width: int) -> None:
         super().__init__()
+        self.register_buffer("kept", torch.tensor(_KEPT))
         self.statement = nn.Linear(width, 1)
         self.view = nn.Linear(width, _VIEW)
         self.score = nn.Sequential(
@@ -74,9 +77,8 @@ class Balance(nn.Module):
         logits = self.score(inputs)[:, :, 0].masked_fill(~asked.is_sense, -torch.inf)
         return pad(logits, (1, 0)).softmax(dim=1)
 
-
-def blend(asked: Question, shares: torch.Tensor) -> torch.Tensor:
-    """Unit vectors (n, width)."""
-    parts = torch.cat([asked.sentence[:, None], asked.senses], dim=1)
-    blended = (shares[:, :, None] * parts).sum(dim=1)
-    return normalize(blended.lerp(asked.sentence, _KEPT), dim=1)
+    def blend(self, asked: Question, shares: torch.Tensor) -> torch.Tensor:
+        """Unit vectors (n, width)."""
+        parts = torch.cat([asked.sentence[:, None], asked.senses], dim=1)
+        blended = (shares[:, :, None] * parts).sum(dim=1)
+        return normalize(blended.lerp(asked.sentence, self.kept), dim=1)

@@ -12,12 +12,12 @@ from ...data.names import label_phrases
 from ..encoder import Encoder
 from ..memory import LAST
 from ..mentions import encode_mentions
-from .balance import Question, blend, facts_of
+from .balance import Question, facts_of
 from .table import Form, Found, NameTable
 
 STRANGER = "Telvano"
 """A made-up name, of which a model knows only what the sentence says."""
-_WHOLE = torch.tensor([Form.TITLE, Form.QUALIFIED, Form.LISTED])
+_WHOLE = (Form.TITLE, Form.QUALIFIED, Form.LISTED)
 
 
 class Grounds(NamedTuple):
@@ -66,22 +66,16 @@ def inform(
 
     A label, which may be empty, helps to choose the sense: as an ORG, Everton is the club.
     """
-    if not (encoder.knowledge and names):
+    if not ((knowledge := encoder.knowledge) and names):
         return vectors, [Grounds()] * len(names)
-    balance, hints = (
-        encoder.knowledge.balance,
-        read_labels(encoder, labels, encoder.knowledge.labels),
-    )
-    asked, found = ask(encoder.knowledge.table, names, labels, vectors, hints)
+    balance, hints = knowledge.balance, read_labels(encoder, labels, knowledge.labels)
+    asked, found = ask(knowledge.table, names, labels, vectors, hints)
     shares = balance(asked)
     best = torch.arange(len(names)), shares[:, 1:].argmax(dim=1)
-    stated, is_whole = (
-        balance.stated(asked.sentence).sigmoid(),
-        torch.isin(found.form[best], _WHOLE),
-    )
-    columns = 1 - shares[:, 0], stated, found.kind[best], is_whole
-    grounds = list(map(Grounds, *(own.tolist() for own in columns)))
-    return blend(asked, shares) * vectors.norm(dim=1, keepdim=True), grounds
+    columns = 1 - shares[:, 0], balance.stated(asked.sentence).sigmoid(), found.kind[best]
+    is_whole = [form in _WHOLE for form in found.form[best].tolist()]
+    grounds = list(map(Grounds, *(own.tolist() for own in columns), is_whole))
+    return balance.blend(asked, shares) * vectors.norm(dim=1, keepdim=True), grounds
 
 
 def ask(

@@ -1,5 +1,6 @@
 """A name table with its balance. Its file belongs to the type model whose vectors it holds."""
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +29,10 @@ class Knowledge:
     def tensors(self) -> dict[str, torch.Tensor]:
         table = zip(_TABLE, (self.table.entries, self.table.kinds), strict=True)
         return self.balance.state_dict() | dict(table)
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{zlib.crc32(self.to_bytes()):08x}"
 
     def to_bytes(self) -> bytes:
         return safetensors.torch.save(self.tensors)
