@@ -11,9 +11,8 @@ from ...errors import C2FError
 from ..files import read_lines
 from ..reading import Reading
 from ..records import Entity, Record
-from ..spans import BadRecord
 from ..wording import quote
-from .marks import Mark, fits, in_characters
+from .standoff import Standoff, best_form, checked
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\s+(.*))?")
 _EVENT = re.compile(r"E\S*\s+[^\s:]+:(T\S*)")
@@ -36,13 +35,9 @@ def read_brat(path: Path, lines: Iterable[str], reading: Reading) -> None:
     if not spans:
         reading.leave_out("unannotated document")
         return
-    given = [Mark(Entity(parts[0], parts[-1], label), said) for _, label, parts, said in spans]
     # brat counts a byte order mark, and both characters of a Windows line ending.
     forms = [start + text.replace("\n", end) for start in ("", "\ufeff") for end in ("\n", "\r\n")]
-    text, marks = max(
-        ((form, in_characters(form, given)) for form in forms),
-        key=lambda choice: sum(fits(choice[0], mark) for mark in choice[1]),
-    )
+    text, marks = best_form(forms, spans)
     starts = [int(text.startswith("\ufeff")), *(m.end() for m in re.finditer("\n", text))]
     lines_of = [(bisect_right(starts, e.start), bisect_right(starts, e.end - 1)) for e, _ in marks]
     joined = {line for first, last in lines_of for line in range(first, last)}
@@ -56,13 +51,12 @@ def read_brat(path: Path, lines: Iterable[str], reading: Reading) -> None:
         if line or by_text[number]:
             place = f"{text_file}, line {number + 1}"
             with reading.at(place):
-                found = reading.sift(lambda pair: _checked(text, *pair), by_text[number])
+                found = reading.sift(lambda pair: checked(text, *pair), by_text[number])
                 entities = tuple(Entity(s - start, e - start, label) for s, e, label in found)
                 reading.add(Record(line, entities, source=place), nested=True)
 
 
-def _read_spans(path: Path, reading: Reading) -> list[tuple[str, str, list[int], str | None]]:
-    """Each entity's name, label, offsets and words."""
+def _read_spans(path: Path, reading: Reading) -> list[Standoff]:
     lines = [line.strip() for line in read_lines(path, reading.options.encoding)]
     triggers = {match[1] for match in map(_EVENT.match, lines) if match}
     spans = []
@@ -71,7 +65,7 @@ def _read_spans(path: Path, reading: Reading) -> list[tuple[str, str, list[int],
             reading.leave_out("event trigger")
         elif match:
             offsets = [int(offset) for offset in re.findall(r"\d+", match[3])]
-            spans.append((f"{match[1]} of {path.name}", match[2], offsets, match[4]))
+            spans.append(Standoff(f"{match[1]} of {path.name}", match[2], offsets, match[4]))
         elif line and not _OTHER.match(line):
             reading.refuse(
                 f"{path}, line {number}",
@@ -80,17 +74,3 @@ def _read_spans(path: Path, reading: Reading) -> list[tuple[str, str, list[int],
                 0,
             )
     return spans
-
-
-def _checked(text: str, span: tuple[str, str, list[int], str | None], mark: Mark) -> Entity:
-    (name, _, offsets, _), (start, end, _) = span, mark.entity
-    if fits(text, mark) or (not mark.mention and len(offsets) == 2):
-        return mark.entity
-    remedy = (
-        "Mark one unbroken span, as an entity cannot have a gap."
-        if len(offsets) > 2
-        else "Correct the offsets, or restore the text that was annotated."
-    )
-    raise BadRecord(
-        f"{name} covers {quote(text[start:end])}, but is said to be {quote(mark.mention)}. {remedy}"
-    )
