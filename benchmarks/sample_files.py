@@ -142,6 +142,47 @@ def _brat(documents: Documents) -> str:
     return "".join(lines)
 
 
+def _pubtator(documents: Documents) -> str:
+    lines = []
+    for id, d in enumerate(documents, 1):
+        title, _, abstract = d.text.partition(" ")
+        lines += [f"{id}|t|{title}", f"{id}|a|{abstract}"]
+        lines += [f"{id}\t{a}\t{b}\t{d.text[a:b]}\t{label}\tD1" for a, b, label in d.entities]
+        lines += [f"{id}\tCID\tD1\tD2", ""]
+    return "\n".join(lines)
+
+
+def _bioc_xml(documents: Documents) -> str:
+    """One document with a passage for each text, and offsets in bytes."""
+    lines = ['<?xml version="1.0" encoding="UTF-8"?>', '<!DOCTYPE collection SYSTEM "BioC.dtd">']
+    lines.append("<collection><source/><date/><key/><document><id>1</id>")
+    offset = 0
+    for d in documents:
+        lines.append(f"<passage><offset>{offset}</offset><text>{html.escape(d.text)}</text>")
+        for start, end, label in d.entities:
+            mention = d.text[start:end]
+            lines.append(
+                f'<annotation><infon key="type">{label}</infon><location offset='
+                f'"{offset + len(d.text[:start].encode())}" length="{len(mention.encode())}"/>'
+                f"<text>{html.escape(mention)}</text></annotation>"
+            )
+        lines.append("</passage>")
+        offset += len(d.text.encode()) + 1
+    return "\n".join([*lines, "</document></collection>"])
+
+
+def _bioc(d: Document, in_sentences: bool = False) -> object:
+    """With `in_sentences`, the text is on the lowest level and the annotations on the highest."""
+    marks = [
+        {"infons": {"type": n}, "text": d.text[a:b], "locations": [{"offset": a, "length": b - a}]}
+        for a, b, n in d.entities
+    ]
+    text = {"offset": 0, "text": d.text}
+    if in_sentences:
+        return {"id": "1", "passages": [{"offset": 0, "sentences": [text]}], "annotations": marks}
+    return {"id": "1", "passages": [text | {"annotations": marks}]}
+
+
 def _inline(documents: Documents, before: str = "") -> str:
     texts = []
     for words, spans in documents:
@@ -249,6 +290,11 @@ WRITERS: dict[str, Callable[[Documents], str | bytes]] = {
     "joined.iob": _joined_tags,
     "webanno.tsv": _webanno,
     "brat.ann": _brat,
+    "corpus.pubtator": _pubtator,
+    "bioc.xml": _bioc_xml,
+    "bioc.json": lambda ds: json.dumps({"source": "", "documents": list(map(_bioc, ds))}),
+    "bioc-sentences.jsonl": _json_lines(partial(_bioc, in_sentences=True)),
+    "pubtator3.json": lambda ds: json.dumps({"PubTator3": list(map(_bioc, ds))}),
     "inline.txt": _inline,
     "rasa.yml": lambda ds: "nlu:\n- intent: a\n  examples: |\n" + _inline(ds, "    - "),
     "tags.jsonl": _json_lines(lambda d: {"tokens": d.words, "tags": d.tags()}),

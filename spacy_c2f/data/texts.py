@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 from ..errors import C2FError
 from .docs import doc_to_record
 from .files import read_lines
-from .formats import columns, conllu, detection
+from .formats import bioc, bioc_xml, columns, conllu, detection, pubtator
 from .formats.docbin import iter_docs
 from .formats.json_values import iter_values
 from .formats.marks import token_offsets
@@ -128,10 +128,13 @@ def _iter_file(path: Path, encoding: str) -> Iterator[tuple[str, _Found]]:
     name = str(path)
     if detection.is_json(path, head):
         for place, value in iter_values(path, chain(head, lines), strict=False):
-            try:
-                yield place, _json_text(value)
-            except BadRecord as fault:
-                raise C2FError(locate(place, fault)) from None
+            yield from _iter_json(place, value)
+    elif pubtator.is_pubtator(path, head):
+        yield from pubtator.iter_texts(path, detection.without_fences(chain(head, lines)))
+    elif bioc_xml.is_bioc_xml(path, head):
+        documents = bioc_xml.iter_documents(path, detection.without_fences(chain(head, lines)))
+        for place, document in documents:
+            yield from bioc.iter_texts(document, place)
     elif conllu.is_conllu(path, head):
         for rows, _ in conllu.iter_sentences(chain(head, lines)):
             yield f"{name}, line {rows[0].number}", conllu.forms(rows)
@@ -146,6 +149,21 @@ def _iter_file(path: Path, encoding: str) -> Iterator[tuple[str, _Found]]:
     else:
         for number, line in enumerate(chain(head, lines), 1):
             yield f"{name}, line {number}", line.strip()
+
+
+def _iter_json(place: str, value: object) -> Iterator[tuple[str, _Found]]:
+    at = place
+    try:
+        if (documents := bioc.documents_in(value)) is not None:
+            for number, document in enumerate(documents, 1):
+                at = f"{place}, document {number}"
+                yield from bioc.iter_texts(document, at)
+        elif bioc.is_document(value):
+            yield from bioc.iter_texts(value, place)
+        else:
+            yield place, _json_text(value)
+    except BadRecord as fault:
+        raise C2FError(locate(at, fault)) from None
 
 
 def _json_text(value: object) -> _Found:

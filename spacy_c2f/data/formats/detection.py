@@ -11,6 +11,7 @@ from ..files import files_below, read_lines
 from ..reading import Reading
 from ..wording import quote, suggest
 from . import (
+    bioc_xml,
     brat,
     columns,
     conllu,
@@ -18,6 +19,7 @@ from . import (
     inline,
     joined_tags,
     json_records,
+    pubtator,
     rasa,
     sheets,
     tags,
@@ -51,6 +53,8 @@ class TextFormat(NamedTuple):
 _TEXT_FORMATS = {
     "json": TextFormat(is_json, json_records.read_json),
     "brat": TextFormat(brat.is_brat, brat.read_brat),
+    "pubtator": TextFormat(pubtator.is_pubtator, pubtator.read_pubtator),
+    "bioc": TextFormat(bioc_xml.is_bioc_xml, bioc_xml.read_bioc_xml),
     "webanno": TextFormat(webanno.is_webanno, webanno.read_webanno),
     "conllu": TextFormat(conllu.is_conllu, conllu.read_conllu),
     "rasa": TextFormat(rasa.is_rasa, rasa.read_rasa),
@@ -59,7 +63,7 @@ _TEXT_FORMATS = {
     "columns": TextFormat(columns.is_columns, columns.read_columns),
     "inline": TextFormat(inline.is_inline, inline.read_inline),
 }
-FORMATS = ("spacy", *_TEXT_FORMATS, *json_records.RECORD_FORMATS)
+FORMATS = ("spacy", *(_TEXT_FORMATS | json_records.RECORD_FORMATS))
 
 
 def read_file(path: Path, reading: Reading) -> None:
@@ -80,14 +84,17 @@ def read_file(path: Path, reading: Reading) -> None:
         sheets.read_workbook(path, reading)
     else:
         refuse_other_programs(path)
-        rest = _without_fences(read_lines(path, reading.options.encoding))
+        rest = without_fences(read_lines(path, reading.options.encoding))
         head = list(islice(rest, HEAD_LINES))
+        # BioC has one name for its XML and its JSON.
+        if name == "bioc" and "".join(head).lstrip().startswith(("{", "[")):
+            name = "json"
         format = _TEXT_FORMATS.get(name or _recognise(path, head), _TEXT_FORMATS["json"])
         format.read(path, chain(head, rest), reading)
     tags.add_sentences(reading)
 
 
-def _without_fences(lines: Iterable[str]) -> Iterator[str]:
+def without_fences(lines: Iterable[str]) -> Iterator[str]:
     """Blank the Markdown fences around a file's content, which is often pasted with them."""
     is_fenced = None
     for line in lines:

@@ -10,6 +10,7 @@ from ..spans import BadRecord
 from ..wording import quote
 from . import (
     argilla,
+    bioc,
     dataturks,
     gliner,
     label_studio,
@@ -31,6 +32,7 @@ class RecordFormat(NamedTuple):
 
 # A record is read by the first format that matches it.
 RECORD_FORMATS = {
+    "bioc": RecordFormat(bioc.is_document, bioc.add_document),
     "label-studio": RecordFormat(label_studio.is_task, label_studio.add_task),
     "prodigy": RecordFormat(prodigy.is_task, prodigy.add_task),
     "argilla": RecordFormat(argilla.is_record, argilla.add_record),
@@ -73,6 +75,9 @@ def _unwrap(place: str, value: Any, reading: Reading) -> Iterator[tuple[str, obj
     if isinstance(value, Mapping) and isinstance(value.get("rasa_nlu_data"), Mapping):
         examples = rasa.json_examples(value["rasa_nlu_data"], reading)
         yield from ((f"{place}, item {n}", item) for n, item in enumerate(examples, 1))
+        return
+    if (documents := bioc.documents_in(value)) is not None:
+        yield from ((f"{place}, document {n}", item) for n, item in enumerate(documents, 1))
         return
     for key in _WRAPPERS if isinstance(value, Mapping) and "text" not in value else ():
         inner = value.get(key)
