@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import C2FError, option
 from .files import find_fault, read_lines
-from .formats import detection
+from .formats import bioc_xml, detection, pubtator
 from .formats.json_values import parse_json
 from .spans import BadRecord, check_symbols, check_text
 from .wording import quote, suggest
@@ -67,6 +67,12 @@ class Documents:
         lines = read_lines(self.path, self.encoding, keep_bad=True)
         head = list(islice(filter(str.strip, lines), _HEAD_LINES))
         is_json = detection.is_json(self.path, head)
+        if not is_json and (
+            pubtator.is_pubtator(self.path, head) or bioc_xml.is_bioc_xml(self.path, head)
+        ):
+            raise C2FError(
+                f"{self.path} is PubTator or BioC, whose markup would be tagged too. {_TO_LINES}"
+            )
         has_records = any(line[0] == "{" and line.rstrip()[-1] == "}" for line in head[1:2])
         if is_json and "".join(head).lstrip().startswith(("[", "{\n")) and not has_records:
             raise C2FError(f"{self.path} is one JSON document, not a record a line. {_TO_LINES}")

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from spacy_c2f.data.documents import Documents
 from spacy_c2f.data.texts import sample_texts
 from spacy_c2f.errors import C2FError
 
@@ -179,3 +180,8 @@ def test_no_dtd_and_no_external_entity_is_loaded(save, refusal):
 def test_another_tools_record_may_have_passages(save, marks):
     record = {"text": "Ivo left", "spans": [[0, 3, "PER"]], "passages": [TITLE], **COLLECTION}
     assert marks(save("a.jsonl", [record])) == [("Ivo left", [("Ivo", "PER")])]
+
+
+def test_the_markup_is_not_tagged_as_plain_text(save):
+    with pytest.raises(C2FError, match="is PubTator or BioC"):
+        list(Documents(save("a.xml", XML)).read())

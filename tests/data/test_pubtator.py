@@ -1,5 +1,6 @@
 import pytest
 
+from spacy_c2f.data.documents import Documents
 from spacy_c2f.data.texts import sample_texts
 from spacy_c2f.errors import C2FError
 
@@ -109,3 +110,8 @@ def test_titles_alone_are_unlabelled_text(save):
 def test_tokens_with_the_tag_t_are_not_a_title(save, marks):
     path = save("a.txt", "1998|t|B-DATE ended|v|O\n1998|t|B-DATE began|v|O\n" * 3)
     assert marks(path)[0] == ("1998 ended", [("1998", "DATE")])
+
+
+def test_the_markup_is_not_tagged_as_plain_text(save):
+    with pytest.raises(C2FError, match="is PubTator or BioC"):
+        list(Documents(save("a.txt", FILE)).read())
