@@ -126,14 +126,14 @@ def _iter_file(path: Path, encoding: str) -> Iterator[tuple[str, _Found]]:
     lines = read_lines(path, encoding)
     head = [] if detection.is_workbook(path) else list(islice(lines, detection.HEAD_LINES))
     name = str(path)
-    if detection.is_json(path, head):
-        for place, value in iter_values(path, chain(head, lines), strict=False):
+    unfenced = detection.without_fences(chain(head, lines))
+    if detection.is_json(path, list(detection.without_fences(head))):
+        for place, value in iter_values(path, unfenced, strict=False):
             yield from _iter_json(place, value)
     elif pubtator.is_pubtator(path, head):
-        yield from pubtator.iter_texts(path, detection.without_fences(chain(head, lines)))
+        yield from pubtator.iter_texts(path, unfenced)
     elif bioc_xml.is_bioc_xml(path, head):
-        documents = bioc_xml.iter_documents(path, detection.without_fences(chain(head, lines)))
-        for place, document in documents:
+        for place, document in bioc_xml.iter_documents(path, unfenced):
             yield from bioc.iter_texts(document, place)
     elif conllu.is_conllu(path, head):
         for rows, _ in conllu.iter_sentences(chain(head, lines)):
