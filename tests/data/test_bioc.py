@@ -53,6 +53,7 @@ FILES = {
     "list.json": json.dumps([document(TITLE), document(ABSTRACT)]),
     "lines.json": [document(TITLE), document(ABSTRACT)],
     "pubtator3.json": json.dumps({"PubTator3": [DOCUMENT]}),
+    "wrapped.biocjson": '{"PubTator3": [\n' + json.dumps(DOCUMENT) + "\n]}",
     "pasted-json.txt": f"```json\n{json.dumps(COLLECTION)}\n```\n",
 }
 

@@ -83,7 +83,8 @@ def _iter_documents(path: Path, lines: Iterable[str], strict: bool) -> Iterator[
 
 def _opens_document(path: Path, line: str) -> bool:
     line = line.strip()
-    return path.suffix.lower() == ".json" or line in ("[", "{") or line.startswith(("[[", "[{"))
+    starts = ("[[", "[{", '{"PubTator3"')
+    return path.suffix.lower() == ".json" or line in ("[", "{") or line.startswith(starts)
 
 
 def _parse_whole(path: Path, lines: Iterable[str], first_line: int, strict: bool) -> Any:
