@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 OLDEST ?= .venv-oldest
 QUICK_TESTS := tests/cli tests/model tests/releases tests/fit/test_refine.py
 
-.PHONY: install demo test lint english configs oldest
+.PHONY: install demo test lint english browser configs oldest
 
 install: $(INSTALLED)
 
@@ -38,6 +38,16 @@ english: $(INSTALLED)
 			--channel conda-forge spacy-model-en_core_web_sm && \
 		cp -RL $(VENV)/english/en_core_web_sm* $(VENV)/lib/python*/site-packages/; \
 	else $(BIN)/python -m spacy download en_core_web_sm; fi
+
+# Chromium, without which the tests of the pages skip, or fail under .ci/run.
+browser:
+	@if command -v chromium >/dev/null || command -v chromium-browser >/dev/null; then :; \
+	elif command -v apt-get >/dev/null; then \
+		if [ "$$(id -u)" = 0 ]; then sudo=; else sudo=sudo; fi; \
+		$$sudo apt-get update --quiet && \
+		$$sudo env DEBIAN_FRONTEND=noninteractive \
+			apt-get install --yes --quiet --no-install-recommends chromium; \
+	else echo "Install Chromium, and put it on the PATH as chromium." >&2; exit 1; fi
 
 configs: $(INSTALLED)
 	for name in $(basename $(notdir $(wildcard spacy_c2f/tools/templates/*.cfg))); do \

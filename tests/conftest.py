@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import pytest
 import spacy
 import torch
@@ -41,6 +44,16 @@ def own_register(tmp_path_factory):
         patch.setenv("HF_ASSETS_CACHE", folder)
         patch.setattr(constants, "HF_ASSETS_CACHE", folder)
         yield
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The browser's path."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        stop = pytest.fail if os.environ.get("C2F_REQUIRE_MODELS") else pytest.skip
+        stop("Chromium is not on the PATH. Run `make browser` to install it.")
+    return path
 
 
 @pytest.fixture(scope="session")

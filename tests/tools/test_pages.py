@@ -1,7 +1,6 @@
 """The pages, as a parser reads them and as Chromium shows them."""
 
 import os
-import shutil
 import subprocess
 from html.parser import HTMLParser
 
@@ -47,10 +46,7 @@ def pages(trained, bert, tmp_path_factory):
     return folder
 
 
-def shown_by_chromium(file):
-    browser = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if not browser:
-        pytest.skip("Chromium is not on the PATH.")
+def shown_by_chromium(browser, file):
     flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync", "dump-dom"]
     flags += ["disable-background-networking", "disable-component-update"]
     flags += [f"user-data-dir={file.with_suffix('')}"] + ["no-sandbox"] * (os.geteuid() == 0)
@@ -60,10 +56,11 @@ def shown_by_chromium(file):
 
 @pytest.fixture(params=["parser", "chromium"])
 def show(request, pages):
+    browser = request.getfixturevalue("chromium") if request.param == "chromium" else None
+
     def parsed(name):
         file = pages / name
-        is_plain = request.param == "parser"
-        page = Page(file.read_text(encoding="utf-8") if is_plain else shown_by_chromium(file))
+        page = Page(shown_by_chromium(browser, file) if browser else file.read_text("utf-8"))
         assert not {"script", "img", "link", "iframe"} & set(page.tags)
         assert not {"src", "href", "onerror"} & page.attributes
         return page
