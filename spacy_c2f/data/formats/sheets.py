@@ -13,6 +13,7 @@ from ..files import unreadable
 from ..reading import Reading
 from ..wording import quote
 from . import mention_rows, name_rows, record_rows, token_rows
+from .suggestion_rows import INSTRUCTIONS_HEADING, refuse_review_page
 from .table import Table
 
 
@@ -35,11 +36,13 @@ HEADER_ROWS, _SAMPLE_ROWS = 50, 200
 
 
 def has_header(path: Path, head: Sequence[str]) -> bool:
+    refuse_review_page(path, head)
     return _find_delimiter(head) is not None
 
 
 def read_delimited(path: Path, lines: Iterable[str], reading: Reading) -> None:
     lines = list(lines)
+    refuse_review_page(path, lines[:_SAMPLE_ROWS])
     delimiter = _find_delimiter(lines[:_SAMPLE_ROWS])
     rows = parse_rows(path, lines, delimiter) if delimiter else []
     if not _add_sheet(str(path), rows, reading) and "".join(lines).strip():
@@ -132,7 +135,8 @@ def load_sheets(path: Path) -> dict[str, list[list[str]]]:
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs record too small a size
                 rows = [list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True)]
-                if sheet.sheet_state == "visible" and any(map(any, rows)):
+                first = next((cell for row in rows for cell in row if cell), None)
+                if sheet.sheet_state == "visible" and first not in (None, INSTRUCTIONS_HEADING):
                     width = max(map(len, rows))
                     sheets[sheet.title] = [row + [""] * (width - len(row)) for row in rows]
             return sheets

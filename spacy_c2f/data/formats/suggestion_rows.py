@@ -1,14 +1,20 @@
 """The rows of a sheet that `suggest` wrote: which ones the user has checked, and their answers."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
+from ...errors import C2FError
 from ..spans import BadRecord
 from ..wording import quote
 
 COLUMNS = ("checked", "label", "entity", "text", "guess", "score", "parent", "start", "drawn")
 RANDOM, CHOSEN = "random", "chosen"
 NONE_OF_THESE, NOT_AN_ENTITY = "none of these", "not an entity"
+# The first cell of the workbook's sheet of instructions, which holds no data.
+INSTRUCTIONS_HEADING = "How to check the suggestions"
+# The review page names this as its generator.
+PAGE_GENERATOR = "spacy_c2f review page"
 
 _YES = {"x", "y", "yes", "ok", "true", "1", "✓", "✔", "✔️", "☑", "✅"}
 _NO = {"", "n", "no", "false", "0", "-", "?", "☐"}
@@ -20,6 +26,16 @@ _NEEDS_GUARD, _GUARDED = re.compile(rf"'*{_RISKY}"), re.compile(rf"'+{_RISKY}")
 def is_suggestion_sheet(columns: Collection[str]) -> bool:
     """Also if the user has deleted one of the columns that say so."""
     return sum(name in columns for name in ("checked", "guess", "drawn")) > 1
+
+
+def refuse_review_page(path: Path, head: Sequence[str]) -> None:
+    """A browser cannot write to the page, so the answers are never in it."""
+    starts_as_page = "".join(head[:1]).lower().startswith("<!doctype html")
+    if starts_as_page and any(f'content="{PAGE_GENERATOR}"' in line for line in head):
+        raise C2FError(
+            f"{path} is a review page, and does not hold the answers. Open it in the browser in "
+            "which it was checked, press Save answers, and pass the .csv file that it saves."
+        )
 
 
 def guard(cell: str, is_typed: bool) -> str:
