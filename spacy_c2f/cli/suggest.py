@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from ..tools.suggest.suggest import check_sheet_path, suggest
+from ..tools.suggest.review_page import saved_name
+from ..tools.suggest.suggest import check_review_path, is_page, suggest
 from .models import GpuOption, LangOption, PipelineArgument, open_pipeline
 from .options import options_of
 from .reading import TextsOption, check_inputs
@@ -16,7 +17,9 @@ from .reading import TextsOption, check_inputs
 def suggest_command(
     pipeline: PipelineArgument,
     texts: TextsOption,
-    output: Annotated[Path, Option(help="A new .xlsx or .csv file.")] = Path("suggestions.xlsx"),
+    output: Annotated[
+        Path, Option(help="A new review page (.html), or a spreadsheet (.xlsx or .csv).")
+    ] = Path("suggestions.xlsx"),
     examples: Annotated[
         list[Path] | None, Option(help="Mentions that are labelled already. Repeatable.")
     ] = None,
@@ -24,14 +27,21 @@ def suggest_command(
     gpu_id: GpuOption = -1,
     **options: Any,
 ) -> None:
-    """Write a spreadsheet of the mentions most worth labelling, with our guess filled in."""
+    """Write a page or a spreadsheet of the mentions most worth labelling, with our guesses."""
     check_inputs([*texts, *(examples or [])], None)
-    check_sheet_path(output)
+    check_review_path(output)
     nlp = open_pipeline(pipeline, lang, gpu_id)
     rows = suggest(nlp, texts, output, examples=examples or (), **options)
     use = "`evaluate`" if options["audit"] else "`refine --add --examples`"
-    typer.echo(
-        f"Wrote {len(rows)} rows to {output}. Work down from the top: put x under checked where "
-        "the label is right, and correct it where it is not. You can answer 'none of these' or "
-        f"'not an entity'. Then pass the file to {use}."
-    )
+    if is_page(output):
+        steps = (
+            "Open it in a browser, answer, and press Save answers. Then pass the file that it "
+            f"saves, {saved_name(output.stem)}, to {use}."
+        )
+    else:
+        steps = (
+            "Work down from the top: put x under checked where the label is right, and correct it "
+            "where it is not. You can answer 'none of these' or 'not an entity'. Then pass the "
+            f"file to {use}."
+        )
+    typer.echo(f"Wrote {len(rows)} rows to {output}. {steps}")

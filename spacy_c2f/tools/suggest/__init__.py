@@ -1,1 +1,1 @@
-"""`suggest`: which mentions to label next, as a sheet."""
+"""`suggest`: which mentions to label next, as a review page or a sheet."""

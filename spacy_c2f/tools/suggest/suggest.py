@@ -25,15 +25,17 @@ from ...pipeline.refine import Refiner
 from ...training.tagged_sample import entities_until_full
 from ...training.upstream import Upstream
 from ..evaluate.outcomes import finest_label
-from ..output import check_output_file, staged_file
-from .rows import LONGEST_CELL, place_in_row
+from ..output import check_output_file, staged_file, write_text
+from .review_page import review_page
+from .rows import LONGEST_CELL, Question, Suggestion, place_in_row
 from .selection import Candidate, select
-from .sheet import SUFFIXES, Suggestion, write_sheet
+from .sheet import write_sheet
 from .terms import suggest_terms
 
 
 class _Mention(NamedTuple):
     row: Suggestion
+    odds: dict[str, float]
     candidate: Candidate | None
     name: str | None
     """What it shares with the other mentions of its name. None if the context decides its label."""
@@ -59,7 +61,7 @@ def suggest(
     Args:
         nlp: A refined pipeline.
         texts: Unlabelled text, in any form that `refine` takes.
-        output: A new .xlsx or .csv file to write the rows to.
+        output: A new file for the rows: a review page (.html), or a spreadsheet (.xlsx or .csv).
         count: The number of rows.
         audit: Draw purely at random, to measure the pipeline with evaluate.
         examples: Mentions that are labelled already, and are left out.
@@ -69,7 +71,7 @@ def suggest(
     if min(count, max_mentions) < 1:
         raise C2FError(f"{option('count')} and {option('max_mentions')} must each be at least 1.")
     if output:
-        check_sheet_path(Path(output))
+        check_review_path(Path(output))
     records = sample_texts(texts, max(max_mentions, count, 10_000), seed, encoding)
     with nlp.memory_zone():
         known = read_annotations(examples, nlp, ReadOptions(encoding=encoding)).records
@@ -84,7 +86,7 @@ def suggest(
     mentions = [own for own in mentions if own.candidate or own.row.guess not in new]
     share = math.ceil(count * len(new) / max(len(new) + splits, 1))
     terms = terms[: max(share, count - len(mentions))]
-    taken = {(row.text, row.start + at) for row in terms for at in range(len(row.entity))}
+    taken = {(row.text, row.start + at) for row, _ in terms for at in range(len(row.entity))}
     mentions = [own for own in mentions if (own.row.text, own.row.start) not in taken]
     if not mentions and not terms:
         raise C2FError(
@@ -93,18 +95,26 @@ def suggest(
             "label holds, use explore."
         )
     chooser = random.Random(seed)
-    rows = terms + _pick(mentions, known, count - len(terms), audit, chooser, seed)
-    chooser.shuffle(rows)
+    questions = terms + _pick(mentions, known, count - len(terms), audit, chooser, seed)
+    chooser.shuffle(questions)
+    rows = [question.row for question in questions]
     if output:
         labels = {label for pipe in find_all(nlp, Component, enabled=True) for label in pipe.labels}
-        with staged_file(output) as staged:
-            write_sheet(staged, rows, sorted(labels))
+        if is_page(path := Path(output)):
+            write_text(path, review_page(path.stem, questions, labels))
+        else:
+            with staged_file(path) as staged:
+                write_sheet(staged, rows, sorted(labels))
     return rows
 
 
-def check_sheet_path(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise C2FError(f"Cannot tell what to write to {path}. End it in .xlsx or .csv.")
+def is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
+def check_review_path(path: Path) -> None:
+    if not is_page(path) and path.suffix.lower() not in (".xlsx", ".csv"):
+        raise C2FError(f"Cannot tell what to write to {path}. End it in .html, .xlsx or .csv.")
     check_output_file(path)
     if path.exists():
         raise C2FError(f"{path} exists, and may hold your answers. Name a new file, or delete it.")
@@ -117,16 +127,17 @@ def _pick(
     audit: bool,
     chooser: random.Random,
     seed: int,
-) -> list[Suggestion]:
+) -> list[Question]:
+    def ask(mention: _Mention, drawn: str) -> Question:
+        return Question(mention.row._replace(drawn=drawn), mention.odds)
+
     if audit or not mentions or not count:
-        return [own.row for own in chooser.sample(mentions, min(count, len(mentions)))]
+        return [ask(own, RANDOM) for own in chooser.sample(mentions, min(count, len(mentions)))]
     groups = _by_name(mentions, known)
     mentions = [chooser.choice(group) for group in groups]
     candidates = [mention.candidate for mention in mentions]
     drawn, chosen = select(candidates, list(map(len, groups)), count, seed)
-    return [mentions[i].row for i in drawn] + [
-        mentions[i].row._replace(drawn=CHOSEN) for i in chosen
-    ]
+    return [ask(mentions[i], RANDOM) for i in drawn] + [ask(mentions[i], CHOSEN) for i in chosen]
 
 
 def _by_name(mentions: Sequence[_Mention], known: Sequence[Record]) -> list[list[_Mention]]:
@@ -158,7 +169,10 @@ def _describe(entity: Span, trace: Trace | None, refiner: Refiner | None) -> _Me
     text, start = place_in_row(entity)
     guess, score, parent = finest_label(entity), entity._.c2f_score, entity._.c2f_coarse
     candidate = name = None
+    odds: dict[str, float] = {}
     if refiner and trace and trace.steps and trace.vector is not None:
+        for step in trace.steps:
+            odds.update(zip((*step.split.children, step.split.parent), step.scores, strict=True))
         split, scores = trace.steps[-1]
         guess, score, parent = trace.answer.label, trace.answer.score, split.parent
         candidate = Candidate(split, trace.vector, scores)
@@ -168,7 +182,7 @@ def _describe(entity: Span, trace: Trace | None, refiner: Refiner | None) -> _Me
         return None
     mention = text[start : start + len(entity.text)]
     row = Suggestion(mention, text, guess, round(score, 2), parent or "", start, RANDOM)
-    return _Mention(row, candidate, name)
+    return _Mention(row, odds, candidate, name)
 
 
 def _marked(nlp: Language, records: Sequence[Record]) -> set[tuple[str, int]]:

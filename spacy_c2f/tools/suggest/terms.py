@@ -14,8 +14,7 @@ from ...model.terms.finder import Scored, allowed_answers
 from ...model.terms.spans import term_key
 from ...pipeline.miner import Miner
 from ...training.upstream import Upstream
-from .rows import LONGEST_CELL, place_in_row
-from .sheet import Suggestion
+from .rows import LONGEST_CELL, Question, Suggestion, place_in_row
 
 # Reading stops after this many tokens for each of `max_mentions`, however rare the labels are.
 _TOKENS_A_MENTION = 40
@@ -28,40 +27,41 @@ def suggest_terms(
     count: int,
     cap: int,
     seed: int,
-) -> list[Suggestion]:
+) -> list[Question]:
     """A term comes once, and none that the user has answered. The labels take turns."""
     answered = {key for own in miner.terms for key in own.lessons.marks.terms.keys.tolist()}
     places = {key for own in miner.terms for key in own.lessons.marks.places.tolist()}
-    found: dict[str, dict[int, list[Suggestion]]] = defaultdict(lambda: defaultdict(list))
+    found: dict[str, dict[int, list[Question]]] = defaultdict(lambda: defaultdict(list))
     mentions = tokens = 0
     for docs in Upstream(miner.nlp, miner).tag_in_chunks(texts):
         for doc, scored in zip(docs, miner.score_spans(docs), strict=True):
-            for label, row in _rows(miner, doc, scored):
+            for label, question in _questions(miner, doc, scored):
+                row = question.row
                 # Most pipelines remember no term, so one is known by a place where it was answered.
                 place = place_key(row.text, row.start, row.start + len(row.entity))
                 if place in places or (row.text, row.start) in marked:
                     answered.add(term_key(row.entity))
                 elif term_key(row.entity) not in answered:
-                    found[label][term_key(row.entity)].append(row)
+                    found[label][term_key(row.entity)].append(question)
                     mentions += 1
         tokens += sum(map(len, docs))
         if mentions >= cap or tokens >= _TOKENS_A_MENTION * cap:
             break
     chooser = random.Random(seed)
 
-    def wait(rows: list[Suggestion]) -> float:
+    def wait(questions: list[Question]) -> float:
         """A term's chance to come early follows its doubt, summed over its mentions."""
-        return chooser.expovariate(sum(row.score * (1 - row.score) + 1e-3 for row in rows))
+        return chooser.expovariate(sum(row.score * (1 - row.score) + 1e-3 for row, _ in questions))
 
     fresh = ([own for key, own in found[k].items() if key not in answered] for k in sorted(found))
     queues = [[own[0] for own in sorted(terms, key=wait)] for terms in fresh]
-    turns = (row for turn in zip_longest(*queues) for row in turn if row)
-    return list({term_key(row.entity): row for row in turns}.values())[:count]
+    turns = (own for turn in zip_longest(*queues) for own in turn if own)
+    return list({term_key(own.row.entity): own for own in turns}.values())[:count]
 
 
-def _rows(
+def _questions(
     miner: Miner, doc: Doc, scored: Sequence[list[Scored]]
-) -> Iterator[tuple[str, Suggestion]]:
+) -> Iterator[tuple[str, Question]]:
     """Each with the label that it has or nearly has. A known name needs no checking."""
     room, coarse = miner.room_in(doc), {(ent.start, ent.end): ent.label_ for ent in doc.ents}
     room.take(list(miner.search.search(doc)))
@@ -71,6 +71,7 @@ def _rows(
             for own in allowed_answers(finder, spans, room)
             if own.score >= miner.cfg["threshold"]
         }
+        odds = {(own.start, own.end): own.odds for own in spans}
         for own in room.take(allowed_answers(finder, spans, room, bar=0.0)):
             span, parent = doc[own.start : own.end], coarse.get(own[:2], "")
             text, start = place_in_row(span)
@@ -78,4 +79,6 @@ def _rows(
             score = round(own.score if own in given else 1 - own.score, 2)
             if len(text) <= LONGEST_CELL:
                 mention = text[start : start + len(span.text)]
-                yield own.label, Suggestion(mention, text, guess, score, parent, start, CHOSEN)
+                row = Suggestion(mention, text, guess, score, parent, start, CHOSEN)
+                said = zip(finder.columns, odds[own.start, own.end].tolist(), strict=True)
+                yield own.label, Question(row, {k: p for k, p in said if k in finder.labels})
