@@ -12,7 +12,8 @@ from spacy_c2f import C2FError, evaluate, refine, suggest
 from spacy_c2f.cli.app import app
 from spacy_c2f.data.annotations import read_annotations
 from spacy_c2f.fit.splits import fitting
-from spacy_c2f.tools.suggest.sheet import Suggestion, write_sheet
+from spacy_c2f.tools.suggest.rows import Suggestion
+from spacy_c2f.tools.suggest.sheet import write_sheet
 from tests import toy
 
 ORGS = toy.sentences(["airline", "bank"], 5)
@@ -143,6 +144,33 @@ def test_text_is_never_a_formula_and_reads_back_unchanged(tmp_path, suffix):
         book.save(path)
     records = read_annotations(path, spacy.blank("en")).records
     assert [(r.text, *r.entities) for r in records] == [(t, (0, len(t), "=x")) for t in HOSTILE]
+
+
+@pytest.mark.parametrize("keeps_highlights", [True, False])
+def test_a_workbook_guides_its_reader_and_only_its_rows_are_read(tmp_path, keeps_highlights):
+    path, texts = tmp_path / "sheet.xlsx", ["😀 Delta sued Delta today", "'=1 Delta"]
+    rows = [Suggestion("Delta", t, "bank", 0.5, "ORG", t.rindex("Delta"), "random") for t in texts]
+    write_sheet(path, rows, ["airline", "bank"])
+    book = openpyxl.load_workbook(path, rich_text=True)
+    first, second = (cell.value for cell in book.active["D"][1:])
+    assert first.as_list() == ["😀 Delta sued ", "Delta", " today"]
+    assert second.as_list() == ["''=1 ", "Delta"]
+    assert first[1].font.b
+    assert any("put x under" in cell.value for cell in book["instructions"]["A"])
+    (offered,) = (own for own in book.active.data_validations.dataValidation if own.type == "list")
+    assert (str(offered.sqref), offered.formula1) == ("B2:B3", "labels!$A$1:$A$4")
+    assert not offered.showErrorMessage
+    assert [cell.value for cell in book["labels"]["A"]][1:3] == ["bank", "none of these"]
+
+    book = openpyxl.load_workbook(path, rich_text=keeps_highlights)
+    book.active["A2"], book.active["B3"] = "x", "river"
+    book.save(path)
+    found = read_annotations(path, spacy.blank("en"))
+    assert [(r.text, *r.entities) for r in found.records] == [
+        (texts[0], (13, 18, "bank")),
+        (texts[1], (4, 9, "river")),
+    ]
+    assert found.notes == []
 
 
 def test_a_mention_in_a_long_odd_text_comes_back_as_an_example(refined, tmp_path):
