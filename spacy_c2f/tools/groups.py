@@ -1,4 +1,4 @@
-"""The results of explore, mine, compare and explain, which quote mentions in their sentences."""
+"""The results of explore, mine and explain, which quote mentions in their sentences."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -33,23 +33,6 @@ class Group:
     @property
     def title(self) -> str:
         return f"{self.name} ({', '.join(self.types)})" if self.types else self.name
-
-
-@dataclass(frozen=True)
-class Change:
-    """None stands for no entity at that span."""
-
-    old: str | None
-    new: str | None
-    size: int
-    typical: list[Quote]
-
-
-@dataclass(frozen=True)
-class Comparison:
-    texts: int
-    unchanged: int
-    changes: list[Change]
 
 
 @dataclass(frozen=True)

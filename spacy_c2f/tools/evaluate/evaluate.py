@@ -1,7 +1,7 @@
 """Scoring a pipeline on annotated data."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from spacy.language import Language
@@ -23,6 +23,9 @@ from .outcomes import Outcome, audit, calibration_error, find_outcomes
 from .page import evaluation_page
 from .recognition import UpstreamLabels
 from .scoring import Evaluation, score_entities
+
+OnText = Callable[[int, Doc, Sequence[Outcome]], None]
+"""Takes each text's index, its tagged Doc and its outcomes."""
 
 
 def evaluate(
@@ -61,7 +64,10 @@ def read_gold(nlp: Language, examples: Source, options: ReadOptions) -> Annotati
 
 
 def score_on(
-    nlp: Language, gold: Annotations, report: str | os.PathLike[str] | None = None
+    nlp: Language,
+    gold: Annotations,
+    report: str | os.PathLike[str] | None = None,
+    on_text: OnText | None = None,
 ) -> Evaluation:
     tree = LabelTree(pair for pipe in find_all(nlp, Component) for pair in pipe.tree.pairs)
     children = {"": tuple(new_labels(nlp)), **tree.children}
@@ -69,7 +75,10 @@ def score_on(
     gold = _respelt(gold, coarse.union(*children.values()))
     outcomes: list[Outcome] = []
     with nlp.memory_zone(), watching(find_last(nlp, Refiner) if report else None) as seen:
-        tagged, upstream = _tagged(nlp, gold.records, outcomes), _upstream_labels(nlp, tree)
+        tagged, upstream = (
+            _tagged(nlp, gold.records, outcomes, on_text),
+            _upstream_labels(nlp, tree),
+        )
         scores = score_entities(tagged, children, None, spans_key_of(nlp), upstream)
     evaluation = replace(
         scores,
@@ -101,12 +110,14 @@ def _upstream_labels(nlp: Language, tree: LabelTree) -> UpstreamLabels:
 
 
 def _tagged(
-    nlp: Language, records: Sequence[Record], outcomes: list[Outcome]
+    nlp: Language, records: Sequence[Record], outcomes: list[Outcome], on_text: OnText | None
 ) -> Iterator[tuple[Doc, Record]]:
     # Without the entities, whose edges would otherwise guide the tokenizer.
     docs = (make_doc(nlp, replace(record, entities=())) for record in records)
     with progress_bar("Evaluating", len(records), "text") as bar:
-        for pair in zip(nlp.pipe(docs), records, strict=True):
-            outcomes += find_outcomes(*pair, spans_key_of(nlp))
-            yield pair
+        for index, (doc, record) in enumerate(zip(nlp.pipe(docs), records, strict=True)):
+            outcomes += (own := find_outcomes(doc, record, spans_key_of(nlp)))
+            if on_text:
+                on_text(index, doc, own)
+            yield doc, record
             bar.update()

@@ -1,7 +1,9 @@
 """An evaluation as rows of text, for the terminal and the page alike. The first is the header."""
 
 from ...data.wording import count
+from .chance import LEVEL
 from .error_sources import ErrorSources, GivenUpstream
+from .judgement import Judgement
 from .outcomes import Audit, Estimate
 from .scoring import Evaluation
 
@@ -82,6 +84,45 @@ def evaluation_notes(evaluation: Evaluation) -> list[str]:
         listed = ", ".join(f"{label} ({n})" for label, n in evaluation.unscored.items())
         notes.append(f"Predictions not scored, since the data never uses their label: {listed}.")
     return notes
+
+
+def rival_rows(judgement: Judgement) -> Rows:
+    sides = {"Old": judgement.old, "New": judgement.new}
+    if judgement.measure == "micro_f1":
+        totals = {name: total_rows(own) for name, own in sides.items()}
+        return [totals["Old"][0], *([name, *own[1][1:]] for name, own in totals.items())]
+    scores = _percent(judgement.old_score, judgement.new_score)
+    return [["", "Accuracy", "On the random rows (95% interval)"]] + [
+        [name, score, _interval(own.audit.accuracy if own.audit else None)]
+        for (name, own), score in zip(sides.items(), scores, strict=True)
+    ]
+
+
+def turn_rows(judgement: Judgement) -> Rows:
+    """For each label, both pipelines' F1, and how many mentions were fixed and broken."""
+    old, new = judgement.old.fine.per_label, judgement.new.fine.per_label
+    turns = judgement.fixed, judgement.broken
+    rows = [["Label", "Old F1", "New F1", "Fixed", "Broken"]]
+    for label in sorted({*old, *new, *turns[0], *turns[1]}):
+        scores = (_percent(own[label].f1)[0] if label in own else "-" for own in (old, new))
+        sizes = (f"{own[label].size if label in own else 0:,}" for own in turns)
+        rows.append([label, *scores, *sizes])
+    return rows
+
+
+def verdict_sentences(judgement: Judgement) -> str:
+    measure = "micro F1" if judgement.measure == "micro_f1" else "accuracy"
+    old, new = _percent(judgement.old_score, judgement.new_score)
+    if judgement.verdict == "same":
+        return f"Neither pipeline is better: the {measure} of both is {new}."
+    step = f"its {measure} {'fell' if judgement.is_loss else 'rose'} from {old} to {new}"
+    p = "p < 0.001" if judgement.p_value < 0.001 else f"p = {judgement.p_value:.3f}"
+    if judgement.verdict == "unclear":
+        return (
+            f"The new pipeline may be {'worse' if judgement.is_loss else 'better'}: {step}, but "
+            f"that could be chance ({p}, not below {LEVEL}). More marked texts would tell."
+        )
+    return f"The new pipeline is {judgement.verdict}: {step}, which is beyond chance ({p})."
 
 
 def _interval(estimate: Estimate | None) -> str:

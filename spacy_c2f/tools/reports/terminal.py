@@ -5,16 +5,21 @@ from collections.abc import Sequence
 
 from ...data.wording import count
 from ...training.summary import Summary
+from ..evaluate.compare import Comparison
+from ..evaluate.judgement import Judgement
 from ..evaluate.scoring import Evaluation
 from ..evaluate.tables import (
     audit_rows,
     evaluation_notes,
     label_rows,
+    rival_rows,
     source_notes,
     source_tables,
     total_rows,
+    turn_rows,
+    verdict_sentences,
 )
-from ..groups import Comparison, Explanation, Group, Quote
+from ..groups import Explanation, Group, Quote
 
 _CONTEXT, _QUOTES = 40, 3
 
@@ -59,6 +64,8 @@ def format_evaluation(evaluation: Evaluation) -> str:
 
 
 def format_comparison(comparison: Comparison) -> str:
+    if comparison.judgement:
+        return _format_judgement(comparison.judgement, comparison)
     changed = sum(change.size for change in comparison.changes)
     blocks = [
         f"In {count(comparison.texts, 'text')}, {count(changed, 'entity', 'entities')} changed "
@@ -67,7 +74,26 @@ def format_comparison(comparison: Comparison) -> str:
     for change in comparison.changes:
         heading = f"{change.old or 'no entity'} -> {change.new or 'no entity'}: {change.size:,}"
         blocks.append("\n".join([heading, *map(_centred, change.typical)]))
-    return _paragraphs(*blocks)
+    unjudged = "This was read as unlabelled text. To see which is better, give marked examples."
+    return _paragraphs(*blocks, *comparison.notes, unjudged)
+
+
+def _format_judgement(judgement: Judgement, comparison: Comparison) -> str:
+    kinds = {"Fixed": judgement.fixed, "Broken": judgement.broken}
+    fixed, broken = (sum(own.size for own in kind.values()) for kind in kinds.values())
+    blocks = [
+        f"In {count(comparison.texts, 'marked text')}, the new pipeline fixed "
+        f"{count(fixed, 'mention')} and broke {broken:,}."
+    ]
+    for heading, kind in kinds.items():
+        for label, turns in kind.items():
+            lines = (
+                f"{_centred(own.quote)}  ({own.old or 'no entity'} -> {own.new or 'no entity'})"
+                for own in turns.typical
+            )
+            blocks.append("\n".join([f"{heading}, {label}: {turns.size:,}", *lines]))
+    tables = (format_table(rows(judgement), text_columns=1) for rows in (turn_rows, rival_rows))
+    return _paragraphs(*blocks, *tables, *comparison.notes, verdict_sentences(judgement))
 
 
 _DECIDERS = {
