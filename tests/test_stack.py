@@ -98,7 +98,7 @@ def test_a_package_says_that_it_was_refined_and_drops_the_old_scores(ruled, own_
         == "en_news 1.2, refined with spacy_c2f. Its fine labels: airline, bank."
     )
     assert (meta["author"], meta["c2f_base"]["author"]) == ("", "The makers")
-    assert meta["performance"] == {"tag_acc": 0.97}
+    assert list(meta["performance"]) == ["c2f_cross_validation_accuracy"]
     assert meta["labels"]["c2f_refine"] == ["airline", "bank"]
     ruled.meta.update(author="Our team", description="Ours")
     refine(ruled, toy.sentences(["singer"], 5), **own_models)

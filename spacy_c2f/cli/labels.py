@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from ..errors import C2FError
+from ..fit.versions import one_version, title
 from ..tools.labels import list_labels, merge_labels, remove_label, rename_label, withdraw_examples
 from ..tools.output import check_output_folder
 from ..tools.reports.terminal import format_table
@@ -46,14 +47,15 @@ def labels_command(
         check_output_folder(output)
     nlp = open_pipeline(pipeline, "en", -1)
     before = list_labels(nlp)
-    notes = withdraw_examples(nlp, withdraw, **options) if withdraw else []
-    # A label may have gone with its last example already.
-    if remove := [own for own in remove or () if own in list_labels(nlp) or own not in before]:
-        notes += remove_label(nlp, remove, name_model=name_model)
-    for into, labels in merges.items():
-        notes += merge_labels(nlp, labels, into, name_model=name_model)
-    for old, new in renames:
-        notes += rename_label(nlp, old, new)
+    with one_version(nlp):
+        notes = withdraw_examples(nlp, withdraw, **options) if withdraw else []
+        # A label may have gone with its last example already.
+        if remove := [own for own in remove or () if own in list_labels(nlp) or own not in before]:
+            notes += remove_label(nlp, remove, name_model=name_model)
+        for into, labels in merges.items():
+            notes += merge_labels(nlp, labels, into, name_model=name_model)
+        for old, new in renames:
+            notes += rename_label(nlp, old, new)
     rows = [
         [label, ", ".join(parents) or "none", "-" if used is None else str(used), str(names)]
         for label, (parents, used, names) in list_labels(nlp).items()
@@ -62,7 +64,7 @@ def labels_command(
     typer.echo("\n\n".join([table if rows else "It has no fine labels.", *dict.fromkeys(notes)]))
     if output:
         save_changed(nlp, output, before)
-        typer.echo(f"\nSaved the pipeline to {output}.")
+        typer.echo(f"\nSaved the pipeline to {output}. It is {title(nlp)}.")
 
 
 def _pairs(arguments: Repeated, flag: str, form: str) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from ..errors import C2FError
+from ..fit.versions import one_version
 from ..papers.muco.grouping import MOST_GROUPS
 from ..papers.muco.mining import class_names
 from ..tools.mine import check_names, mine, name_mined
@@ -45,13 +46,14 @@ def mine_command(
     if output:
         check_output_folder(output)
     nlp = open_pipeline(pipeline, lang, gpu_id)
-    if texts:
-        count = None if classes == "auto" else int(classes)
-        # Checked now, since a wrong name would throw the mining away.
-        check_names(nlp, names, class_names(count or MOST_GROUPS))
-        typer.echo(format_groups(mine(nlp, texts, classes=count, **options)))
-    if names:
-        name_mined(nlp, names)
+    with one_version(nlp):
+        if texts:
+            count = None if classes == "auto" else int(classes)
+            # Checked now, since a wrong name would throw the mining away.
+            check_names(nlp, names, class_names(count or MOST_GROUPS))
+            typer.echo(format_groups(mine(nlp, texts, classes=count, **options)))
+        if names:
+            name_mined(nlp, names)
     if output:
         save_changed(nlp, output)
         typer.echo(f"\nSaved the pipeline. Open it with spacy.load({str(output)!r}).")

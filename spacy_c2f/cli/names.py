@@ -10,6 +10,7 @@ from typer import Option
 
 from ..data.wording import count
 from ..errors import C2FError
+from ..fit.versions import one_version, title
 from ..tools.names import add_names, known_names, remove_names
 from ..tools.output import check_output_folder
 from ..tools.saving import save_changed
@@ -42,10 +43,12 @@ def names_command(
             [("name", "label"), *known_names(nlp)]
         )
         return
-    remove_names(nlp, remove or [])
-    for note in add_names(nlp, add or [], encoding=encoding, skip_bad=skip_bad):
-        typer.echo(note)
+    with one_version(nlp):
+        remove_names(nlp, remove or [])
+        for note in add_names(nlp, add or [], encoding=encoding, skip_bad=skip_bad):
+            typer.echo(note)
     save_changed(nlp, output)
     typer.echo(
-        f"Saved the pipeline to {output}, with {count(len(known_names(nlp)), 'known name')}."
+        f"Saved the pipeline to {output}, with {count(len(known_names(nlp)), 'known name')}. "
+        f"It is {title(nlp)}."
     )

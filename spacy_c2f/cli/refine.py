@@ -10,6 +10,7 @@ from typer import Option
 from ..errors import C2FError
 from ..fit.refine import fulfil, refine
 from ..fit.settings import is_fitted
+from ..fit.versions import title
 from ..tools import demo
 from ..tools.evaluate.evaluate import evaluate, read_gold, score_on
 from ..tools.output import check_output_folder
@@ -21,6 +22,7 @@ from ..tools.saving import (
     count_examples,
     dropped_labels,
     save_changed,
+    save_dev_scores,
     save_pipeline,
 )
 from ..training.request import Request
@@ -80,12 +82,14 @@ def refine_command(
         if dropped:
             typer.echo(f"\nThis replaces the pipeline in {output}, which had {', '.join(dropped)}.")
     if gold:
-        typer.echo(f"\nScores on {dev}:\n{format_evaluation(score_on(nlp, gold))}")
+        evaluation = score_on(nlp, gold)
+        save_dev_scores(nlp, evaluation, output)
+        typer.echo(f"\nScores on {dev}:\n{format_evaluation(evaluation)}")
     elif shown:
         typer.echo("\nScores on the demo's held-out sentences, which are no benchmark:")
         typer.echo(format_evaluation(evaluate(nlp, shown.heldout)))
         typer.echo("\n" + "\n".join(demo.tag_samples(nlp, shown)))
-    typer.echo(f"\nSaved the pipeline. Open it with spacy.load({str(output)!r}).")
+    typer.echo(f"\nSaved the pipeline, {title(nlp)}. Open it with spacy.load({str(output)!r}).")
 
 
 def _check_demo(model: str | None, request: Request, dev: Path | None, output: Path) -> None:

@@ -22,11 +22,13 @@ from .finetune import finetune
 from .metadata import describe_refined
 from .name_keys import forget_names
 from .settings import apply_settings, change_settings, is_fitted
+from .versions import check_name
 
 Options = ParamSpec("Options")
 
 
 def fulfil(nlp: Language, request: Request) -> Summary:
+    check_name(nlp, request.pipeline_name)
     if not request.teaches and is_fitted(nlp):
         return Summary({}, change_settings(nlp, request))
     settings = NewLabelSettings(Mining(classes=request.mined_classes, seed=request.seed))
@@ -47,7 +49,7 @@ def fulfil(nlp: Language, request: Request) -> Summary:
         drop_examples(nlp, keep)
     store_examples(nlp, [*(kept_examples(nlp) if request.add else ()), *keep], refitted)
     forget_names(nlp, data.examples)
-    describe_refined(nlp)
+    describe_refined(nlp, summary, request.pipeline_name)
     urgent = bool(summary.dropped)
     return replace(summary, notes=summary.notes[:urgent] + data.notes + summary.notes[urgent:])
 

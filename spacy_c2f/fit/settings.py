@@ -9,6 +9,7 @@ from ..data.annotations import ReadOptions
 from ..errors import C2FError, option
 from ..pipeline.component import Component, attach, find_all
 from ..training.request import Request
+from .metadata import describe_refined, rename_pipeline
 
 _SETTINGS = ("keep_labels", "threshold", "one_label_per_name", "overwrite_ents", "spans_key")
 
@@ -30,7 +31,8 @@ def change_settings(nlp: Language, request: Request) -> list[str]:
     """For a request that teaches nothing. Returns a note on each change."""
     attach(nlp)
     given, pipes = _given(request), find_all(nlp, Component)
-    if others := sorted(given - set(_SETTINGS)):
+    settings = given - {"pipeline_name"}
+    if others := sorted(settings - set(_SETTINGS)):
         raise C2FError(
             f"{option(others[0])} needs a fit, and there are no examples. To fit the pipeline's "
             f"earlier examples again, pass {option('add')}. Or give {option('examples')}."
@@ -40,9 +42,14 @@ def change_settings(nlp: Language, request: Request) -> list[str]:
             f"There is nothing to change in the pipeline. Give {option('examples')} or "
             f"{option('labels')}, or a setting such as {option('threshold')}."
         )
-    if unused := sorted(given.difference(*(pipe.cfg for pipe in pipes))):
+    if unused := sorted(settings.difference(*(pipe.cfg for pipe in pipes))):
         raise C2FError(f"No component of the pipeline takes {option(unused[0])}. Leave it out.")
+    before = [dict(pipe.cfg) for pipe in pipes]
     apply_settings(pipes, request)
+    if [pipe.cfg for pipe in pipes] != before:
+        describe_refined(nlp, name=request.pipeline_name)
+    elif request.pipeline_name:
+        rename_pipeline(nlp, request.pipeline_name)
     changes = (f"{key} is now {getattr(request, key)!r}" for key in sorted(given))
     return [f"Nothing was fitted again: {', '.join(changes)}."]
 

@@ -159,10 +159,10 @@ def withdraw_examples(
 def _finish(
     nlp: Language, correction: Correction, name_model: str | os.PathLike[str] | None
 ) -> list[str]:
-    notes = correction.finish(Summary({}, []), name_model).notes
+    summary = correction.finish(Summary({}, []), name_model)
     forget_names(nlp, [])
-    describe_refined(nlp)
-    return notes
+    describe_refined(nlp, summary)
+    return summary.notes
 
 
 def _held(nlp: Language) -> set[str]:

@@ -9,6 +9,7 @@ from ..data.name_lists import NameList, NameSource
 from ..data.wording import quote, suggest
 from ..errors import C2FError, option
 from ..fit.components import find_miner
+from ..fit.metadata import describe_refined
 from ..fit.name_changes import merge_names, merge_new_label_names
 from ..model.known_names import Entry, KnownNames, closest
 from ..pipeline.component import find_last
@@ -74,11 +75,13 @@ def known_names(nlp: Language) -> KnownNames:
 
 
 def _store(nlp: Language, split: KnownNames, searched: KnownNames) -> None:
-    refiner, miner = _holders(nlp)
+    (refiner, miner), before = _holders(nlp), set(known_names(nlp))
     if refiner:
         refiner.names = split
     if miner:
         miner.search = NameSearch(searched)
+    if set(known_names(nlp)) != before:
+        describe_refined(nlp)
 
 
 def _holders(nlp: Language) -> tuple[Refiner | None, Miner | None]:

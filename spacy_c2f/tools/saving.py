@@ -9,13 +9,16 @@ from typing import Any
 import srsly
 from spacy.language import Language
 
+from ..data.wording import count
 from ..errors import C2FError
-from ..fit.metadata import DEMO_KEY
+from ..fit.metadata import DEMO_KEY, Measured, state_scores
+from ..fit.versions import is_named
 from ..pipeline.component import find_all, prepare_for_saving
 from ..pipeline.miner import Miner
 from ..pipeline.refine import Refiner
 from ..saved.storage import MANIFEST
-from .output import staged_folder
+from .evaluate.scoring import Evaluation
+from .output import staged_folder, write_text
 
 # The files in which c2f_refine and c2f_miner save a fit.
 _FITS = ("splits", "finders", "parents")
@@ -27,6 +30,27 @@ def save_pipeline(nlp: Language, output: Path, is_demo: bool = False) -> None:
         nlp.to_disk(staged)
         if is_demo:
             srsly.write_json(staged / "meta.json", nlp.meta | {DEMO_KEY: _seal(staged)})
+
+
+def save_dev_scores(nlp: Language, evaluation: Evaluation, output: Path) -> None:
+    """Call once the pipeline is saved, so that a fault in the scoring cannot lose the fit."""
+    # A pipeline that an earlier release saved is described only once something changes.
+    if not is_named(nlp.meta):
+        return
+    if audit := evaluation.audit:
+        value, rows = audit.accuracy.value, count(audit.accuracy.rows, "random row")
+        sentence = f"Accuracy on its dev set, an audit of {rows}: {100 * value:.1f}."
+        state_scores(nlp, Measured({"c2f_dev_accuracy": value}, sentence))
+    else:
+        fine = evaluation.fine
+        size = count(sum(own.support for own in fine.per_label.values()), "entity", "entities")
+        scores = {"c2f_dev_micro_f": fine.micro_f1, "c2f_dev_macro_f": fine.macro_f1}
+        sentence = (
+            f"Scores on its dev set of {size}: micro F1 {100 * fine.micro_f1:.1f}, macro F1 "
+            f"{100 * fine.macro_f1:.1f}."
+        )
+        state_scores(nlp, Measured(scores, sentence))
+    write_text(output / "meta.json", srsly.json_dumps(nlp.meta, indent=2))
 
 
 def dropped_labels(nlp: Language, output: Path) -> list[str]:

@@ -75,6 +75,9 @@ class Request:
     name_model: ModelName | None = _option(None, "The sentence model that reads label names.")
     method: str = _option("fast", "fast, or finetune, which needs every entity marked.")
     epochs: int | None = _option(None, "For finetune. By default 20, or 30 at one example a label.")
+    pipeline_name: str | None = _option(
+        None, "Its name in meta.json. By default the one that it has, or its base's with _c2f."
+    )
     seed: int = _option(0, "Decides which examples and texts are drawn.")
     format: str | None = _option(None, "The format of the example files, if it is not recognised.")
     encoding: str = _option("utf-8", "The encoding of text files.")
