@@ -163,7 +163,9 @@ def test_a_mark_after_many_records_without_one_is_found(old, new, write):
 
 
 def test_a_stray_mark_in_plain_text_gets_a_note(old, new, write):
-    file = write("a.txt", "\n".join(["Call f [i](x) now.", *(f"It is day {n}." for n in range(20))]))
+    file = write(
+        "a.txt", "\n".join(["Call f [i](x) now.", *(f"It is day {n}." for n in range(20))])
+    )
     result = compare(new, old, file)
     assert result.judgement is None and "line 1 seems to have a mark" in result.notes[0]
     assert compare(new, old, file, marked=True).judgement
