@@ -12,12 +12,14 @@ from spacy.tokens import Doc
 
 from ...data.files import files_below, read_lines
 from ...data.formats import (
+    bioc_xml,
     brat,
     columns,
     conllu,
     detection,
     inline,
     joined_tags,
+    pubtator,
     rasa,
     sheets,
     webanno,
@@ -35,6 +37,8 @@ from ...errors import C2FError, option
 
 _ALWAYS_MARKED = (
     brat.is_brat,
+    pubtator.is_pubtator,
+    bioc_xml.is_bioc_xml,
     webanno.is_webanno,
     rasa.is_rasa,
     joined_tags.has_joined_tags,
