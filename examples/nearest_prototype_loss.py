@@ -1,4 +1,4 @@
-"""A fine-stage loss of your own, swapped in with `--code`. docs/finetune.md has the command."""
+"""A fine-stage loss of your own, swapped in with `--code`. docs/guide.md has the command."""
 
 from collections.abc import Callable
 

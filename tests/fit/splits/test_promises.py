@@ -1,4 +1,4 @@
-"""The promises of the fast method, in the order of docs/concepts.md."""
+"""The promises of the fast method, in the order of docs/guide.md."""
 
 import random
 
