@@ -186,11 +186,21 @@ def tables(split: str = "test", runs: Path = _RUNS, page: Page = None) -> None:
     publish(f"typing-{split}", markdown(["", *SHOTS], rows), page)
     rows = [[n, *(mean(n, "5 shots", (c,)) for c in NAMES)] for n in named("5 shots")]
     publish(f"corpora-{split}", markdown(["5 shots", *NAMES], rows), page)
-    keys = ("in table", "inside", "outside")
+    columns = {
+        "in table": "Names in the table, %",
+        "inside": "Accuracy on those",
+        "outside": "On the others",
+        "unseen labels": "Unseen labels, %",
+        "unseen macro": "Macro F1 on those",
+        "seen macro": "On the other labels",
+    }
     split_up = {title: cells["spacy_c2f, with text", "5 shots"][title] for title in NAMES}
-    rows = [[c, *(_mean([own], key) for key in keys)] for c, own in split_up.items() if own]
-    header = ["", "Names in the table, %", "Accuracy on those", "On the others"]
-    publish(f"table-{split}", markdown(header, rows), page)
+    rows = [
+        [title, *(_mean([own], key) if key in own[0] else "" for key in columns)]
+        for title, own in split_up.items()
+        if own
+    ]
+    publish(f"table-{split}", markdown(["", *columns.values()], rows), page)
     news = {name: cells[name, "News"]["dwie"] for name in named("News")}
     keys = ("accuracy", "macro", "calibration")
     rows = [[name, *(spread(own, key) for key in keys)] for name, own in news.items()]

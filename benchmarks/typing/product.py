@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import spacy
@@ -10,12 +11,14 @@ from spacy.tokens import Doc
 
 from spacy_c2f import load, refine
 from spacy_c2f.data.docs import make_doc
+from spacy_c2f.data.names import label_phrases
 from spacy_c2f.data.records import Record
+from spacy_c2f.model.type_model import find_type_model
 
 from ..caching import encode_once, tag_once
 from ..harness import Figures, forget_splits
 from .corpora import Corpus
-from .tasks import Answer, Task, score_answers
+from .tasks import Answer, Task, is_catch_all, score_answers
 
 # What a checkpoint that was trained on CoNLL-2003 calls DWIE's parents.
 _IN_CONLL = {"PERSON": "PER", "GPE": "LOC"}
@@ -53,6 +56,12 @@ def spacy_pipeline(name: str) -> Language:
     return nlp
 
 
+@cache
+def _training_types(source: str | None) -> set[str]:
+    model = find_type_model(source) if source else None
+    return {name.lower() for name in model.types.names} if model else set()
+
+
 class Product:
     """Keeps the encoder's outputs and the memory of the text from one fit to the next."""
 
@@ -77,7 +86,24 @@ class Product:
 
     def measure(self, task: Task, with_text: bool, with_parents: bool = True) -> Figures:
         self.fit(task, with_text, with_parents)
-        return score_answers(self.answers(self._corpus.test), self._corpus, task)
+        return score_answers(
+            self.answers(self._corpus.test), self._corpus, task, self._unseen(task)
+        )
+
+    def _unseen(self, task: Task) -> set[str]:
+        """The labels whose name is none of the type model's training types, catch-alls apart."""
+        encoder = self.refiner.encoder
+        types = _training_types(encoder.source)
+
+        def is_word(text: str) -> bool:
+            return len(encoder.wordpiecer.split_text(text)[0]) == 1
+
+        return {
+            label
+            for label in task.labels
+            if types.isdisjoint(label_phrases(label, self._corpus.parents[label], is_word))
+            and not is_catch_all(label)
+        }
 
     def answers(self, records: Sequence[Record]) -> list[Answer]:
         """For the marked entities that the recogniser finds with the right span and parent."""

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ def make_task(corpus: Corpus, kind: str, seed: int) -> Task:
     if kind in PARTIAL:
         children, chooser = defaultdict(list), random.Random(seed)
         for label in labels:
-            if not label.lower().rpartition("-")[2].startswith("other") and label != "ORG":
+            if not is_catch_all(label):
                 children[corpus.parents[label]].append(label)
         labels = [
             label
@@ -60,8 +60,17 @@ def seeds_of(kind: str, sets: int) -> range:
     return range({"Names only": 1, "Open": 2 * sets}.get(kind, sets))
 
 
-def score_answers(answers: Sequence[Answer], corpus: Corpus, task: Task) -> Figures:
-    """`outsiders` is the share that get a label, of a split parent's entities that have none."""
+def is_catch_all(label: str) -> bool:
+    return label.lower().rpartition("-")[2].startswith("other") or label == "ORG"
+
+
+def score_answers(
+    answers: Sequence[Answer], corpus: Corpus, task: Task, unseen: Collection[str] = ()
+) -> Figures:
+    """`outsiders` is the share that get a label, of a split parent's entities that have none.
+
+    The `unseen` labels, and the others, also get a macro F1 of their own.
+    """
     parents = {corpus.parents[label] for label in task.labels}
     outsiders = [
         answer.given in task.labels
@@ -76,14 +85,17 @@ def score_answers(answers: Sequence[Answer], corpus: Corpus, task: Task) -> Figu
     for answer, is_right in zip(answers, right, strict=True):
         gaps[min(int(10 * answer.score), 9)] += answer.score - is_right
     present = sorted(set(task.labels) & set(marked))
-    by_table = {
-        key: [r for a, r in zip(answers, right, strict=True) if a.in_table == is_inside]
-        for key, is_inside in (("inside", True), ("outside", False))
-    }
-    return {key: fmean(own) for key, own in by_table.items() if own} | {
-        "in table": len(by_table["inside"]) / len(answers),
+    f1s = f1_score(marked, [a.given for a in answers], labels=present, average=None)
+    parts: dict[str, list[float]] = defaultdict(list)
+    for answer, is_right in zip(answers, right, strict=True):
+        parts["inside" if answer.in_table else "outside"].append(is_right)
+    for label, f1 in zip(present, f1s, strict=True):
+        parts["unseen macro" if label in unseen else "seen macro"].append(f1)
+    return {key: fmean(own) for key, own in parts.items()} | {
+        "in table": len(parts["inside"]) / len(answers),
+        "unseen labels": len(parts["unseen macro"]) / len(present),
         "accuracy": fmean(right),
-        "macro": f1_score(marked, [a.given for a in answers], labels=present, average="macro"),
+        "macro": fmean(f1s),
         "outsiders": fmean(outsiders or [0]),
         "calibration": float(sum(map(abs, gaps.values())) / len(answers)),
     }
