@@ -46,6 +46,13 @@ def own_register(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def web_sm():
+    if not os.environ.get("C2F_REQUIRE_MODELS"):
+        pytest.importorskip("en_core_web_sm", reason="run `make english` to install it")
+    return spacy.load("en_core_web_sm")
+
+
 @pytest.fixture(scope="session")
 def chromium():
     """The browser's path."""

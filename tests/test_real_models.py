@@ -1,11 +1,9 @@
 """The few tests that download real models."""
 
-import os
 import re
 import subprocess
 import sys
 
-import pytest
 import spacy
 
 from spacy_c2f import refine
@@ -31,21 +29,14 @@ def test_the_demo_runs_in_an_empty_folder(tmp_path):
     ]
 
 
-@pytest.fixture
-def english():
-    if not os.environ.get("C2F_REQUIRE_MODELS"):
-        pytest.importorskip("en_core_web_sm", reason="run `make english` to install it")
-    return spacy.load("en_core_web_sm")
-
-
-def test_en_core_web_sm_is_the_same_but_for_the_split_label(english, tmp_path):
-    data = demo.read_demo(english)
+def test_en_core_web_sm_is_the_same_but_for_the_split_label(web_sm, tmp_path):
+    data = demo.read_demo(web_sm)
     texts = demo.TEXTS.read_text(encoding="utf-8").splitlines() + [r.text for r in data.heldout]
     examples = [r for r in data.examples if {e.label for e in r.entities} <= {*ORG_LABELS, "ORG"}]
-    strings = set(english.vocab.strings)
-    summary = refine(english, examples, parent="ORG", shots=5, texts=demo.TEXTS)
-    assert set(english.vocab.strings) - strings <= set(summary.labels)
-    english.to_disk(tmp_path)
+    strings = set(web_sm.vocab.strings)
+    summary = refine(web_sm, examples, parent="ORG", shots=5, texts=demo.TEXTS)
+    assert set(web_sm.vocab.strings) - strings <= set(summary.labels)
+    web_sm.to_disk(tmp_path)
 
     refined, split = spacy.load(tmp_path), 0
     attributes = ["ORTH", "TAG", "POS", "MORPH", "LEMMA", "HEAD", "DEP", "ENT_IOB", "ENT_KB_ID"]
@@ -69,12 +60,12 @@ def test_en_core_web_sm_is_the_same_but_for_the_split_label(english, tmp_path):
     assert sum(right) / len(right) > 0.7
 
 
-def test_a_label_with_only_a_description_is_learned_and_flagged(english):
+def test_a_label_with_only_a_description_is_learned_and_flagged(web_sm):
     labels = {"labels": {"uni": {"description": "a university or college"}, "bank": None}}
-    summary = refine(english, labels=labels, parent="ORG", texts=demo.TEXTS)
+    summary = refine(web_sm, labels=labels, parent="ORG", texts=demo.TEXTS)
     assert summary.labels["uni"].name_only
     texts = ["She studied at the University of Leeds.", "He has a loan from Deutsche Bank."]
-    assert [doc.ents[0].label_ for doc in english.pipe(texts)] == ["uni", "bank"]
+    assert [doc.ents[0].label_ for doc in web_sm.pipe(texts)] == ["uni", "bank"]
 
 
 def test_a_surname_keeps_the_label_of_its_full_name():

@@ -6,6 +6,7 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
+from benchmarks import sample_files
 from spacy_c2f import C2FError, compare, evaluate, refine
 from spacy_c2f.tools.reports.terminal import format_comparison
 from tests import toy
@@ -118,6 +119,13 @@ def test_every_export_is_taken_as_evaluate_takes_it(path, new):
             compare(new, new, path)
     else:
         assert compare(new, new, path).judgement.new == expected
+
+
+@pytest.mark.parametrize("name", [name for name in sample_files.WRITERS if "integers" not in name])
+def test_marks_are_seen_in_every_format(name, old, new, tmp_path):
+    documents = [sample_files.Document(["KLM", "left", "today"], [(0, 1, "airline")])] * 2
+    path = sample_files.write(tmp_path, name, documents)
+    assert turns(compare(new, old, path).judgement.fixed)["airline"][0][1:] == ("bank", "airline")
 
 
 @pytest.mark.parametrize("path", sorted(INPUTS.glob("refused/*")), ids=lambda path: path.name)
