@@ -29,8 +29,8 @@ vars:
   new_dev: assets/demo-diseases.md
   texts: spacy_c2f/data/demo/texts.txt
   miner_options: ""
-  # The type models: OTT-QA's passages, and more options for the corpus builder, such as --exclude.
-  wiki: assets/wiki
+  # The type model: the folder with wiki/ and open/, and more options for its recipes, such as --exclude.
+  open_data: assets/open-data
   wiki_options: ""
   wordnet: assets/wordnet
   # The MUCO tables: the folder with each corpus's folder, and one of those.
@@ -173,23 +173,29 @@ commands:
     outputs: [training/miner/model-last]
 
   - name: train-types
-    help: Train the English and the multilingual type model from Wikipedia's lead passages
+    help: Train the English type model from the open data
     script:
-      - python -m recipes.wiki "${vars.wiki}" corpus/types.jsonl --count 300000 ${vars.wiki_options}
+      - python -m recipes.wiki "${vars.open_data}" corpus/types.jsonl ${vars.wiki_options}
       - >-
         python -m spacy_c2f train-types corpus/types.jsonl training/types-en
-        --max-texts 150000 --gpu-id ${vars.gpu_id}
-      - >-
-        python -m spacy_c2f train-types corpus/types.jsonl training/types-multilingual
-        --lang xx --rank 16 --max-texts 50000 --gpu-id ${vars.gpu_id}
-    deps: ["${vars.wiki}"]
-    outputs: [training/types-en/types.safetensors, training/types-multilingual]
+        --encoder types-en-v1 --rank 48 --gpu-id ${vars.gpu_id}
+    deps: ["${vars.open_data}"]
+    outputs: [training/types-en/types.safetensors]
+
+  - name: train-names
+    help: Build the English type model's name table, and train its balance
+    script:
+      - python -m recipes.names open "${vars.open_data}" training/types-en ${vars.wiki_options}
+    deps: ["${vars.open_data}", training/types-en/types.safetensors]
+    outputs: [training/types-en/names.safetensors]
 
   - name: train-terms
-    help: Train the English type model's term head, from the same passages and from WordNet
+    help: Train the English type model's term head, from OTT-QA's passages and from WordNet
     script:
-      - python -m recipes.terms "${vars.wiki}" "${vars.wordnet}" training/types-en ${vars.wiki_options}
-    deps: ["${vars.wiki}", training/types-en/types.safetensors]
+      - >-
+        python -m recipes.terms "${vars.open_data}/wiki/passages.json.gz" "${vars.wordnet}" training/types-en
+        --start types-en-v1 --count 50000 --epochs 2 ${vars.wiki_options}
+    deps: ["${vars.open_data}", training/types-en/types.safetensors]
     outputs: [training/types-en/terms.safetensors]
 
   - name: unpack-fewnerd

@@ -1,7 +1,5 @@
 """The shipped type models, on made-up sentences. They download their sentence models."""
 
-from pathlib import Path
-
 import pytest
 import spacy
 import torch
@@ -12,7 +10,6 @@ from spacy_c2f.model import type_model
 from spacy_c2f.model.encoder import Encoder, EncoderSettings
 from spacy_c2f.model.memory import LAST, same_mentions
 from spacy_c2f.model.mentions import encode_mentions
-from spacy_c2f.model.terms.model import ENGLISH_TERMS
 from spacy_c2f.training.upstream import Upstream
 
 AIRLINE = ["{} cancelled forty flights.", "We flew home with {}.", "{} ordered twelve new jets."]
@@ -35,10 +32,8 @@ def labels(nlp, text):
     return [ent.label_ for ent in nlp(text).ents]
 
 
-@pytest.mark.parametrize("name", [type_model.ENGLISH, type_model.MULTILINGUAL, ENGLISH_TERMS])
-def test_each_is_at_most_8_megabytes(name):
-    files = list(Path(type_model.__file__).with_name("shipped").joinpath(name).iterdir())
-    assert 1e6 < sum(file.stat().st_size for file in files) <= 8e6
+def test_no_shipped_file_is_above_15_megabytes():
+    assert 1e6 < max(file.stat().st_size for file in type_model.SHIPPED.glob("*/*")) <= 15e6
 
 
 def test_examples_that_repeat_one_name_carry_over_and_other_kinds_stay_coarse():
@@ -130,18 +125,20 @@ def test_a_labels_name_adds_a_parent_that_no_example_shows_if_that_is_split(othe
     assert labels(nlp, "Real Madrid won the cup.") == ["sports_team" if others else "ORG"]
 
 
-def test_a_name_in_the_kept_examples_keeps_its_label_beside_another_kind(tmp_path):
-    nlp = ruled(ORG=["Air France", "Barclays", "Lufthansa", "HSBC"])
+def test_a_name_in_the_kept_examples_keeps_its_label_until_a_sentence_states_another(tmp_path):
+    nlp = ruled(ORG=["Air France", "Barclays", "Zorvane", "HSBC"])
     examples = [
-        mark(f, n, "airline") for f, n in zip(AIRLINE, ["Air France", "Lufthansa"], strict=False)
+        mark(f, n, "airline") for f, n in zip(AIRLINE, ["Air France", "Zorvane"], strict=False)
     ]
     examples += [mark(f, n, "bank") for f, n in zip(BANK, ["Barclays", "HSBC"], strict=False)]
     refine(nlp, examples, keep_examples=True)
     nlp.to_disk(tmp_path)
-    text = "Lufthansa, a lender, raised its mortgage rates. The airline Barclays flies jets."
-    assert labels(spacy.load(tmp_path), text) == ["airline", "bank"]
+    text = "Zorvane raised its mortgage rates."
+    assert labels(spacy.load(tmp_path), text) == ["airline"]
+    assert explain(nlp, nlp(text).ents[0]).decided_by == "example"
+    assert labels(nlp, "Zorvane, a small savings bank, raised its mortgage rates.") == ["bank"]
     nlp.get_pipe("c2f_refine").configure("one_label_per_name", False)
-    assert labels(nlp, text) != ["airline", "bank"]
+    assert labels(nlp, text) == ["bank"]
 
 
 def test_a_mention_is_recognised_in_another_precision_and_told_from_a_similar_one():

@@ -14,7 +14,7 @@ from .gathering import gather_lessons
 def build(
     data: Annotated[Path, typer.Argument(help="The folder with wiki/passages.json.gz and open/.")],
     output: Annotated[Path, typer.Argument(help="The .jsonl file to write.")],
-    count: Annotated[int, typer.Option(help="How many texts to draw.")] = 600_000,
+    count: Annotated[int, typer.Option(help="How many texts to draw.")] = 400_000,
     exclude: Annotated[
         list[Path] | None,
         typer.Option(help="A corpus folder whose sentences stay out. Repeatable."),

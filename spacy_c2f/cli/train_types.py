@@ -20,7 +20,11 @@ def train_types_command(
     ],
     output: Annotated[Path, Argument(help="A new folder for the type model.")],
     encoder: Annotated[
-        str | None, Option(help="The sentence model to adapt.", show_default="by language")
+        str | None,
+        Option(
+            help="The sentence model to adapt, or a type model to go on from.",
+            show_default="by language",
+        ),
     ] = None,
     gpu_id: GpuOption = -1,
     **options: Any,

@@ -16,7 +16,7 @@ from .memory import ModelIdentity
 from .types import Types
 
 # Saved pipelines name these, so a new training run needs a new name.
-ENGLISH, MULTILINGUAL = "types-en-v1", "types-multilingual-v1"
+ENGLISH, FIRST_ENGLISH, MULTILINGUAL = "types-en-v2", "types-en-v1", "types-multilingual-v1"
 ABOUT, WEIGHTS = "types.json", "types.safetensors"
 _FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped")
@@ -32,14 +32,21 @@ class TypeModel:
     name_map: torch.Tensor
     types: Types
 
-    def merge_into(self, network: Any) -> None:
-        """Add the adapter to the sentence model's weights, so that it costs no time."""
+    @property
+    def rank(self) -> int:
+        return max(len(down) for down, _ in self.factors.values())
+
+    def check_base(self, network: Any) -> None:
         if fingerprint_weights(network) != self.base.fingerprint:
             raise C2FError(
                 f"The type model was trained on other weights than '{self.base.source}' has now. "
                 "Train it again with `python -m spacy_c2f train-types`, or give "
                 f"{option('encoder')} and {option('name_model')} another model."
             )
+
+    def merge_into(self, network: Any) -> None:
+        """Add the adapter to the sentence model's weights, so that it costs no time."""
+        self.check_base(network)
         for name, (down, up) in self.factors.items():
             weights = network.get_submodule(name).weight
             # In double precision, every processor gets the same weights and the same fingerprint.
@@ -80,7 +87,7 @@ def place_names(plain: torch.Tensor, mean: torch.Tensor, name_map: torch.Tensor)
 
 
 def folder_of(source: str) -> Path:
-    return SHIPPED / source if source in (ENGLISH, MULTILINGUAL) else Path(source)
+    return SHIPPED / source if source in (ENGLISH, FIRST_ENGLISH, MULTILINGUAL) else Path(source)
 
 
 def is_type_model(source: str) -> bool:

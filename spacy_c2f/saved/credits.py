@@ -9,10 +9,6 @@ from ..model.published import ENGLISH_SENTENCES, MULTILINGUAL_SENTENCES, PUBLISH
 
 NOTICE = "NOTICE.txt"
 _HUB = "https://huggingface.co/"
-_TYPE_MODELS = {
-    type_model.ENGLISH: ENGLISH_SENTENCES,
-    type_model.MULTILINGUAL: MULTILINGUAL_SENTENCES,
-}
 _UNKNOWN = "LicenseRef-the-model's-own-terms"
 
 
@@ -38,6 +34,42 @@ WORDNET = Credit(
     "Princeton University",
     "WordNet 3.0 License",
 )
+_OPEN_DATA = [
+    Credit(
+        "English and Simple English Wikipedia, from which spacy_c2f's type model and name table "
+        "were learned",
+        "https://www.wikipedia.org",
+        "Wikipedia's contributors",
+        "CC BY-SA",
+    ),
+    Credit(
+        "MedMentions, from which spacy_c2f's type model was learned",
+        "https://github.com/chanzuckerberg/MedMentions",
+        "Mohan and Li (2019)",
+        "CC0-1.0",
+    ),
+]
+# Their licences must go with every copy.
+_NAME_LISTS = [
+    Credit(
+        "The name-suggestion-index, whose brands are in spacy_c2f's name table",
+        "https://github.com/osmlab/name-suggestion-index",
+        "its contributors",
+        "BSD-3-Clause",
+    ),
+    Credit(
+        "FinanceDatabase, whose companies are in spacy_c2f's name table",
+        "https://github.com/JerBouma/FinanceDatabase",
+        "Jeroen Bouma",
+        "MIT",
+    ),
+]
+# Each one's data, and its sentence model.
+_TYPE_MODELS = {
+    type_model.ENGLISH: ([WIKIPEDIA, *_OPEN_DATA, *_NAME_LISTS], ENGLISH_SENTENCES),
+    type_model.FIRST_ENGLISH: ([WIKIPEDIA], ENGLISH_SENTENCES),
+    type_model.MULTILINGUAL: ([WIKIPEDIA], MULTILINGUAL_SENTENCES),
+}
 
 
 def credits_of(source: str | None) -> list[Credit]:
@@ -45,7 +77,8 @@ def credits_of(source: str | None) -> list[Credit]:
     if source is None:
         return []
     if source in _TYPE_MODELS:
-        return [WIKIPEDIA, *credits_of(_TYPE_MODELS[source])]
+        data, base = _TYPE_MODELS[source]
+        return [*data, *credits_of(base)]
     if own := PUBLISHED.get(source):
         return [Credit(source, _HUB + source, own.author, own.license), *credits_of(own.base)]
     if is_alias(source) or is_absolute(source):
@@ -66,6 +99,11 @@ def notice(held: Iterable[Credit], consulted: Iterable[Credit]) -> bytes:
         lines += ["", heading] if listed else []
         for name, url, author, terms in listed:
             lines += ["", name, *filter(None, [author and f"By {author}", url]), f"Terms: {terms}"]
+    if any(own in held for own in _NAME_LISTS):
+        lines += [
+            "",
+            (type_model.folder_of(type_model.ENGLISH) / NOTICE).read_text("utf-8").strip(),
+        ]
     return "\n".join([*lines, ""]).encode()
 
 

@@ -8,7 +8,7 @@ from ..data.formats.detection import read_file
 from ..data.reading import Reading, ReadOptions
 from ..errors import C2FError
 from ..model.name_reader import NameReader
-from ..model.type_model import TypeModel
+from ..model.type_model import TypeModel, find_type_model
 from ..pipeline.loading import blank
 from ..training.model_choice import default_sentence_model
 from ..training.types.training import TypeSettings, TypeTraining
@@ -32,9 +32,9 @@ def train_types(
     Args:
         mentions: An annotation file. A label may list several types, with "/" between them.
         output: The folder to write.
-        encoder: The sentence model to adapt.
+        encoder: The sentence model to adapt, or a type model to go on from.
         lang: Chooses the default encoder.
-        rank: The size of the adapter.
+        rank: The size of the adapter. One that goes on from a type model is at least as large.
         epochs: Passes over the mentions.
         max_texts: Use only the file's first texts.
     """
@@ -47,13 +47,17 @@ def train_types(
     reading = Reading(blank(lang), ReadOptions(encoding=encoding))
     read_file(mentions, reading)
     source = encoder or default_sentence_model(lang)
-    reader = NameReader(source)
-    if reader.types:
-        raise C2FError(f"'{source}' is a type model. Give --encoder a plain sentence model.")
+    earlier = find_type_model(source)
+    reader = NameReader(earlier.base.source if earlier else source)
+    if earlier:
+        earlier.check_base(reader.network)
+        rank = max(rank, earlier.rank)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         settings = TypeSettings(rank, epochs, seed)
         training = TypeTraining(reading.records[:max_texts], reader, settings)
+        if earlier:
+            training.network.start_from(earlier)
         training.run()
     model = training.result()
     with staged_folder(output) as staged:

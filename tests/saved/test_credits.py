@@ -23,6 +23,7 @@ def test_every_kind_has_a_notice_and_does_not_claim_its_models_terms_as_known(sa
 @pytest.mark.parametrize(
     ("source", "terms"),
     [
+        ("types-en-v2", ["CC BY-SA", "CC BY-SA", "CC0-1.0", "BSD-3-Clause", "MIT", "Apache-2.0"]),
         ("types-en-v1", ["CC BY-SA", "Apache-2.0"]),
         ("types-multilingual-v1", ["CC BY-SA", "Apache-2.0"]),
         ("dslim/bert-base-NER", ["MIT", "Apache-2.0"]),
@@ -49,12 +50,13 @@ def test_a_package_of_the_default_fit_credits_wikipedia_wordnet_and_its_base(rul
     nlp.to_disk(saved := tmp_path / "refined")
     meta = get_meta(saved, json.loads((saved / "meta.json").read_text()))
     terms = meta["license"].split(" AND ")
-    assert sorted(terms) == ["Apache-2.0", "CC BY-SA", "MIT", "WordNet 3.0 License"]
-    assert (len(meta["sources"]), meta["c2f_base"]["LICENSE"]) == (
-        4,
-        "Copyright the base's authors",
-    )
+    of_data = ["BSD-3-Clause", "CC BY-SA", "CC0-1.0"]
+    assert sorted(terms) == ["Apache-2.0", *of_data, "MIT", "WordNet 3.0 License"]
+    assert len(meta["sources"]) == 8
+    assert meta["c2f_base"]["LICENSE"] == "Copyright the base's authors"
     readme, notice = generate_readme(meta), (saved / "c2f_refine" / "NOTICE.txt").read_text()
     assert all(own in readme for own in ("The base's corpus", "Princeton", meta["license"]))
     for own in ("Wikipedia's contributors", "OTT-QA", "all-MiniLM-L6-v2", "CC BY-SA"):
         assert own in readme and own in notice
+    assert "Copyright 2018, name-suggestion-index contributors" in notice
+    assert "Copyright (c) 2021 Jeroen Bouma" in notice

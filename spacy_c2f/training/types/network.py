@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 
 from ...model.name_reader import NameReader
 from ...model.runtimes.precision import autocast
-from ...model.type_model import place_names
+from ...model.type_model import TypeModel, place_names
 from ...model.types import SCALE
 
 
@@ -46,6 +46,14 @@ class TypingNetwork(torch.nn.Module):
                 layer.register_forward_hook(partial(_add_product, *self.factors[name]))
         self._trained = torch.nn.ParameterList(w for pair in self.factors.values() for w in pair)
         self.to(frozen.device)
+
+    @torch.no_grad()
+    def start_from(self, earlier: TypeModel) -> None:
+        """Take over a type model's adapter. Any further ranks begin by adding nothing."""
+        self.name_map.copy_(earlier.name_map)
+        for name, (down, up) in earlier.factors.items():
+            own_down, own_up = self.factors[name]
+            own_down[: len(down)], own_up[:, : len(down)] = down, up
 
     def loss(self, batches: Sequence[Sequence[TypedText]]) -> torch.Tensor:
         """The summed cross-entropy against each mention's types, which share its probability.

@@ -11,6 +11,7 @@ import spacy
 
 import spacy_c2f
 from tests import toy
+from tests.recipes.test_name_table import build_toy_table
 from tests.recipes.test_terms import train_toy_head
 from tests.releases.test_pipelines import answer
 
@@ -39,3 +40,6 @@ save("known-names", toy.sentences(["airline", "bank"], 5), **own)
 with tempfile.TemporaryDirectory() as scratch:
     things = toy.marked_things(3, things={"jets": "plane"})
     save("terms", things, encoder=train_toy_head(Path(scratch), "encoder"))
+with tempfile.TemporaryDirectory() as scratch:
+    types = build_toy_table(Path(scratch), "encoder")
+    save("name-table", toy.sentences(["airline", "bank"], 5), encoder=types)

@@ -8,6 +8,7 @@ import torch
 
 from spacy_c2f import C2FError, explain, explore, refine
 from spacy_c2f.model.name_reader import NameReader
+from spacy_c2f.model.type_model import find_type_model
 from spacy_c2f.tools.train_types import train_types
 from tests import toy
 
@@ -59,6 +60,16 @@ def test_the_adapter_is_merged_and_leaves_names_to_the_sentence_model(model, ber
     # The type model's weights are rounded to 16 bits.
     close = {"atol": 1e-3, "rtol": 0}
     torch.testing.assert_close(typed.read_texts(["jets"]), plain.read_texts(["jets"]), **close)
+
+
+def test_training_goes_on_from_a_type_model(model, tmp_path):
+    """One step moves the adapter little, so the result is nearer to its start than to nothing."""
+    start = find_type_model(str(model))
+    result = train_types(typed_mentions(tmp_path, 5), tmp_path / "next", encoder=str(model), rank=6)
+    assert (result.rank, result.base) == (6, start.base)
+    for name, (down, up) in start.factors.items():
+        new_down, new_up = result.factors[name]
+        assert (new_up @ new_down - up @ down).norm() < 0.5 * (up @ down).norm()
 
 
 def test_mentions_are_found_in_a_long_text(bert, tmp_path):

@@ -1,0 +1,92 @@
+"""With the default model, sentences that any reader would get right. All are model-written."""
+
+import pytest
+import spacy
+
+from spacy_c2f import add_names, explain, refine
+from tests.test_type_models import labels, mark, ruled
+
+EXAMPLES = {
+    "airline": ["Qantas", "Air India", "Icelandair", "JetBlue", "Aer Lingus"],
+    "bank": ["Barclays", "Commerzbank", "Wells Fargo", "Nordea", "Banco Santander"],
+    "athlete": ["Usain Bolt", "Rafael Nadal", "Simone Biles", "Mo Farah", "Lionel Messi"],
+    "politician": ["Tony Blair", "Nancy Pelosi", "Olaf Scholz", "Shinzo Abe", "Helen Clark"],
+    "scientist": ["Marie Curie", "Niels Bohr", "Jane Goodall", "Max Planck", "Lise Meitner"],
+    "city": ["Lyon", "Osaka", "Chicago", "Nairobi", "Hamburg"],
+    "state": ["Ohio", "Oregon", "Bavaria", "Queensland", "Kerala"],
+}
+FRAMES = {
+    "ORG": ["{} published its results.", "He works for {}.", "{} has a new boss."],
+    "PERSON": ["{} spoke on Monday.", "A book about {} is out.", "We met {} once."],
+    "GPE": ["She grew up in {}.", "{} had a wet spring.", "They moved to {}."],
+}
+PARENTS = ["ORG"] * 2 + ["PERSON"] * 3 + ["GPE"] * 2
+OTHERS = {
+    "ORG": ["easyJet", "Lufthansa", "Citigroup Inc.", "Boeing", "Greenpeace", "Zorvane", "Delta"],
+    "PERSON": ["Emmanuel Macron", "Michael Jordan", "Albert Einstein", "Oriel Vantongeren"],
+    "GPE": ["Washington", "Nebraska", "Marseille"],
+}
+
+
+@pytest.fixture(scope="module")
+def nlp(tmp_path_factory):
+    names, examples = {parent: list(own) for parent, own in OTHERS.items()}, []
+    for (label, listed), parent in zip(EXAMPLES.items(), PARENTS, strict=True):
+        names[parent] += listed
+        examples += [mark(f, n, label) for f, n in zip(FRAMES[parent] * 2, listed, strict=False)]
+    refine(fitted := ruled(**names), examples)
+    fitted.to_disk(folder := tmp_path_factory.mktemp("refined"))
+    return spacy.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("She left easyJet last year.", ["airline"]),
+        ("Citigroup Inc. moved offices.", ["bank"]),
+        ("It snowed in Nebraska and rained in Marseille.", ["state", "city"]),
+        ("Emmanuel Macron was shown around a physics laboratory.", ["politician"]),
+        ("Albert Einstein went to a football match.", ["scientist"]),
+        ("Lufthansa borrowed a billion euros from Barclays.", ["airline", "bank"]),
+        ("Boeing delivered forty jets to Lufthansa.", ["ORG", "airline"]),
+        ("Greenpeace blocked the runway.", ["ORG"]),
+    ],
+)
+def test_a_famous_name_keeps_its_type(nlp, text, expected):
+    assert labels(nlp, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Zorvane cancelled all its flights to Spain.", "airline"),
+        ("Zorvane raised its mortgage rates.", "bank"),
+        ("Oriel Vantongeren won the marathon in record time.", "athlete"),
+        ("Oriel Vantongeren lost her seat in parliament.", "politician"),
+    ],
+)
+def test_an_unknown_name_takes_its_type_from_the_sentence(nlp, text, label):
+    assert labels(nlp, text) == [label]
+
+
+def test_a_plain_statement_beats_the_table(nlp):
+    assert labels(nlp, "They farm in the state of Washington.") == ["state"]
+    assert labels(nlp, "Michael Jordan was late.") == ["athlete"]
+    assert labels(nlp, "Michael Jordan, a professor of statistics, was late.") != ["athlete"]
+    assert labels(nlp, "Delta, a small savings bank, closed a branch.") == ["bank"]
+
+
+def test_explain_says_what_decided(nlp):
+    known = explain(nlp, nlp("She left easyJet last year.").ents[0])
+    assert known.decided_by == "table"
+    assert "airline" in " ".join(known.sense)
+    for text in ("Zorvane raised its rates.", "Delta, a small savings bank, closed a branch."):
+        unknown = explain(nlp, nlp(text).ents[0])
+        assert (unknown.decided_by, unknown.sense) == ("sentence", [])
+
+
+def test_a_known_name_beats_the_table_and_a_statement(nlp):
+    changed = spacy.load(nlp.path)
+    add_names(changed, {"bank": ["easyJet"]})
+    (entity,) = changed("The airline easyJet flies to Spain.").ents
+    assert (entity.label_, explain(changed, entity).decided_by) == ("bank", "known name")
