@@ -17,6 +17,7 @@ from .readers import readers
 from .speed.command import speed
 from .speed.fits import fit_speed
 from .speed.news import news_speed
+from .together import together
 from .unpack import unpack
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -31,6 +32,7 @@ for command in (
     mining_cost,
     learning_curve,
     known_names,
+    together,
     readers,
     speed,
     news_speed,

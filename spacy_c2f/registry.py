@@ -73,6 +73,7 @@ def make_coarse(
         "threshold": 0.0,
         "one_label_per_name": None,
         "spans_key": None,
+        "together": None,
     },
     default_score_weights={"c2f_micro_f": 0.5, "c2f_macro_f": 0.5},
 )
@@ -86,6 +87,7 @@ def make_refine(
     threshold: float,
     one_label_per_name: bool | None,
     spans_key: str | None,
+    together: list[str] | None,
 ) -> Any:
     from .model.tagger import EntityTagger
     from .pipeline.component import check_method, refuse_fast_settings
@@ -94,7 +96,7 @@ def make_refine(
 
     check_method(method)
     cfg = {"keep_labels": keep_labels, "threshold": threshold}
-    fast = {"one_label_per_name": one_label_per_name, "spans_key": spans_key}
+    fast = {"one_label_per_name": one_label_per_name, "spans_key": spans_key, "together": together}
     if method == "finetune":
         refuse_fast_settings(fast)
         hooks = _hooks("papers.c2fner.finetuning:FineTrainer")

@@ -22,6 +22,7 @@ from ..training.summary import Summary
 from ..training.upstream import Upstream
 from .components import changing, ensure_miner, ensure_refiner, find_miner, update_miner
 from .name_changes import merge_new_label_names
+from .settings import check_settings
 from .splits.fitting import SplitsFit
 from .terms.fitting import TermsFit
 from .terms.placing import new_label_specs, refuse_without_term_head, term_encoder
@@ -66,6 +67,7 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
             refiner.adopt(*learned)
         if miner and encoder:
             update_miner(miner, miner.finders, encoder)
+        check_settings(nlp, data.request)
     return summary
 
 

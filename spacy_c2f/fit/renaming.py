@@ -20,7 +20,7 @@ Moves = Mapping[str, str]
 
 
 def move_evidence(nlp: Language, moves: Moves) -> None:
-    """Relabel or drop known names, kept examples and the marks of splits."""
+    """Relabel or drop known names, kept examples, the marks of splits and `together`."""
 
     def moved(names: KnownNames) -> KnownNames:
         return KnownNames((name, to) for name, own in names if (to := moves.get(own, own)))
@@ -30,6 +30,9 @@ def move_evidence(nlp: Language, moves: Moves) -> None:
         miner.search = NameSearch(moved(miner.search.names))
     for refiner in find_all(nlp, Refiner):
         refiner.names = moved(refiner.names)
+        if together := refiner.cfg["together"]:
+            kept = {moves.get(label, label) for label in together} - {""}
+            refiner.configure("together", sorted(kept) or None)
         if taught := refiner.taught:
             rows = list(taught.marks), taught.vectors
             marks, vectors = take_rows(rows, lambda m: moves.get(m.label or m.found) != "")

@@ -6,12 +6,22 @@ from dataclasses import fields
 from spacy.language import Language
 
 from ..data.annotations import ReadOptions
+from ..data.hierarchy import LabelTree
 from ..errors import C2FError, option
-from ..pipeline.component import Component, attach, find_all
+from ..pipeline.component import Component, attach, find_all, find_last
+from ..pipeline.refine import Refiner
+from ..pipeline.together import check_together
 from ..training.request import Request
 from .metadata import describe_refined, rename_pipeline
 
-_SETTINGS = ("keep_labels", "threshold", "one_label_per_name", "overwrite_ents", "spans_key")
+_SETTINGS = (
+    "keep_labels",
+    "threshold",
+    "one_label_per_name",
+    "overwrite_ents",
+    "spans_key",
+    "together",
+)
 
 
 def is_fitted(nlp: Language) -> bool:
@@ -24,7 +34,16 @@ def apply_settings(pipes: Iterable[Component], request: Request) -> None:
     for pipe in pipes:
         for key in given.intersection(pipe.cfg):
             value = getattr(request, key)
-            pipe.configure(key, None if value == "" else value)
+            if key == "together":
+                value = sorted(set(value) - {""})
+            pipe.configure(key, None if value in ("", []) else value)
+
+
+def check_settings(nlp: Language, request: Request) -> None:
+    """Those that name labels, which a fit has to settle first."""
+    refiner = find_last(nlp, Refiner)
+    labels = [label for label in request.together or () if label]
+    check_together(labels, refiner.tree if refiner else LabelTree())
 
 
 def change_settings(nlp: Language, request: Request) -> list[str]:
@@ -44,6 +63,7 @@ def change_settings(nlp: Language, request: Request) -> list[str]:
         )
     if unused := sorted(settings.difference(*(pipe.cfg for pipe in pipes))):
         raise C2FError(f"No component of the pipeline takes {option(unused[0])}. Leave it out.")
+    check_settings(nlp, request)
     before = [dict(pipe.cfg) for pipe in pipes]
     apply_settings(pipes, request)
     if [pipe.cfg for pipe in pipes] != before:

@@ -1,6 +1,6 @@
 """The labels and score that c2f_refine gives an entity, and the splits that led to them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import torch
@@ -15,6 +15,12 @@ class Answer(NamedTuple):
     coarse: str | None
     fine: str | None = None
     score: float | None = None
+    above: tuple[str, ...] = ()
+    """The labels between the coarse and the fine one."""
+    scores: Mapping[str, float] | None = None
+    """Of every label that a split weighed."""
+    also: tuple[str, ...] = ()
+    """Those that hold beside the fine one."""
 
     @property
     def label(self) -> str:
@@ -22,7 +28,16 @@ class Answer(NamedTuple):
 
     def write_to(self, span: Span) -> None:
         """Call once the span has the label that it will keep."""
-        span._.c2f_coarse, span._.c2f_fine, span._.c2f_score = self
+        values, fine = span._, self.fine
+        values.c2f_coarse, values.c2f_fine, values.c2f_score = self.coarse, fine, self.score
+        values.c2f_path = tuple(filter(None, (self.coarse, *self.above, fine)))
+        values.c2f_labels = (self.label, *self.also)
+        values.c2f_scores = self.all_scores()
+
+    def all_scores(self) -> dict[str, float]:
+        if self.scores is not None:
+            return dict(self.scores)
+        return {self.fine: self.score} if self.fine and self.score is not None else {}
 
 
 class Step(NamedTuple):
@@ -61,9 +76,10 @@ def upstream_answer(entity: Span, settled: Collection[str], tuned: bool, tree: L
     component gives. Only a `tuned` component also scores its coarse labels.
     """
     coarse, fine = entity._.c2f_coarse, entity._.c2f_fine
+    scores = entity._.c2f_scores or {}
     if fine in settled or (tuned and fine is None and coarse == entity.label_):
-        return Answer(coarse, fine, entity._.c2f_score)
+        return Answer(coarse, fine, scores.get(fine, entity._.c2f_score))
     for label in settled:
         if fine in tree.descendants(label):
-            return Answer(coarse, None if label == coarse else label)
+            return Answer(coarse, None if label == coarse else label, scores.get(label))
     return Answer(coarse if fine == entity.label_ else entity.label_)

@@ -1,4 +1,4 @@
-"""`span._.c2f_coarse`, `c2f_fine` and `c2f_score`, which hold only for the label they were set on.
+"""The `span._.c2f_*` extensions, which hold only for the label they were set on.
 
 spaCy keys a span's extensions by its offsets alone. They would outlive a ruler that relabels the
 span, and two spans with the same offsets would share them. So the span's label is kept beside the
@@ -10,7 +10,7 @@ from typing import Any
 
 from spacy.tokens import Span
 
-NAMES = ("c2f_coarse", "c2f_fine", "c2f_score")
+NAMES = ("c2f_coarse", "c2f_fine", "c2f_score", "c2f_path", "c2f_labels", "c2f_scores")
 _OWNER = "c2f_label"
 
 
@@ -46,7 +46,8 @@ def _set(name: str, span: Span, value: Any) -> None:
         for own in NAMES if owner is not None else ():
             data[_key(f"{own}:{owner}", span)] = data.get(_key(own, span))
             data[_key(own, span)] = data.pop(_key(f"{own}:{label}", span), None)
-    data[_key(name, span)] = value
+    # JSON turns a tuple into a list.
+    data[_key(name, span)] = tuple(value) if isinstance(value, list) else value
 
 
 def _key(name: str, span: Span) -> Any:

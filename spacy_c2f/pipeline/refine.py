@@ -26,6 +26,7 @@ from .extensions import relabel
 from .pooling import Verdict, find_groups, weigh
 from .roles import Follower, Recognizer
 from .spans import mentions_in, place_of
+from .together import LEAST_TO_HOLD, without_rivalry
 
 
 class Refiner(Follower):
@@ -181,17 +182,28 @@ class Refiner(Follower):
     ) -> Trace:
         above = trace.answer
         share = 1.0 if above.score is None or reason.known_name else above.score
-        step = Step(split, [p * share for p in verdict.odds])
+        together = self.cfg["together"] or ()
+        columns = [column for column, child in enumerate(split.children) if child in together]
+        step = Step(split, [p * share for p in without_rivalry(verdict.odds, columns)])
         return Trace(
             self._decide(above, step), vector, [*trace.steps, step], verdict.mentions, reason
         )
 
     def _decide(self, above: Answer, step: Step) -> Answer:
         split, scores = step
-        best = scores.index(max(scores))
+        best, by_label = scores.index(max(scores)), dict(zip(split.children, scores, strict=False))
+        above = above._replace(scores=above.all_scores() | by_label)
         if best == len(split.children) or scores[best] < self.cfg["threshold"]:
             return above._replace(score=scores[-1])
-        return above._replace(fine=split.children[best], score=scores[best])
+        fine, least = split.children[best], max(LEAST_TO_HOLD, self.cfg["threshold"])
+        # Only labels that can hold together can both be this likely.
+        others = [label for label, score in by_label.items() if label != fine and score > least]
+        return above._replace(
+            fine=fine,
+            score=scores[best],
+            above=(*above.above, above.fine) if above.fine else (),
+            also=(*above.also, *sorted(others, key=lambda label: -by_label[label])),
+        )
 
     def set_annotations(self, docs: Iterable[Doc], answers: Sequence[Answer]) -> None:
         remaining = iter(answers)

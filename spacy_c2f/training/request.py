@@ -21,7 +21,7 @@ from ..model.memory import PROTOTYPES_PER_LABEL
 from ..pipeline.component import check_method, check_threshold, refuse_fast_settings
 
 ModelName = str | os.PathLike[str]
-_FAST_ONLY = ("one_label_per_name", "spans_key", "overwrite_ents")
+_FAST_ONLY = ("one_label_per_name", "spans_key", "overwrite_ents", "together")
 
 
 def _option(default: Any, meaning: str) -> Any:
@@ -64,6 +64,9 @@ class Request:
     one_label_per_name: bool | None = _option(
         None, "Give an entity one label throughout a document. By default the examples decide."
     )
+    together: list[str] | None = _option(
+        None, "The labels that can hold together, such as actor and singer. Unchanged by default."
+    )
     spans_key: str | None = _option(
         None, "Also refine doc.spans[key], as spancat and span_ruler set it. Unchanged by default."
     )
@@ -90,6 +93,8 @@ class Request:
         check_threshold(self.threshold or 0)
         if self.method == "finetune":
             refuse_fast_settings({key: getattr(self, key) for key in _FAST_ONLY})
+        if isinstance(self.together, str):
+            raise C2FError(f"{option('together')} is one string. Give a list of labels.")
         if self.method == "finetune" and self.add:
             raise C2FError(
                 f"Only the fast method can {option('add')}. Pass all the examples without it."

@@ -42,6 +42,7 @@ def small_demo(base, monkeypatch):
         ("--keep-labels", "keep_labels", True),
         ("--no-one-label-per-name", "one_label_per_name", False),
         ("--spans-key sc", "spans_key", "sc"),
+        ("--together airline --together bank", "together", ["airline", "bank"]),
     ],
 )
 def test_a_setting_alone_changes_only_that_setting(run, refined, option, key, value):

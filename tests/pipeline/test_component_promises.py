@@ -15,7 +15,7 @@ from tests import toy
 
 ORGS = toy.sentences(["airline", "bank"], 5)
 TEXTS = toy.texts(toy.KINDS, 4, seed=9)
-EXTENSIONS = ["c2f_coarse", "c2f_fine", "c2f_score"]
+EXTENSIONS = ["c2f_coarse", "c2f_fine", "c2f_score", "c2f_path", "c2f_labels", "c2f_scores"]
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,13 @@ def test_annotations_survive_docbin_and_json(refined):
     doc = refined("Aldan Air bought new jets. Borix Runner won the race.")
     expected = [[ent._.get(name) for name in EXTENSIONS] for ent in doc.ents]
     assert [values[:2] for values in expected] == [["ORG", "airline"], ["PER", None]]
-    assert {type(value) for value in doc.user_data.values()} == {str, float, type(None)}
+    assert {type(value) for value in doc.user_data.values()} == {
+        str,
+        float,
+        tuple,
+        dict,
+        type(None),
+    }
     assert doc.tensor.size == 0
     packed = DocBin(docs=[doc], store_user_data=True).to_bytes()
     (from_bin,) = DocBin(store_user_data=True).from_bytes(packed).get_docs(spacy.blank("en").vocab)
