@@ -49,16 +49,18 @@ def labels_command(
     before = list_labels(nlp)
     with one_version(nlp):
         notes = withdraw_examples(nlp, withdraw, **options) if withdraw else []
-        # A label may have gone with its last example already.
-        if remove := [own for own in remove or () if own in list_labels(nlp) or own not in before]:
+        # Skip a label that the withdrawal above removed along with its last example.
+        if remove := [
+            asked for asked in remove or () if asked in list_labels(nlp) or asked not in before
+        ]:
             notes += remove_label(nlp, remove, name_model=name_model)
         for into, labels in merges.items():
             notes += merge_labels(nlp, labels, into, name_model=name_model)
         for old, new in renames:
             notes += rename_label(nlp, old, new)
     rows = [
-        [label, ", ".join(parents) or "none", "-" if used is None else str(used), str(names)]
-        for label, (parents, used, names) in list_labels(nlp).items()
+        [label, ", ".join(parents) or "none", "-" if used is None else str(used), str(known)]
+        for label, (parents, used, known) in list_labels(nlp).items()
     ]
     table = format_table([["Label", "Parent", "Examples", "Known names"], *rows], text_columns=2)
     typer.echo("\n\n".join([table if rows else "It has no fine labels.", *dict.fromkeys(notes)]))

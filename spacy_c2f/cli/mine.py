@@ -49,7 +49,7 @@ def mine_command(
     with one_version(nlp):
         if texts:
             count = None if classes == "auto" else int(classes)
-            # Checked now, since a wrong name would throw the mining away.
+            # Check --name first, so that a mistake in it does not waste the mining.
             check_names(nlp, names, class_names(count or MOST_GROUPS))
             typer.echo(format_groups(mine(nlp, texts, classes=count, **options)))
         if names:
@@ -62,7 +62,7 @@ def mine_command(
 
 
 def _parse_name(option: str) -> tuple[str, str]:
-    name, equals, label = (part.strip() for part in option.partition("="))
+    class_id, equals, label = (part.strip() for part in option.partition("="))
     if not equals:
         raise C2FError(f"--name '{option}' has no '='. Write it as in mined-3=job_title.")
-    return f"mined-{name}" if name.isdecimal() else name, label
+    return f"mined-{class_id}" if class_id.isdecimal() else class_id, label

@@ -41,11 +41,11 @@ def options_of(function: Callable, skip: Collection[str] = ()) -> Callable[[Call
         return keyword.replace(annotation=_FORMS.get(name, Annotated[keyword.annotation, option]))
 
     def decorate(command: Callable) -> Callable:
-        *own, _ = inspect.signature(command).parameters.values()
-        taken = {*skip, *(parameter.name for parameter in own)}
+        *declared, _ = inspect.signature(command).parameters.values()
+        taken = {*skip, *(parameter.name for parameter in declared)}
         keywords = inspect.signature(function).parameters.values()
         added = [as_option(k) for k in keywords if k.kind is k.KEYWORD_ONLY and k.name not in taken]
-        vars(command)["__signature__"] = inspect.Signature([*own, *added])
+        vars(command)["__signature__"] = inspect.Signature([*declared, *added])
         return command
 
     return decorate

@@ -57,50 +57,52 @@ def refine_command(
     if model is None:
         typer.echo(f"No --model given: using {demo.DEFAULT_MODEL}.")
     nlp = open_pipeline(model or demo.DEFAULT_MODEL, lang, gpu_id)
-    # Read now, since a fault in it would throw the fit away.
+    # Read the dev data first, so that a fault in it does not waste the fit.
     gold = read_gold(nlp, dev, request.reading) if dev else None
     if request.add and not is_fitted(nlp):
         check_added_output(output)
-    shown = None
+    demo_set = None
     if not request.teaches and not is_fitted(nlp):
         _check_demo(model, request, dev, output)
-        shown = demo.read_demo(nlp)
+        demo_set = demo.read_demo(nlp)
         typer.echo(
             "No --examples given: using the demo set, which is model-written and model-labelled."
         )
-        request = replace(request, examples=shown.examples, labels=shown.labels, texts=demo.TEXTS)
-    held = count_examples(nlp)
+        request = replace(
+            request, examples=demo_set.examples, labels=demo_set.labels, texts=demo.TEXTS
+        )
+    examples_before = count_examples(nlp)
     summary = fulfil(nlp, request)
     if not examples:
-        check_examples_stay(nlp, held, output)
+        check_examples_stay(nlp, examples_before, output)
     typer.echo(f"\n{format_summary(summary)}")
     if request.add or not request.teaches:
         save_changed(nlp, output, summary.dropped)
     else:
-        dropped = [] if shown else dropped_labels(nlp, output)
-        save_pipeline(nlp, output, is_demo=bool(shown))
+        dropped = [] if demo_set else dropped_labels(nlp, output)
+        save_pipeline(nlp, output, is_demo=bool(demo_set))
         if dropped:
             typer.echo(f"\nThis replaces the pipeline in {output}, which had {', '.join(dropped)}.")
     if gold:
         evaluation = score_on(nlp, gold)
         save_dev_scores(nlp, evaluation, output)
         typer.echo(f"\nScores on {dev}:\n{format_evaluation(evaluation)}")
-    elif shown:
+    elif demo_set:
         typer.echo("\nScores on the demo's held-out sentences, which are no benchmark:")
-        typer.echo(format_evaluation(evaluate(nlp, shown.heldout)))
-        typer.echo("\n" + "\n".join(demo.tag_samples(nlp, shown)))
+        typer.echo(format_evaluation(evaluate(nlp, demo_set.heldout)))
+        typer.echo("\n" + "\n".join(demo.tag_samples(nlp, demo_set)))
     typer.echo(f"\nSaved the pipeline, {title(nlp)}. Open it with spacy.load({str(output)!r}).")
 
 
 def _check_demo(model: str | None, request: Request, dev: Path | None, output: Path) -> None:
     """The demo runs only if the user gives nothing of their own."""
-    own = {
+    user_inputs = {
         "--model": model and Path(model).exists(),
         "--texts": request.texts,
         "--dev": dev,
         "--parent": request.parent,
     }
-    if given := [option for option, value in own.items() if value]:
+    if given := [option for option, value in user_inputs.items() if value]:
         raise C2FError(
             f"There is nothing to learn from. Give --examples, --labels or --names. To run the "
             f"demo instead, leave out {' and '.join(given)}."

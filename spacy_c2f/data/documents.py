@@ -14,7 +14,7 @@ from .spans import BadRecord, check_symbols, check_text
 from .wording import quote, suggest
 
 _TO_LINES = "Save it as JSON Lines, Parquet, or plain text with one text a line."
-# Indented JSON shows its first key by the fourth line. Few are held, as each may be very long.
+# Indented JSON shows its first key by the fourth line. No more are read, as lines can be huge.
 _HEAD_LINES = 4
 
 

@@ -10,7 +10,7 @@ from .records import Entity, Record
 from .spans import trim
 from .words import is_inside_word, token_edges
 
-# No full stop, which ends "Inc." and begins ".NET".
+# Trimmed from a span's edges. The full stop is not, as it ends "Inc." and begins ".NET".
 _STRAY = ",;:，、；： \t\n\xa0"
 
 

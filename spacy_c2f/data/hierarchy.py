@@ -23,12 +23,12 @@ class LabelTree:
 
     @classmethod
     def from_children(cls, children: Mapping[str, Iterable[str]]) -> Self:
-        return cls((parent, child) for parent, own in children.items() for child in own)
+        return cls((parent, child) for parent, labels in children.items() for child in labels)
 
     @classmethod
     def from_parents(cls, parents: Mapping[str, Iterable[str]]) -> Self:
         """A label that is listed as its own parent has none."""
-        return cls((p, child) for child, own in parents.items() for p in own if p != child)
+        return cls((p, child) for child, labels in parents.items() for p in labels if p != child)
 
     def descendants(self, *labels: str) -> set[str]:
         """Every label below any of `labels`."""

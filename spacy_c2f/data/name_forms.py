@@ -11,9 +11,9 @@ _DOT_AFTER_LETTER = re.compile(r"(?<=[^\W\d])\.")
 _TYPOGRAPHY = str.maketrans("’‘ʼ", "'''", "\u00ad\u200b\ufeff")
 # Latin letters that Unicode does not build from an accent, and every kind of hyphen.
 _PLAIN = str.maketrans("øłđıØŁĐ-‐‑‒–—―−－", "oldiOLD" + " " * 9)
-# In other scripts such a mark makes another letter.
+# Only accents on Latin letters are dropped. In other scripts they make a different letter.
 _LATIN_ACCENTS = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
-# The short ones need their capitals: Bath Spa is no S.p.A.
+# Short legal forms must match in case, so that the Spa of Bath Spa is not taken for S.p.A.
 _LEGAL_FORM = re.compile(
     r"(?<=\S)(?: ?,? (?:& |and )?(?:AG|AB|ASA|A/S|BV|KG|LP|NV|SA|SE|SpA|(?i:co|company|corp|inc"
     r"|corporation|incorporated|ltd|limited|llc|llp|plc|gmbh|kgaa|oyj|pjsc|pty)))+$"
@@ -53,9 +53,9 @@ def name_key(name: str) -> str:
 
 
 def name_keys(name: str) -> list[str]:
-    """Two names match if they share one. `ExxonMobil` has its own, and that of `Exxon Mobil`.
+    """Two names match if they share a key. `ExxonMobil` also has the key of `Exxon Mobil`.
 
-    Saved name tables hold hashes of these keys, so a name that loses a key is lost to them.
+    Saved name tables hold hashes of these keys, so changing a key breaks look-ups in them.
     """
     name = _LEGAL_FORM.sub("", bare_name(name))
     parted = _INNER_CAPITAL.sub(" ", name)
@@ -76,5 +76,5 @@ def is_person(label: str) -> bool:
 
 
 def name_checksum(name: str) -> int:
-    """Stands for an example's name in saved pipelines, so it can never change."""
+    """Saved pipelines store this in place of an example's name, so it must never change."""
     return checksum(bare_name(name).casefold())

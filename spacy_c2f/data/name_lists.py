@@ -47,8 +47,8 @@ class NameList:
 
     def read(self, source: NameSource) -> None:
         if isinstance(source, Mapping):
-            for label, own in source.items():
-                self._read_label(label, own, f"The names of {quote(label)}")
+            for label, names in source.items():
+                self._read_label(label, names, f"The names of {quote(label)}")
         elif isinstance(source, str | os.PathLike):
             self._read_argument(source)
         elif isinstance(source, Iterable) and not isinstance(source, bytes):
@@ -59,8 +59,8 @@ class NameList:
     def read_scheme(self, scheme: LabelScheme, folder: Path) -> None:
         """A file that the label file names is looked for in its `folder`."""
         for label, spec in scheme.labels.items():
-            own = folder / spec.names if isinstance(spec.names, str) else spec.names
-            self._read_label(label, own, f"The label file, names of {quote(label)}")
+            names = folder / spec.names if isinstance(spec.names, str) else spec.names
+            self._read_label(label, names, f"The label file, names of {quote(label)}")
 
     def refuse(self, place: str, fault: object) -> None:
         if not self.skip_bad:
@@ -99,8 +99,8 @@ class NameList:
             for place, row in rows:
                 if isinstance(row, BadRecord):
                     self.refuse(place, row)
-                elif (own := label or stem if row.label is None else row.label) is not None:
-                    self._add(row.name, own, place)
+                elif (row_label := label or stem if row.label is None else row.label) is not None:
+                    self._add(row.name, row_label, place)
                 else:
                     raise C2FError(
                         f"{path} does not say which label {quote(row.name)} has. Give it the "

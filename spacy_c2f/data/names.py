@@ -21,7 +21,7 @@ def label_words(label: str) -> list[str]:
 
 
 def label_phrases(label: str, parent: str, is_word: Callable[[str], bool]) -> list[str]:
-    """The names in a label: `org-carmaker/SteelMill` under `org` has "car maker" and "steel mill".
+    """A label's phrases: `org-carmaker/SteelMill` under `org` has "car maker" and "steel mill".
 
     `is_word` says whether the model knows a word whole.
     """

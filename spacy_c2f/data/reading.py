@@ -65,7 +65,7 @@ class Reading:
     def at(self, place: str, good_marks: int | None = None) -> Iterator[None]:
         """Read one record in this block. A `BadRecord` from it is reported with this place.
 
-        `good_marks` is what a skipped record takes with it, if its fault does not say.
+        `good_marks` is how many valid marks are lost by skipping it, if the fault does not say.
         """
         try:
             yield
@@ -76,7 +76,7 @@ class Reading:
             self._fault = None
 
     def spoil(self, fault: str) -> None:
-        """Make the next `add` fail. Reading on until then counts the record's good marks."""
+        """Make the next `add` fail. The failure waits so that the good marks can be counted."""
         self._fault = self._fault or fault
 
     def sift(self, read: Callable[[Given], Made], marks: Iterable[Given]) -> list[Made]:
@@ -139,7 +139,7 @@ class Reading:
                 f"span is {quote(text[whole.start : whole.end])} ({whole.start}, {whole.end}). "
                 f"Correct the offsets, or pass {option('whole_words')} to move every such span."
             )
-        # A corpus's tags were not set with a mouse.
+        # Stray punctuation comes from selecting with a mouse, so a corpus's tags are left alone.
         best = whole if from_corpus else without_stray_punctuation(text, whole)
         if best == entity and not is_one_too_long:
             return entity
@@ -153,7 +153,7 @@ class Reading:
         return entity
 
     def leave_out(self, kind: str, number: int = 1) -> None:
-        """Count something that is rightly no example. `kind` is a singular noun phrase."""
+        """Count something that is skipped but is no fault. `kind` is a singular noun phrase."""
         if number:
             self._left_out[kind] += number
 

@@ -24,7 +24,7 @@ class Record:
     unmarked tokens are unknown rather than outside every entity. `source` says where the record
     came from, for messages, and takes no part in comparisons. `drawn` has the mentions that were
     drawn at random before they were labelled, with the label "" for one that is no entity.
-    `sampled` has the entities that `suggest` picked in any way, and so blind to their label,
+    `sampled` has the entities that `suggest` picked in any way, before their label was known,
     and every span that the user called no entity, with the label "".
     """
 
@@ -54,5 +54,5 @@ def seeded_rank(seed: int, key: str) -> int:
 
 
 def checksum(text: str) -> int:
-    """Saved in place of a text."""
+    """A 48-bit hash, which is saved in place of the text."""
     return seeded_rank(0, text) >> 80

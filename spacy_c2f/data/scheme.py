@@ -53,29 +53,29 @@ def read_scheme(
         return source
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        name, content = str(source), parse_yaml(path, "".join(read_lines(path, encoding)))
+        origin, content = str(source), parse_yaml(path, "".join(read_lines(path, encoding)))
     else:
-        name, content = "The label scheme", source
+        origin, content = "The label scheme", source
     if content is None:
         return LabelScheme()
     if not isinstance(content, Mapping):
         raise C2FError(
-            f"{name} holds {quote(content)}. Start with a line 'labels:' and indent the labels "
+            f"{origin} holds {quote(content)}. Start with a line 'labels:' and indent the labels "
             "below it."
         )
-    _check_keys(content, ("labels", "exhaustive"), name, "Labels go, indented, under 'labels:'.")
+    _check_keys(content, ("labels", "exhaustive"), origin, "Labels go, indented, under 'labels:'.")
     labels: dict[str, LabelSpec] = {}
-    for key, value in _iter_labels(content.get("labels"), name):
-        label = _name(key, f"{name}, labels")
+    for key, value in _iter_labels(content.get("labels"), origin):
+        label = _name(key, f"{origin}, labels")
         if label in labels:
-            raise C2FError(f"{name}: the label {quote(label)} is listed twice. Keep one.")
-        labels[label] = _spec(value, f"{name}, label {quote(label)}")
-    check_spellings((label, name) for label in labels)
-    _check_total_shares(labels, name)
-    return LabelScheme(labels, _exhaustive(content.get("exhaustive"), f"{name}, exhaustive"))
+            raise C2FError(f"{origin}: the label {quote(label)} is listed twice. Keep one.")
+        labels[label] = _spec(value, f"{origin}, label {quote(label)}")
+    check_spellings((label, origin) for label in labels)
+    _check_total_shares(labels, origin)
+    return LabelScheme(labels, _exhaustive(content.get("exhaustive"), f"{origin}, exhaustive"))
 
 
-def _iter_labels(labels: object, name: str) -> Iterator[tuple[object, object]]:
+def _iter_labels(labels: object, origin: str) -> Iterator[tuple[object, object]]:
     if isinstance(labels, Mapping):
         yield from labels.items()
     elif isinstance(labels, list | tuple):
@@ -83,7 +83,7 @@ def _iter_labels(labels: object, name: str) -> Iterator[tuple[object, object]]:
             yield from item.items() if isinstance(item, Mapping) else [(item, None)]
     elif labels is not None:
         raise C2FError(
-            f"{name}: 'labels' is {quote(labels)}. Write a list, such as [airline, bank], or put "
+            f"{origin}: 'labels' is {quote(labels)}. Write a list, such as [airline, bank], or put "
             "each label on its own line with a colon after it."
         )
 
@@ -114,15 +114,15 @@ def _spec(value: object, place: str) -> LabelSpec:
 def _outside(value: object, parents: tuple[str, ...] | None, place: str) -> bool | None:
     if value is None:
         return None
-    said = {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower())
-    if said is None:
+    is_outside = {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower())
+    if is_outside is None:
         raise C2FError(f"{place}: `outside` is {quote(value)}. Write true or false.")
-    if parents == () and not said:
+    if parents == () and not is_outside:
         raise C2FError(
             f"{place}: with `parents: []` and `outside: false`, it could be given nowhere. "
             "Remove one of the two."
         )
-    return said
+    return is_outside
 
 
 def _known_names(value: object, place: str) -> str | tuple[object, ...]:
@@ -178,7 +178,7 @@ def _share(value: object, place: str) -> float:
     return share
 
 
-def _check_total_shares(labels: Mapping[str, LabelSpec], name: str) -> None:
+def _check_total_shares(labels: Mapping[str, LabelSpec], origin: str) -> None:
     totals: defaultdict[str, float] = defaultdict(float)
     for spec in labels.values():
         if spec.share and spec.parents and len(spec.parents) == 1:
@@ -186,6 +186,6 @@ def _check_total_shares(labels: Mapping[str, LabelSpec], name: str) -> None:
     for parent, total in totals.items():
         if total > 1.05:  # shares are rough, and rounded ones may pass 1 a little
             raise C2FError(
-                f"{name}: the shares of the children of {quote(parent)} add up to {total:.2f}. "
+                f"{origin}: the shares of the children of {quote(parent)} add up to {total:.2f}. "
                 "Lower them to a total of at most 1."
             )

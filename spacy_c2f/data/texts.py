@@ -25,7 +25,7 @@ from .words import join_words
 TextSource: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Doc | Record]
 
 # A text as found: its string, its words, or an object that holds both. Working out token offsets
-# waits until the text has earned a place in the sample.
+# waits until the text enters the sample.
 _Found: TypeAlias = str | list[str] | dict[str, Any] | Doc | Record
 
 

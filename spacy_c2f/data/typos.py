@@ -7,7 +7,7 @@ from ..errors import C2FError
 from .names import label_words
 from .wording import quote
 
-# One changed letter makes another real word of most shorter words.
+# Word lengths. In a short word, changing one letter often gives another real word.
 _SHORT, _LONG = 4, 6
 
 
@@ -17,15 +17,15 @@ def question_typos(
     """A question on each `marked` label that is very like a `known` or a commoner one.
 
     Each mark comes with its place. Labels `listed` in the label file are meant as they are. With
-    `stop`, a question about a known label is raised.
+    `stop`, a likely typo of a `known` label raises an error instead.
     """
     marked = list(marked)
     uses, places = Counter(label for label, _ in marked), dict(reversed(marked))
     notes = []
     for label in sorted(uses.keys() - {*listed, *known}):
-        commoner = (own for own in uses if (uses[own], label) > (uses[label], own))
+        commoner = (other for other in uses if (uses[other], label) > (uses[label], other))
         choices = [*sorted(known), *sorted(listed), *sorted(commoner)]
-        if meant := next((own for own in choices if is_typo(label, own, uses[label])), None):
+        if meant := next((other for other in choices if is_typo(label, other, uses[label])), None):
             question = (
                 f"{places[label]}: {quote(label)} would be a label of its own. Did you mean "
                 f"{quote(meant)}? If they are two labels, list {quote(label)} in the label file."
@@ -38,9 +38,11 @@ def question_typos(
 
 def is_typo(label: str, meant: str, uses: int) -> bool:
     """Whether they differ in one word, by a plural or one slip. Repeated `uses` suggest intent."""
-    ours, theirs = ([word.casefold() for word in label_words(own)] for own in (label, meant))
-    pairs = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
-    if len(ours) != len(theirs) or len(pairs) != 1:
+    words, meant_words = (
+        [word.casefold() for word in label_words(spelling)] for spelling in (label, meant)
+    )
+    pairs = [pair for pair in zip(words, meant_words, strict=False) if pair[0] != pair[1]]
+    if len(words) != len(meant_words) or len(pairs) != 1:
         return False
     short, long = sorted(pairs[0], key=len)
     if len(long) < _SHORT or not (short + long).isalpha():

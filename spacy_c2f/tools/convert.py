@@ -88,7 +88,8 @@ def convert(
         renames = {label: label.partition("-")[0].strip() or label for label in labels_of(records)}
     elif renames is not None:
         renames = {
-            own: renames[old] for own, old in match_spellings(labels_of(records), renames).items()
+            marked: renames[old]
+            for marked, old in match_spellings(labels_of(records), renames).items()
         }
     if renames is not None:
         if unmapped := sorted(labels_of(records) - renames.keys()):

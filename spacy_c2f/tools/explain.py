@@ -53,19 +53,25 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
         else:
             odds = _token_odds(pipe, entity, label)
         nearest = _nearest(nlp, entity, pipe.labels, pipe.encoder, None)
-    others = sorted((own for own in odds if own != label and odds[own]), key=lambda k: -odds[k])
-    runners_up = {own: odds[own] for own in others[:count]}
+    others = sorted(
+        (rival for rival in odds if rival != label and odds[rival]), key=lambda k: -odds[k]
+    )
+    runners_up = {rival: odds[rival] for rival in others[:count]}
     mentions, reason = (trace.mentions, trace.reason) if trace else (1, Reason())
     name = reason.known_name
     for miner in find_all(nlp, Miner):
         if name is None and entity._.c2f_score == 1:
             entries = [miner.search.find(entity), *miner.search.names.matches(entity.text)]
-            name = next((own[0] for own in entries if own and own[1] == label), None)
+            name = next((entry[0] for entry in entries if entry and entry[1] == label), None)
     decider = _decider(reason._replace(known_name=name), label) if name or odds else None
     types, sense = _types(refiner, entity, trace, count), []
     if decider == "table" and refiner and (knowledge := refiner.encoder.knowledge):
         vector = knowledge.table.vectors(torch.tensor([reason.grounds.kind]))
-        sense = own.likeliest(vector, count) if (own := _load_types(refiner.encoder.source)) else []
+        sense = (
+            type_set.likeliest(vector, count)
+            if (type_set := _load_types(refiner.encoder.source))
+            else []
+        )
     score = entity._.c2f_score
     return Explanation(
         label, score, runners_up, nearest[:count], types, mentions, name, decider, sense
@@ -73,7 +79,7 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
 
 
 def _decider(reason: Reason, label: str) -> str:
-    """From the strongest. A plain statement beats both an example's name and the table."""
+    """The strongest evidence. A sentence that states the type beats an example and the table."""
     if reason.known_name or reason.is_given:
         return "known name" if reason.known_name else "ruler"
     if reason.example == label and not reason.grounds.is_stated:
@@ -82,7 +88,7 @@ def _decider(reason: Reason, label: str) -> str:
 
 
 def _types(refiner: Refiner | None, entity: Span, trace: Trace | None, count: int) -> list[str]:
-    """By the type model of the latest split that had one."""
+    """The entity's likeliest types, by the type model of the latest split that had one."""
     sources = [split.settings.get("type_model") for split in refiner.splits] if refiner else []
     source = next(filter(None, reversed(sources)), None)
     if not refiner or not source or not (types := _load_types(source)):
@@ -95,7 +101,7 @@ def _types(refiner: Refiner | None, entity: Span, trace: Trace | None, count: in
 
 
 def _vectors(encoder: Encoder, entity: Span, trace: Trace | None) -> torch.Tensor:
-    """(1, 4, width): as the splits saw the entity, if any did."""
+    """The entity's vectors (1, 4, width). They are those that the splits used, if any did."""
     if trace and trace.vector is not None:
         return trace.vector[None]
     return consult_table(encoder, [entity], encode_mentions(encoder, [entity], by_sentence=True))[0]
@@ -128,9 +134,11 @@ def _span_odds(miner: Miner, entity: Span) -> dict[str, float]:
     """The probability of each new label. A span that is too unlikely to be scored has none."""
     odds: dict[str, float] = {}
     for finder, spans in zip(miner.terms, miner.score_spans([entity.doc])[0], strict=True):
-        for span in (own for own in spans if own[:2] == (entity.start, entity.end)):
-            said = zip(finder.columns, span.odds.tolist(), strict=True)
-            odds |= {label: own for label, own in said if label in finder.labels}
+        for span in (scored for scored in spans if scored[:2] == (entity.start, entity.end)):
+            by_label = zip(finder.columns, span.odds.tolist(), strict=True)
+            odds |= {
+                label: probability for label, probability in by_label if label in finder.labels
+            }
     return odds | {entity._.c2f_coarse or NO_ENTITY: max(1 - sum(odds.values()), 0.0)}
 
 
@@ -140,24 +148,24 @@ def _token_odds(pipe: Component, entity: Span, label: str) -> dict[str, float]:
     around = surroundings_of(entity)
     (encoded,) = pipe.encoder.encode([around])
     labels, probabilities = pipe.token_probabilities(encoded, label)
-    own = slice(entity.start - around.start, entity.end - around.start)
+    tokens = slice(entity.start - around.start, entity.end - around.start)
     odds: dict[str, float] = defaultdict(float)
-    means = probabilities[own][encoded.sizes[own].cpu() > 0].mean(dim=0)
-    for name, probability in zip(labels, means.tolist(), strict=True):
-        odds[name or NO_ENTITY] += probability
+    means = probabilities[tokens][encoded.sizes[tokens].cpu() > 0].mean(dim=0)
+    for token_label, probability in zip(labels, means.tolist(), strict=True):
+        odds[token_label or NO_ENTITY] += probability
     return odds
 
 
 def _nearest(
     nlp: Language, entity: Span, labels: Collection[str], encoder: Encoder, trace: Trace | None
 ) -> list[Neighbour]:
-    """By cosine, in the split's own space if one decided."""
+    """The kept examples, nearest first by cosine, after the split's whitening if one decided."""
     records = [record for record in kept_examples(nlp) if record.entities[0].label in labels]
     if not records:
         return []
     spans: Sequence[Any] = [make_doc(nlp, r).char_span(*r.entities[0]) for r in records]
     read = encode_mentions(encoder, spans, by_sentence=True)
-    # The fit read its examples with no label, too.
+    # Give the name table no labels, as the fit did for these examples.
     examples, _ = consult_table(encoder, spans, read, [""] * len(spans))
     vectors = torch.cat([_vectors(encoder, entity, trace), examples])
     places = trace.steps[-1].split.whitening(vectors) if trace else vectors[:, MIDDLE]

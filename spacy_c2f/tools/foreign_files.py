@@ -19,10 +19,10 @@ _SPACY_NAMES = _VOCAB_NAMES | _PIPE_NAMES
 
 def carry_over(old: Path, new: Path) -> None:
     """Give the folder `new` everything in `old` that is no part of the pipeline saved there."""
-    own = dict.fromkeys(_OWN_ENTRIES, True) | _components(old)
+    pipeline_entries = dict.fromkeys(_OWN_ENTRIES, True) | _components(old)
     for entry in old.iterdir():
-        if entry.name in own:
-            for file in _strangers(entry, own[entry.name]):
+        if entry.name in pipeline_entries:
+            for file in _strangers(entry, pipeline_entries[entry.name]):
                 if not os.path.lexists(target := new / file.relative_to(old)):
                     _link(file, target)
         elif os.path.lexists(new / entry.name):
@@ -35,7 +35,7 @@ def carry_over(old: Path, new: Path) -> None:
 
 
 def _components(folder: Path) -> dict[str, bool]:
-    """By name, whether each is one of spaCy's."""
+    """For each component's name, whether the component is built into spaCy."""
     try:
         config = load_config(folder / "config.cfg")
         blocks = config.get("components", {})
@@ -57,8 +57,8 @@ def _strangers(folder: Path, is_spacys: bool) -> Iterator[Path]:
     """
     listed = _SPACY_NAMES if is_spacys else listed_files(folder)
     for file in folder.rglob("*") if listed and not folder.is_symlink() else ():
-        is_own = file.relative_to(folder).parts[0] in listed
-        if not is_own and (file.is_symlink() or file.is_file()):
+        is_listed = file.relative_to(folder).parts[0] in listed
+        if not is_listed and (file.is_symlink() or file.is_file()):
             yield file
 
 

@@ -56,7 +56,7 @@ class Explanation:
     known_name: str | None = None
     """The known name that decided, as it was listed."""
     decided_by: str | None = None
-    """One of "known name", "ruler", "example", "table" and "sentence", or None if we did not."""
+    """One of "known name", "ruler", "example", "table" and "sentence". None if upstream decided."""
     sense: list[str] = field(default_factory=list)
     """The types that the name table has for the name, if the table decided."""
 

@@ -40,10 +40,10 @@ def init_config(
 
 def _with_defaults(text: str) -> str:
     """`spacy debug` wants every setting spelt out, where `spacy train` fills them in."""
-    own = Config().from_str(text, interpolate=False)
+    config = Config().from_str(text, interpolate=False)
     defaults = load_config(DEFAULT_CONFIG_PATH, interpolate=True)
     for section in ("nlp", "training", "initialize"):
-        missing = (pair for pair in defaults[section].items() if pair[0] not in own[section])
+        missing = (pair for pair in defaults[section].items() if pair[0] not in config[section])
         lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in missing)
         start = text.index(f"\n[{section}]\n")
         end = text.index("\n\n", start + 1) + 1

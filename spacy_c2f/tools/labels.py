@@ -41,7 +41,7 @@ def list_labels(nlp: Language) -> dict[str, LabelRow]:
     parents, marks, held = label_tree(nlp).parents, count_marks(nlp), _held(nlp)
     names = [pipe.names for pipe in find_all(nlp, Refiner)]
     names += [pipe.search.names for pipe in find_all(nlp, Miner)]
-    known = Counter(label for own in names for _, label in own)
+    known = Counter(label for known_names in names for _, label in known_names)
     return {
         label: LabelRow(
             parents.get(label, ()), marks[label] if label in held else None, known[label]
@@ -102,7 +102,7 @@ def merge_labels(
         name_model: As for `remove_label`.
     """
     given = [labels] if isinstance(labels, str) else labels
-    labels, into = _droppable(nlp, [own for own in given if own != into]), clean_label(into)
+    labels, into = _droppable(nlp, [label for label in given if label != into]), clean_label(into)
     is_new = into not in all_labels(nlp)
     _check_kinds(nlp, labels, labels[0] if is_new else into)
     if is_new:
@@ -174,13 +174,13 @@ def _held(nlp: Language) -> set[str]:
 
 def _check_labels(nlp: Language, labels: Iterable[str]) -> None:
     attach(nlp)
-    if not (ours := list_labels(nlp)):
+    if not (correctable := list_labels(nlp)):
         raise C2FError("The pipeline has no fine labels to correct. Give one that was refined.")
     for label in labels:
-        if label not in ours:
+        if label not in correctable:
             raise C2FError(
                 f"{quote(label)} is not one of the labels that can be corrected, which are "
-                f"{', '.join(ours)}.{suggest(str(label), ours)}"
+                f"{', '.join(correctable)}.{suggest(str(label), correctable)}"
             )
 
 
@@ -202,17 +202,17 @@ def _droppable(nlp: Language, given: str | Iterable[str]) -> list[str]:
     return labels
 
 
-def _free_name(nlp: Language, name: str, leaving: Collection[str]) -> str:
-    name, taken = clean_label(name), all_labels(nlp)
-    if not name or name == "O":
-        raise C2FError(f"{quote(name)} cannot be a label. Choose another name.")
-    if name in taken:
+def _free_name(nlp: Language, label: str, leaving: Collection[str]) -> str:
+    label, taken = clean_label(label), all_labels(nlp)
+    if not label or label == "O":
+        raise C2FError(f"{quote(label)} cannot be a label. Choose another name.")
+    if label in taken:
         raise C2FError(
-            f"The pipeline has the label {name} already. To make one label of the two, merge them "
+            f"The pipeline has the label {label} already. To make one label of the two, merge them "
             "with `labels --merge` or spacy_c2f.merge_labels."
         )
-    check_spellings([(name, "The new name")], taken.difference(leaving))
-    return name
+    check_spellings([(label, "The new name")], taken.difference(leaving))
+    return label
 
 
 def _check_kinds(nlp: Language, labels: Iterable[str], into: str) -> None:
@@ -231,5 +231,7 @@ def _check_kinds(nlp: Language, labels: Iterable[str], into: str) -> None:
 def _ruler_notes(nlp: Language, labels: Iterable[str]) -> list[str]:
     ruled = Upstream(nlp).ruler_labels()
     return [
-        f"A ruler still gives {own}. Change its patterns too." for own in labels if own in ruled
+        f"A ruler still gives {label}. Change its patterns too."
+        for label in labels
+        if label in ruled
     ]

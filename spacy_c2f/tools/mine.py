@@ -75,7 +75,7 @@ def name_mined(nlp: Language, names: Mapping[str, str]) -> None:
     miners = [miner for miner in find_all(nlp, Miner) if miner.mining_finder]
     if not miners or (finder := miners[-1].mining_finder) is None:
         raise C2FError("The pipeline has no mined classes to name. Run mine on some text first.")
-    check_names(nlp, names, finder.mined, {finder.gives.get(name) for name in finder.mined})
+    check_names(nlp, names, finder.mined, {finder.gives.get(class_id) for class_id in finder.mined})
     named = replace(finder, gives=finder.gives | {k: clean_label(v) for k, v in names.items()})
     miners[-1].adopt([named if other is finder else other for other in miners[-1].finders])
     describe_refined(nlp)
@@ -86,21 +86,23 @@ def check_names(
 ) -> None:
     """Refuse a class that is not among the `classes`, and a label that is taken or blank."""
     taken = {label for labels in nlp.pipe_labels.values() for label in labels} - set(reusable)
-    for name, label in names.items():
-        if name not in classes:
-            raise C2FError(f"There is no mined class '{name}'. Use {classes[0]} to {classes[-1]}.")
+    for class_id, label in names.items():
+        if class_id not in classes:
+            raise C2FError(
+                f"There is no mined class '{class_id}'. Use {classes[0]} to {classes[-1]}."
+            )
         if clean_label(label) in {"", *taken}:
             raise C2FError(
-                f"{name} cannot be called '{label}', which is blank or a label that the pipeline "
-                "has already. Choose another name."
+                f"{class_id} cannot be called '{label}', which is blank or a label that the "
+                "pipeline has already. Choose another name."
             )
-    check_spellings(((clean_label(label), name) for name, label in names.items()), taken)
+    check_spellings(((clean_label(label), class_id) for class_id, label in names.items()), taken)
 
 
 @torch.no_grad()
 def _describe(finder: Finder, text: TaggedText) -> list[Group]:
     """The spans that the finder gives in the text, which are what the pipeline will give."""
-    found: dict[str, list] = {name: [] for name in finder.mined}
+    found: dict[str, list] = {class_id: [] for class_id in finder.mined}
     for doc, start in zip(text.table.docs, text.table.starts, strict=False):
         rows = slice(start, start + len(doc))
         odds = finder.network.probabilities(text.features.vectors[rows])
@@ -108,7 +110,7 @@ def _describe(finder: Finder, text: TaggedText) -> list[Group]:
         for span in finder.mined_spans((odds * text.features.visible[rows, None]).numpy(), claimed):
             found[span.label].append((span.score, doc[span.start : span.end]))
     return [
-        describe_group(name, [span for _, span in sorted(own, key=lambda pair: -pair[0])])
-        for name, own in found.items()
-        if own
+        describe_group(class_id, [span for _, span in sorted(scored, key=lambda pair: -pair[0])])
+        for class_id, scored in found.items()
+        if scored
     ]

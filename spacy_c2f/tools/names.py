@@ -35,7 +35,7 @@ def add_names(
     labels = {*tree.parents, *tree.children, *new}
     given = NameList(labels, encoding, skip_bad)
     given.read(names)
-    unknown = next((own for own in given.names if own.label not in labels), None)
+    unknown = next((entry for entry in given.names if entry.label not in labels), None)
     if unknown and not skip_bad:
         raise C2FError(
             f"{unknown.place}: {quote(unknown.label)} is not one of the fine labels, which are "
@@ -43,7 +43,7 @@ def add_names(
             f"label, run refine. To leave its names out, pass {option('skip_bad')}."
         )
     searched = merge_new_label_names(miner.search.names if miner else KnownNames(), given, new)
-    given.names = [own for own in given.names if own.label not in new]
+    given.names = [entry for entry in given.names if entry.label not in new]
     _store(nlp, merge_names(refiner.names if refiner else KnownNames(), given, tree), searched)
     return given.notes
 
@@ -69,7 +69,7 @@ def remove_names(nlp: Language, names: str | Iterable[str]) -> None:
 
 
 def known_names(nlp: Language) -> KnownNames:
-    """Of the splits and of the new labels."""
+    """The known names of the splits and of the new labels."""
     refiner, miner = _holders(nlp)
     return KnownNames([*(refiner.names if refiner else ()), *(miner.search.names if miner else ())])
 

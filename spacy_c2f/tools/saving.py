@@ -34,7 +34,7 @@ def save_pipeline(nlp: Language, output: Path, is_demo: bool = False) -> None:
 
 def save_dev_scores(nlp: Language, evaluation: Evaluation, output: Path) -> None:
     """Call once the pipeline is saved, so that a fault in the scoring cannot lose the fit."""
-    # A pipeline that an earlier release saved is described only once something changes.
+    # A pipeline from an earlier release gets its name and scores only once something changes.
     if not is_named(nlp.meta):
         return
     if audit := evaluation.audit:
@@ -43,7 +43,7 @@ def save_dev_scores(nlp: Language, evaluation: Evaluation, output: Path) -> None
         state_scores(nlp, Measured({"c2f_dev_accuracy": value}, sentence))
     else:
         fine = evaluation.fine
-        size = count(sum(own.support for own in fine.per_label.values()), "entity", "entities")
+        size = count(sum(score.support for score in fine.per_label.values()), "entity", "entities")
         scores = {"c2f_dev_micro_f": fine.micro_f1, "c2f_dev_macro_f": fine.macro_f1}
         sentence = (
             f"Scores on its dev set of {size}: micro F1 {100 * fine.micro_f1:.1f}, macro F1 "
@@ -54,12 +54,12 @@ def save_dev_scores(nlp: Language, evaluation: Evaluation, output: Path) -> None
 
 
 def dropped_labels(nlp: Language, output: Path) -> list[str]:
-    """Those that the pipeline saved at `output` has, and `nlp` has not."""
+    """The labels that the pipeline saved at `output` has, and `nlp` has not."""
     return sorted(_labels(_meta(output).get("labels", {})) - _labels(nlp.pipe_labels))
 
 
 def save_changed(nlp: Language, output: Path, corrected: Collection[str] = ()) -> None:
-    """For a command that builds on a pipeline, and takes away no labels but the `corrected`."""
+    """Save, unless the pipeline at `output` would lose a label that is not in `corrected`."""
     if dropped := [label for label in dropped_labels(nlp, output) if label not in corrected]:
         raise C2FError(
             f"The pipeline in {output} has labels that the new one lacks: {', '.join(dropped)}. "
@@ -89,9 +89,9 @@ def check_added_output(output: Path) -> None:
 
 
 def count_examples(nlp: Language) -> int:
-    """Those that it holds for `--add`."""
+    """How many examples the pipeline holds for `--add`."""
     taught = (pipe.taught.marks for pipe in find_all(nlp, Refiner) if pipe.taught)
-    terms = (own.lessons.marks.terms for pipe in find_all(nlp, Miner) for own in pipe.terms)
+    terms = (finder.lessons.marks.terms for pipe in find_all(nlp, Miner) for finder in pipe.terms)
     return sum(bool(mark.label) for marks in taught for mark in marks) + sum(map(len, terms))
 
 

@@ -1,4 +1,4 @@
-"""Argilla's records: nested or flattened from version 2, and feedback or tokens from 1."""
+"""Argilla's records: version 2's (nested or flat), and version 1's (feedback or tokens)."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -42,20 +42,20 @@ def _answers(value: Mapping[str, Any]) -> list[tuple[Any, Any]]:
     """Every answer to any question, with its status."""
     responses = value.get("responses")
     if isinstance(responses, Mapping):
-        found = [response for name in responses for response in objects(responses, name)]
+        found = [response for question in responses for response in objects(responses, question)]
         return [(response.get("value"), response.get("status")) for response in found]
     answers = [(value.get("annotation"), value.get("status"))]
     for response in responses if isinstance(responses, list) else ():
-        if isinstance(response, Mapping) and isinstance(own := response.get("values"), Mapping):
-            found = [answer for answer in own.values() if isinstance(answer, Mapping)]
+        if isinstance(response, Mapping) and isinstance(values := response.get("values"), Mapping):
+            found = [answer for answer in values.values() if isinstance(answer, Mapping)]
             answers += [(answer.get("value"), response.get("status")) for answer in found]
-    for key, own in value.items():
-        if _is_feedback(own):
-            answers += [(response["value"], response["status"]) for response in own]
-        if key.endswith(".responses") and isinstance(own, list):
+    for key, entries in value.items():
+        if _is_feedback(entries):
+            answers += [(response["value"], response["status"]) for response in entries]
+        if key.endswith(".responses") and isinstance(entries, list):
             statuses = value.get(f"{key}.status")
             statuses = dict(enumerate(statuses)) if isinstance(statuses, list) else {}
-            answers += [(answer, statuses.get(number)) for number, answer in enumerate(own)]
+            answers += [(answer, statuses.get(number)) for number, answer in enumerate(entries)]
     return answers
 
 
@@ -65,7 +65,7 @@ def _is_feedback(responses: object) -> bool:
     return (
         isinstance(responses, list)
         and bool(responses)
-        and all(isinstance(own, Mapping) and own.keys() >= keys for own in responses)
+        and all(isinstance(response, Mapping) and response.keys() >= keys for response in responses)
     )
 
 
@@ -73,7 +73,7 @@ def _to_spans(answer: Any) -> Any:
     """A FeedbackDataset keeps a list of starts, a list of ends and so on, not a list of spans."""
     if not isinstance(answer, Mapping) or "start" not in answer:
         return answer
-    lists = {key: own for key, own in answer.items() if own is not None}
+    lists = {key: column for key, column in answer.items() if column is not None}
     try:
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     except (TypeError, ValueError):

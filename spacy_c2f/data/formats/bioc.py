@@ -53,13 +53,15 @@ def documents_in(value: object) -> list[Any] | None:
 
 
 def add_document(document: _Node, place: str, reading: Reading) -> None:
-    """Read a text a passage or sentence. They stay together where a mark runs across."""
+    """Add one text for each passage or sentence. Those that a mark runs across are joined."""
     pieces = []
     for passage_place, passage in _iter_passages(document, place):
-        own = [_to_piece(node, at, reading) for at, node in _holders(passage, passage_place)]
+        passage_pieces = [
+            _to_piece(node, at, reading) for at, node in _holders(passage, passage_place)
+        ]
         if _has_only_sentences(passage):
-            _share_out(passage, own, reading)
-        pieces += own
+            _share_out(passage, passage_pieces, reading)
+        pieces += passage_pieces
     _share_out(document, pieces, reading)
     for group in _iter_joined(pieces):
         first = group[0]
@@ -142,7 +144,7 @@ def _share_out(node: _Node, pieces: Sequence[_Piece], reading: Reading) -> None:
 
 
 def _parse(annotation: _Node, reading: Reading) -> list[Standoff]:
-    """The annotation's span, or nothing if it rightly is no entity."""
+    """The annotation's span, or nothing if it has no location or is part of a composite one."""
     infons, mention = annotation.get("infons"), _text(annotation).strip()
     infons = {str(k).lower(): v for k, v in infons.items()} if isinstance(infons, Mapping) else {}
     name = "the annotation" + (f" {quote(annotation['id'])}" if annotation.get("id") else "")

@@ -25,7 +25,7 @@ def is_brat(path: Path, head: Sequence[str]) -> bool:
 
 
 def read_brat(path: Path, lines: Iterable[str], reading: Reading) -> None:
-    """Read a text a line. Lines stay together where a mark runs from one to the next."""
+    """Add one text for each line. Lines that a mark runs across are joined."""
     is_text = path.suffix.lower() == ".txt"
     marks_file, text_file = path.with_suffix(".ann") if is_text else path, path.with_suffix(".txt")
     if not text_file.is_file():

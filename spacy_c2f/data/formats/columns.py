@@ -182,7 +182,7 @@ def split_cells(line: str, keep_empty: bool = False) -> list[str]:
 
 
 def _trimmed(cells: list[str], width: int) -> list[str]:
-    """Without the empty cells past this width."""
+    """The cells, without the trailing empty ones past this width."""
     end = len(cells)
     while end > width and not cells[end - 1]:
         end -= 1

@@ -104,7 +104,7 @@ def _is_uneven(row: Row, width: int) -> bool:
 
 
 def _find_tags(rows: Sequence[Row], names: Sequence[str]) -> _Tags:
-    """`names` are those of global.columns, if the file has them."""
+    """Each row's tags. `names` are the column names in global.columns, if the file has any."""
     width = max(n for row in rows for n, cell in enumerate(row.cells, 1) if cell)
     columns = [[c[n] if n < len(c) else "_" for _, c in rows] for n in range(FORM, width)]
     others = [name for name in names if name not in ("ID", "FORM")]
@@ -117,7 +117,7 @@ def _find_tags(rows: Sequence[Row], names: Sequence[str]) -> _Tags:
             column[:] = ["O" if cell == "*" else cell for cell in column]
     layers = find_layers(columns, 0)
     by_row = zip(*(layer.tags for layer in layers), strict=True)
-    return {row.number: own for row, own in zip(rows, by_row, strict=False)}
+    return {row.number: row_tags for row, row_tags in zip(rows, by_row, strict=False)}
 
 
 def _holds_tags(column: Sequence[str], words: Sequence[str]) -> bool:

@@ -86,7 +86,7 @@ def read_file(path: Path, reading: Reading) -> None:
         refuse_other_programs(path)
         rest = without_fences(read_lines(path, reading.options.encoding))
         head = list(islice(rest, HEAD_LINES))
-        # BioC has one name for its XML and its JSON.
+        # The format "bioc" covers both XML and JSON, which have different readers.
         if name == "bioc" and "".join(head).lstrip().startswith(("{", "[")):
             name = "json"
         format = _TEXT_FORMATS.get(name or _recognise(path, head), _TEXT_FORMATS["json"])

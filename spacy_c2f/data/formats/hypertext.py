@@ -57,7 +57,7 @@ class Page(HTMLParser):
         self._pass_tag(tag)
 
     def handle_endtag(self, tag: str) -> None:
-        while any(own == tag for own, _ in self._open) and self._open.pop()[0] != tag:
+        while any(open_tag == tag for open_tag, _ in self._open) and self._open.pop()[0] != tag:
             pass
         self._pass_tag(tag)
 

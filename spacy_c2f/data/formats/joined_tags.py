@@ -27,7 +27,7 @@ def read_joined_tags(path: Path, lines: Iterable[str], reading: Reading) -> None
     head = list(islice(lines, _SAMPLE_LINES))
     sample = "".join(head).split()
     joint = _find_joint(sample)
-    # A token may hold the joint too, as "1/2" does, but not every token.
+    # A token such as "1/2" holds the separator too, so count separators in the item with fewest.
     extra = max(min((item.count(joint) for item in sample if joint in item), default=1), 1)
     for number, line in enumerate(chain(head, lines), 1):
         items = [_split(item, joint, extra) for item in line.split()]

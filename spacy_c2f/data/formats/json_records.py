@@ -54,9 +54,9 @@ _WRAPPERS = ("data", "examples", "records", "items", "common_examples")
 
 def read_json(path: Path, lines: Iterable[str], reading: Reading) -> None:
     for place, value in iter_values(path, lines):
-        for own_place, record in _unwrap(place, value, reading):
-            with reading.at(own_place):
-                add_value(record, own_place, reading)
+        for record_place, record in _unwrap(place, value, reading):
+            with reading.at(record_place):
+                add_value(record, record_place, reading)
 
 
 def add_value(value: object, place: str, reading: Reading) -> None:

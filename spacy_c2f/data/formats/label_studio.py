@@ -102,7 +102,7 @@ def _add(
             'that it loaded with valueType="url". Replace the address with that file\'s content.',
             len(marks),
         )
-    # With no span to show it, only the field itself tells that it was shown as a page.
+    # If there are no spans, only the field's key or content shows that it is HTML.
     if in_html or (not spans and (key == "html" or _HTML.fullmatch(text))):
         page = Page(text)
         text = page.text
@@ -128,13 +128,13 @@ def _in_node(span: Mapping[str, Any]) -> dict[str, Any]:
 
 def _in_page(page: Page, span: Any) -> dict[str, Any]:
     """A span in HTML, with offsets in the page's text."""
-    own = _in_node(span if isinstance(span, Mapping) else {})
-    start, end = (page.locate(str(span.get(edge)), own[edge]) for edge in ("start", "end"))
-    words = own["text"] if isinstance(own["text"], str) else ""
+    node_span = _in_node(span if isinstance(span, Mapping) else {})
+    start, end = (page.locate(str(span.get(edge)), node_span[edge]) for edge in ("start", "end"))
+    words = node_span["text"] if isinstance(node_span["text"], str) else ""
     if start is not None and end is not None:
         found = Mark(Entity(start, end, ""), words)
         if not words or fits(page.text, found):
-            return own | {"start": start, "end": end}
+            return node_span | {"start": start, "end": end}
     # A browser mends faulty HTML, which changes its paths.
     pattern = r"\s+".join(map(re.escape, words.replace("\\n", " ").split()))
     matches = list(re.finditer(pattern, page.text)) if pattern else []
@@ -147,7 +147,7 @@ def _in_page(page: Page, span: Any) -> dict[str, Any]:
             f"the span {quote(words)} is not at {quote(span.get('start'))} in the task's HTML. "
             "Restore the HTML that was annotated, with a closing tag for every element."
         )
-    return own | {"start": matches[0].start(), "end": matches[0].end()}
+    return node_span | {"start": matches[0].start(), "end": matches[0].end()}
 
 
 def _find_field(data: Mapping[str, Any], targets: Collection[str], marks: Sequence[Mark]) -> str:

@@ -120,8 +120,8 @@ def in_characters(text: str, marks: Sequence[Mark], utf16: bool = False) -> Sequ
 def _guess_count(
     text: str, given: Sequence[Mark], placed: Sequence[Mark], place: str, reading: Reading
 ) -> Sequence[Mark]:
-    """For spans with no stored words: the count in which they all cover whole words, if any."""
-    # Unless the text has CRLF, a slip of the mouse is likelier than another count.
+    """For spans with no stored words, try other offset units until all cover whole words."""
+    # Unless the text has CRLF, a slip of the mouse is likelier than another offset unit.
     has_crlf = "\r\n" in text
     if not has_crlf and not any(_is_cut(text, mark) for mark in placed):
         return placed

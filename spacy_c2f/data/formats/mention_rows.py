@@ -38,17 +38,17 @@ def add_rows(table: Table, reading: Reading) -> None:
     is_suggested = is_suggestion_sheet(columns)
     _check_header(table, columns)
     body = [(p, row, {k: row[at] for k, at in columns.items()}) for p, row in table.iter_filled()]
-    # Corrections alone are no fair sample, whichever way their rows were drawn.
+    # With no row ticked, the sheet holds only corrections, which are not a fair sample.
     is_sample = any(is_ticked(cells) for *_, cells in body)
     first, spoilt = len(reading.records), set()
     for place, row, cells in body:
         kept = len(reading.records)
         with reading.at(place, good_marks=0):
             table.check_width(row)
-            own = cells if "entity" in cells else _with_entity(cells, place, reading)
+            mention_cells = cells if "entity" in cells else _with_entity(cells, place, reading)
             if not is_suggested:
-                reading.add(_to_record(own, place))
-            elif record := _checked_record(own, place, is_sample):
+                reading.add(_to_record(mention_cells, place))
+            elif record := _checked_record(mention_cells, place, is_sample):
                 reading.add(record)
             else:
                 reading.leave_out("unchecked row")
@@ -112,7 +112,7 @@ def _with_entity(cells: dict[str, str], place: str, reading: Reading) -> dict[st
 
 
 def _checked_record(cells: dict[str, str], place: str, is_sample: bool) -> Record | None:
-    """For a sheet from `suggest`. Its user may move a mention's edges without moving its start."""
+    """Read a row from `suggest`. The user may have edited the entity but not its start."""
     cells = {column: unguard(cell) for column, cell in cells.items()}
     if (label := read_answer(cells)) is None:
         return None

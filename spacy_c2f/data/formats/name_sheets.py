@@ -52,7 +52,7 @@ def _table_rows(source: str, rows: Sequence[list[str]]) -> Rows:
         -1,
     )
     header = filled[start][1] if start >= 0 else ["name"]
-    name, label = _column(header, _NAME) or 0, _column(header, _LABEL)
+    name_column, label_column = _column(header, _NAME) or 0, _column(header, _LABEL)
     for number, row in filled[start + 1 :]:
         place, cells = f"{source}, row {number}", row + [""] * len(header)
         is_too_wide = "".join(row[len(header) :]).strip()
@@ -65,7 +65,10 @@ def _table_rows(source: str, rows: Sequence[list[str]]) -> Rows:
             fault = f"has more cells than headings: {quote(row)}."
             yield place, BadRecord(f"{fault} Put quotes around a name that holds the delimiter.")
         elif row != header:
-            yield place, NameRow(cells[name], None if label is None else cells[label])
+            yield (
+                place,
+                NameRow(cells[name_column], None if label_column is None else cells[label_column]),
+            )
 
 
 def _column(row: Sequence[str], headings: Sequence[str]) -> int | None:

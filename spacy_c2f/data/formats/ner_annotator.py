@@ -18,10 +18,10 @@ def add_export(value: Mapping[str, Any], place: str, reading: Reading) -> None:
     if not isinstance(pairs, list):
         raise BadRecord(f'has no list of "annotations". {SHAPE}')
     for number, pair in enumerate(pairs, 1):
-        own_place = f"{place}, text {number}"
-        with reading.at(own_place):
+        text_place = f"{place}, text {number}"
+        with reading.at(text_place):
             if is_pair(pair):
-                add_marked_text(pair_to_object(pair), own_place, reading, utf16=True)
+                add_marked_text(pair_to_object(pair), text_place, reading, utf16=True)
             elif pair in (None, [None, {}]):  # a text that the annotator skipped
                 reading.leave_out("unannotated record")
             else:

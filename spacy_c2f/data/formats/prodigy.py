@@ -30,7 +30,7 @@ def add_task(task: Mapping[str, Any], place: str, reading: Reading) -> None:
     view, spans = _find_view(task), find_spans(task)
     # Merging yes/no answers on one text moves each answer onto its span.
     answers = [span.get("answer") if isinstance(span, Mapping) else None for span in spans]
-    accepted = [s for s, own in zip(spans, answers, strict=True) if own in (None, "accept")]
+    accepted = [s for s, verdict in zip(spans, answers, strict=True) if verdict in (None, "accept")]
     reading.leave_out("rejected span", len(spans) - len(accepted))
     if view == "choice":
         if not task.get("accept"):
@@ -46,7 +46,7 @@ def add_task(task: Mapping[str, Any], place: str, reading: Reading) -> None:
 
 
 def _find_view(task: Mapping[str, Any]) -> str:
-    """The interface in which the question was asked. A review keeps that of what it reviews."""
+    """The interface in which the question was asked. For a review, that of the original task."""
     view = spelling_key(str(task.get("_view_id") or ""))
     if view == "review":
         versions = objects(task, "versions") or [{}]

@@ -116,13 +116,13 @@ def _from_section(section: object, place: str, reading: Reading) -> Iterator[tup
         examples = [{"text": _BULLET.sub("", line)} for line in lines if line[0] != "#"]
         reading.leave_out("commented line", len(lines) - len(examples))
     for number, example in enumerate(_as_list(examples), 1):
-        own_place = f"{place}, example {number}"
+        example_place = f"{place}, example {number}"
         if "intent" not in section:
             reading.leave_out(_OTHER_LINE)
         elif isinstance(example, Mapping) and isinstance(example.get("text"), str):
-            yield own_place, example["text"]
+            yield example_place, example["text"]
         else:
-            reading.refuse(own_place, f"has no key text in {quote(example)}. {_SHAPE}")
+            reading.refuse(example_place, f"has no key text in {quote(example)}. {_SHAPE}")
 
 
 def _iter_messages(step: object) -> Iterator[str]:

@@ -97,7 +97,7 @@ def _find_delimiter(head: Sequence[str]) -> str | None:
             found = _find_format(list(csv.reader(head, delimiter=delimiter, skipinitialspace=True)))
         except csv.Error:
             continue
-        # Between tabs, a token may be a lone quote, which only the reader of columns allows.
+        # Leave tab-separated tokens to `columns`, which allows a lone quote as a token.
         if found and (delimiter, found[0]) != ("\t", _TOKEN_ROWS):
             return delimiter
     return None

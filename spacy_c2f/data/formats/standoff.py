@@ -23,7 +23,9 @@ class Standoff(NamedTuple):
 
 def best_form(forms: Iterable[str], spans: Sequence[Standoff]) -> tuple[str, Sequence[Mark]]:
     """The first form of a text that the most spans fit, and the spans in its characters."""
-    given = [Mark(Entity(parts[0], parts[-1], label), said) for _, label, parts, said in spans]
+    given = [
+        Mark(Entity(parts[0], parts[-1], label), mention) for _, label, parts, mention in spans
+    ]
     return max(
         ((form, in_characters(form, given)) for form in dict.fromkeys(forms)),
         key=lambda choice: sum(fits(choice[0], mark) for mark in choice[1]),

@@ -24,7 +24,7 @@ _NEEDS_GUARD, _GUARDED = re.compile(rf"'*{_RISKY}"), re.compile(rf"'+{_RISKY}")
 
 
 def is_suggestion_sheet(columns: Collection[str]) -> bool:
-    """Also if the user has deleted one of the columns that say so."""
+    """Whether `suggest` wrote the sheet. The user may have deleted one of these columns."""
     return sum(name in columns for name in ("checked", "guess", "drawn")) > 1
 
 

@@ -59,11 +59,14 @@ def add_sentences(reading: Reading) -> None:
     for number, sentence in enumerate(sentences):
         with reading.at(sentence.place):
             spans: _Spans = {}
-            for own, fault in (found[layer][number] for layer in ranked):
+            for layer_spans, fault in (found[layer][number] for layer in ranked):
                 if fault := sentence.fault or fault:
                     reading.spoil(fault)
-                reading.leave_out("second label", sum(spans.get(s, own[s]) != own[s] for s in own))
-                spans = own | spans
+                reading.leave_out(
+                    "second label",
+                    sum(spans.get(s, layer_spans[s]) != layer_spans[s] for s in layer_spans),
+                )
+                spans = layer_spans | spans
             record = _to_record(sentence, sentence.layers[ranked[0]], spans)
             reading.add(record, from_corpus=True, nested=len(ranked) > 1)
 
@@ -71,7 +74,7 @@ def add_sentences(reading: Reading) -> None:
 def _find_meanings(
     sentences: Sequence[Sentence], layer: int, reading: Reading
 ) -> dict[str, _Meaning]:
-    """What each tag of a layer says. A tag such as E-commerce depends on those around it."""
+    """Each tag's prefix and label. The layer's other tags show if E-commerce has a prefix."""
     tags = {tag for sentence in sentences for tag in sentence.layers[layer]}
     names = {tag: tag for tag in tags.difference(UNKNOWN)}
     first = next((s for s in sentences if names.keys() & s.layers[layer]), sentences[0])

@@ -138,7 +138,7 @@ def find_words(columns: Sequence[Column], header: Sequence[str] = ()) -> int:
     rates = [rate(column) for column in columns]
     kind, variety = max(rates, default=((), 0))
     # A column of lemmas, which comes after the words, can be a little more varied than they are.
-    return next((n for n, own in enumerate(rates) if own >= (kind, 0.7 * variety)), 0)
+    return next((n for n, rating in enumerate(rates) if rating >= (kind, 0.7 * variety)), 0)
 
 
 def find_layers(columns: Sequence[Column], words: int, header: Sequence[str] = ()) -> list[Layer]:
@@ -148,13 +148,13 @@ def find_layers(columns: Sequence[Column], words: int, header: Sequence[str] = (
     counted = [(layer, Counter(layer.tags)) for layer in layers]
     counted = [(layer, tags) for layer, tags in counted if not _is_phrases(tags)]
     prefixed = [(layer, tags) for layer, tags in counted if _is_prefixed(tags)]
-    likely = [own for own in prefixed if not _is_chunks(own[1]) and not _is_remarks(own[1])]
+    likely = [pair for pair in prefixed if not _is_chunks(pair[1]) and not _is_remarks(pair[1])]
     prefixed = likely or prefixed
     # Some corpora also tag every token with its place in a word.
     sparse = [layer for layer, tags in prefixed if len(layer.tags) < 20 or _outside(tags)]
     bare = [(layer, _outside(tags)) for layer, tags in counted if _is_bare(tags)]
     is_last = len(others) == 1 or words < len(columns) - 1
-    named = [own for own in others if any(map(_TAG_HEADING.search, header[own.column :][:1]))]
+    named = [other for other in others if any(map(_TAG_HEADING.search, header[other.column :][:1]))]
     last = named[-1:] or others[-1:]
     numbers = [layer for layer in last if (named or is_last) and _is_numbers(layer.tags)]
     # Labels among empty cells could be remarks, unless no other column could hold the tags.
@@ -174,7 +174,12 @@ def _unpack(column: Column) -> list[Column]:
     if not any("|" in cell or "=" in cell for cell in distinct):
         return [column]
     parts = {cell: _split_attributes(cell) for cell in distinct}
-    keys = {key for own in parts.values() for key, tag in own.items() if _is_tag(key[0], tag)}
+    keys = {
+        key
+        for attributes in parts.values()
+        for key, tag in attributes.items()
+        if _is_tag(key[0], tag)
+    }
     layers = [[parts[cell].get(key, "O") for cell in column] for key in sorted(keys)]
     # Beside attributes, _ is a cell that has none.
     has_keys = any("=" in cell for cell in distinct)
@@ -223,7 +228,7 @@ def _is_phrases(tags: Counter[str]) -> bool:
 
 
 def _is_chunks(tags: Counter[str]) -> bool:
-    """Whether every label is a phrase's, however few tokens have one."""
+    """Whether every label is a phrase type such as NP, however few tokens have one."""
     return all(tag[2:] in _PHRASES for tag in _marks(tags))
 
 
@@ -255,7 +260,7 @@ def _iter_starts(
 ) -> Iterator[int]:
     """The rows at which a sentence id changes, or a token number starts again.
 
-    A column of ids needs a heading, unless the table has no blank line and so `may_guess`.
+    A column of ids needs a heading, unless `may_guess` is set, as for a table with no blank line.
     """
     for number, column in enumerate(columns):
         if number in taken or not column[0]:

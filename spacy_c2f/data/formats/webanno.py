@@ -108,7 +108,7 @@ def _to_record(text: str, rows: Sequence[str], column: int, place: str, reading:
                 key = (start, end, label) if label == value else value
                 first = spans.get(key, Entity(start, end, _unescape(label)))
                 spans[key] = Entity(min(first.start, start), max(first.end, end), first.label)
-    # A mark on part of a token is meant, so the token is split there.
+    # A mark on part of a token is deliberate, so the token is split there.
     edges = sorted(token_edges([*tokens, *(span[:2] for span in spans.values())]))
     tokens = tuple((start, end) for start, end in pairwise(edges) if text[start:end].strip())
     return Record(text, tuple(spans.values()), tokens, source=place)

@@ -23,7 +23,7 @@ def open_exactly(path: Path) -> ParquetRows:
             continue
         times = (_times(reader, column.path) for reader in readers)
         for (number, ns), (_, us), (_, ms) in zip(*times, strict=True):
-            # Milliseconds never overflow, and nanoseconds are right but for multiples of 2**64.
+            # Milliseconds never overflow, and nanoseconds are exact modulo 2**64.
             exact = ms * 10**6 + (ns - ms * 10**6) % 2**64
             for unit, read in (("ns", ns), ("us", us * 1000)):
                 if read != exact and unit not in misfits:

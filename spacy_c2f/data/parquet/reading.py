@@ -34,12 +34,12 @@ class ParquetRows:
             return schema.with_metadata(metadata | (schema.metadata or {}))
 
     def columns(self) -> list[pq.ColumnSchema]:
-        """As Parquet stores them: one for each innermost field."""
+        """The columns as Parquet stores them: one for each innermost field."""
         with self._open() as file:
             return list(file.schema)
 
     def row_groups(self, columns: list[str] | None = None) -> Iterator[Iterator[pa.RecordBatch]]:
-        """The batches of each. Use them up before asking for the next group."""
+        """The batches of each row group. Use them up before asking for the next group."""
         with self._open() as file:
             for index in range(file.num_row_groups):
                 yield self._group(file, index, columns)

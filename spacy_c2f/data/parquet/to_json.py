@@ -67,7 +67,7 @@ def _has_python_type(value: pa.Scalar) -> bool:
 
 
 def _time_text(value: pa.Scalar) -> str:
-    """With its nanoseconds, which Python's types would drop."""
+    """The time as text, with its nanoseconds, which Python's types would drop."""
     # Without this check, a time of day of 24:00 would become 00:00.
     pa.repeat(value, 1).validate(full=True)
     nanoseconds = 0

@@ -23,7 +23,7 @@ _ENTITIES = pa.list_(
 
 @dataclass(frozen=True)
 class Columns:
-    """Those of the input, and the name of one more."""
+    """The input's columns, and the name of the column to add for the entities."""
 
     schema: pa.Schema
     entities_field: str
@@ -52,7 +52,7 @@ def write_with_entities(
 
 
 def _gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Joined into tables of a few times `BATCH_BYTES`."""
+    """The tables, joined into larger ones of a few times `BATCH_BYTES`."""
     held, size = [], 0
     for table in tables:
         held.append(table)

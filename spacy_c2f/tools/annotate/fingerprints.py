@@ -21,7 +21,7 @@ def fingerprint_file(path: Path) -> str:
 
 
 def fingerprint_pipeline(name: str) -> str:
-    """Of what `load` opens under this name, and of the releases of the code that runs it."""
+    """A hash of what `load` opens under this name, and of the spaCy and spacy_c2f versions."""
     if not Path(name, "config.cfg").is_file() and name in spacy.util.get_installed_models():
         content: object = [list(_files(path)) for path in _package_paths(name)]
     else:
@@ -47,7 +47,7 @@ def _package_paths(name: str) -> list[Path]:
 
 
 def _hub_commit(name: str) -> str | None:
-    """None if there is no such model, which `load` will explain."""
+    """The model's commit hash. None if there is no such model, which `load` will explain."""
     from transformers.utils import cached_file  # slow, and a saved pipeline does without
 
     try:

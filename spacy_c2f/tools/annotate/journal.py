@@ -22,7 +22,7 @@ class Journal:
         self._path = path
         self._header = header = json.dumps(identity).encode() + b"\n"
         self.count = 0
-        """The answers that it holds."""
+        """How many answers it holds."""
         path.touch()
         with path.open("r+b") as file:
             first = file.readline()

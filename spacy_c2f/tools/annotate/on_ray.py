@@ -31,7 +31,7 @@ _BLOCK_BYTES = 2**17
 def tag_chunks_on_ray(
     source: PipelineSource, read: Callable[[], Iterable[Chunk]], workers: int, address: str
 ) -> Generator[list[Answer], None, None]:
-    """In order. `read` runs on this machine, so the others need the pipeline and no other file."""
+    """Yield the answers in order. `read` runs here, so other machines need only the pipeline."""
     on_gpu = source.gpu_id >= 0
     name = str(Path(source.name).resolve()) if Path(source.name).exists() else source.name
     # Ray shows each worker its own GPU as the first.
@@ -46,7 +46,7 @@ def tag_chunks_on_ray(
         here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
         attempts = Attempts.options(label_selector=here).remote()  # type: ignore[attr-defined]
         chunks = start.flat_map(
-            lambda _: ({"number": n, "json": json.dumps(own)} for n, own in enumerate(read())),
+            lambda _: ({"number": n, "json": json.dumps(chunk)} for n, chunk in enumerate(read())),
             num_cpus=0,
             label_selector=here,
         )
@@ -107,14 +107,14 @@ def _join(address: str) -> None:
 
 
 def _start_private_instance(workers: int, home: Path) -> None:
-    """One that listens on 127.0.0.1 alone, and contacts no other address.
+    """Start a Ray instance that listens on 127.0.0.1 alone, and contacts no other address.
 
     Even with usage statistics off, Ray asks the cloud's metadata service where it runs, unless the
     home folder holds a cluster config. And it swaps 127.0.0.1 for the machine's public address,
     unless it is told that there will be no cluster.
     """
     (home / "ray_bootstrap_config.yaml").write_text("{}", encoding="utf-8")
-    own_home = str(Path.home())
+    user_home = str(Path.home())
     variables = {
         "HOME": str(home),
         "RAY_USAGE_STATS_ENABLED": "0",
@@ -135,7 +135,7 @@ def _start_private_instance(workers: int, home: Path) -> None:
             num_cpus=workers,
             include_dashboard=False,
             logging_level=logging.WARNING,
-            runtime_env={"env_vars": {"HOME": own_home}},
+            runtime_env={"env_vars": {"HOME": user_home}},
             _node_ip_address="127.0.0.1",
         )
 

@@ -81,7 +81,7 @@ class Worker:
 
     @contextmanager
     def _vital_attempt(self, work: str) -> Iterator[None]:
-        """At work without which the run cannot go on. A restarted worker keeps its id."""
+        """Attempt work that the run cannot do without. A restarted worker keeps its id."""
         with self._attempt((ray.get_runtime_context().get_actor_id(), work)) as deaths:
             if deaths >= TRIES:
                 raise C2FError(
@@ -97,7 +97,7 @@ class Worker:
         try:
             yield deaths
         except Exception:
-            # Not `finally`, as SystemExit is a death.
+            # Not `finally`, since SystemExit must count as the worker's death.
             ray.get(self._attempts.end.remote(work))
             raise
         ray.get(self._attempts.end.remote(work))

@@ -34,7 +34,7 @@ class PipelineSource:
     precision: str | None
     gpu_id: int
     fingerprint: str
-    """Of the pipeline as the run found it. A worker may load it later, or on another machine."""
+    """The pipeline's hash when the run began. A worker may load it later, or on another machine."""
     in_command: bool = field(default_factory=in_command)
     """Whether a command started the run, so that a worker's messages name flags too."""
 
@@ -56,7 +56,7 @@ class PipelineSource:
 def tag_chunks(
     source: PipelineSource, chunks: Iterable[Chunk], processes: int
 ) -> Generator[list[Answer], None, None]:
-    """In order. Only a few chunks are read ahead."""
+    """Yield each chunk's answers in order. Only a few chunks are read ahead."""
     if processes == 1:
         nlp = source.open()
         yield from (tag_chunk(nlp, chunk) for chunk in chunks)
@@ -123,7 +123,7 @@ def _tag_what_it_can(nlp: Language, texts: list[str]) -> list[Answer]:
 
 
 def _tag(nlp: Language, texts: list[str]) -> list[Answer]:
-    # Outside a zone, the vocabulary would keep every word of the corpus.
+    # Outside a memory zone, the vocabulary would keep every word of the corpus.
     with nlp.memory_zone():
         docs = nlp.pipe(_tokenised(nlp, text) for text in texts)
         return [[_described(entity) for entity in doc.ents] for doc in docs]

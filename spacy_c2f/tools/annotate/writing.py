@@ -29,7 +29,9 @@ def writer_for(documents: Documents, output: Path, field: str) -> Writer:
     def write(path: Path, answers: Iterable[Answer]) -> None:
         pairs = zip(iter_json_rows(rows), answers, strict=True)
         with path.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(_dumps(row | {field: _entities(own)}) + "\n" for row, own in pairs)
+            file.writelines(
+                _dumps(row | {field: _entities(answer)}) + "\n" for row, answer in pairs
+            )
 
     return write
 

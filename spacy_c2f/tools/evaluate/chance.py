@@ -7,19 +7,19 @@ import numpy as np
 
 LEVEL = 0.05
 _MOST_EXACT, _DRAWS, _DRAWS_AT_ONCE = 16, 20_000, 500
-# Sums in another order must not turn a tie into a smaller gap.
+# A tolerance, so that rounding errors do not make a tied gap look smaller.
 _ROUNDING = 1e-12
 
 
 class Tally(NamedTuple):
-    """One text's part in a score, which is all the texts' points over all the possible ones."""
+    """One text's counts. A score is the sum of `points` divided by the sum of `possible`."""
 
     points: int
     possible: int
 
 
 def score(tallies: Sequence[Tally]) -> float:
-    return sum(own.points for own in tallies) / max(sum(own.possible for own in tallies), 1)
+    return sum(tally.points for tally in tallies) / max(sum(tally.possible for tally in tallies), 1)
 
 
 def p_value(old: Sequence[Tally], new: Sequence[Tally], seed: int = 0) -> float:

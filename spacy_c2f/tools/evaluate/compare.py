@@ -28,7 +28,7 @@ _Found = dict[Place, tuple[str, Quote]]
 
 @dataclass(frozen=True)
 class Change:
-    """None stands for no entity at that span."""
+    """The mentions whose label went from `old` to `new`. None stands for no entity."""
 
     old: str | None
     new: str | None
@@ -103,7 +103,9 @@ def _changes(before: _Found, after: _Found, texts: int) -> Comparison:
             unchanged += 1
         else:
             quotes[was, now].append((after.get(place) or before[place])[1])
-    changes = [Change(*labels, len(own), own[:SHOWN]) for labels, own in quotes.items()]
+    changes = [
+        Change(*labels, len(mentions), mentions[:SHOWN]) for labels, mentions in quotes.items()
+    ]
     return Comparison(texts, unchanged, sorted(changes, key=lambda change: -change.size))
 
 
@@ -120,9 +122,9 @@ def _score(nlp: Language, gold: Annotations) -> tuple[_Found, Answers]:
     found: _Found = {}
     outcomes: dict[Place, Outcome] = {}
 
-    def collect(index: int, doc: Doc, own: Sequence[Outcome]) -> None:
+    def collect(index: int, doc: Doc, text_outcomes: Sequence[Outcome]) -> None:
         found.update(_entities(index, doc, spans_key_of(nlp)))
-        outcomes.update({(index, outcome.start, outcome.end): outcome for outcome in own})
+        outcomes.update({(index, outcome.start, outcome.end): outcome for outcome in text_outcomes})
 
     return found, Answers(score_on(nlp, gold, on_text=collect), outcomes)
 
@@ -137,16 +139,18 @@ def _entities(index: int, doc: Doc, spans_key: str | None) -> _Found:
 def _bias_notes(nlp: Language, old: Language, records: Sequence[Record]) -> list[str]:
     """The ways in which these examples favour one of the pipelines."""
     notes = []
-    for name, own in {"new": nlp, "old": old}.items():
-        taught = (pipe.taught for pipe in find_all(own, Refiner) if pipe.taught)
-        known = {mark.sentence for each in taught for mark in each.marks}
+    for side, pipeline in {"new": nlp, "old": old}.items():
+        taught = (pipe.taught for pipe in find_all(pipeline, Refiner) if pipe.taught)
+        known = {mark.sentence for lessons in taught for mark in lessons.marks}
         if seen := sum(checksum(record.text) in known for record in records):
             notes.append(
-                f"The {name} pipeline was fitted on {seen:,} of the "
+                f"The {side} pipeline was fitted on {seen:,} of the "
                 f"{count(len(records), 'text')}, so its score is too high. Compare on examples "
                 "that neither pipeline has seen."
             )
-    if any(row.label and row not in own.drawn for own in records for row in own.sampled):
+    if any(
+        row.label and row not in example.drawn for example in records for row in example.sampled
+    ):
         notes.append(
             "Some rows were chosen because a pipeline was unsure of them, which counts against "
             f"that pipeline. For a fair sample, run suggest with {option('audit')}."

@@ -10,7 +10,7 @@ import yaml
 from ...data.hierarchy import LabelTree
 from .recognition import Match, by_prefix
 
-# Another parent is worth naming if it holds this many of a label's entities, and this share.
+# Suggest another parent only if it holds at least this many, and this share, of a label's entities.
 _MIN_STRAYS, _MIN_STRAY_SHARE = 3, 0.1
 
 
@@ -27,12 +27,12 @@ class GivenUpstream:
     entities: int
     pipeline: Accuracy
     commonest_label: Accuracy
-    """Of always answering the label that is marked most often under each coarse label."""
+    """The score for always giving the label that is marked most often under each coarse label."""
 
 
 @dataclass(frozen=True)
 class MissingParent:
-    """Of the `total` entities marked `label`, so many `entities` come as `parent`."""
+    """Of the `total` marks of `label`, `entities` get `parent` as their coarse label."""
 
     label: str
     parent: str
@@ -97,10 +97,10 @@ def find_error_sources(
 
 def _given_upstream(by_parent: Collection[list[tuple[str, str]]]) -> GivenUpstream:
     pairs, guesses = [], []
-    for own in by_parent:
-        marked = Counter(sorted(label for label, _ in own))
+    for parent_pairs in by_parent:
+        marked = Counter(sorted(label for label, _ in parent_pairs))
         ((commonest, _),) = marked.most_common(1)
-        pairs += own
+        pairs += parent_pairs
         guesses += [(label, commonest) for label in marked.elements()]
     return GivenUpstream(len(pairs), _accuracy(pairs), _accuracy(guesses))
 
@@ -125,7 +125,7 @@ def _missing_parents(
     ]
     found = []
     for label, parent, size in common:
-        parents = [*tree.parents[label], *(other for own, other, _ in common if own == label)]
+        parents = [*tree.parents[label], *(other for marked, other, _ in common if marked == label)]
         entry = {label: {"parents": parents}}
         line = yaml.safe_dump(entry, default_flow_style=True, allow_unicode=True, width=10_000)
         found.append(MissingParent(label, parent, size, totals[label], line.strip()[1:-1]))

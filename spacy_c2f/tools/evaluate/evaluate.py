@@ -103,10 +103,10 @@ def _respelt(gold: Annotations, known: set[str]) -> Annotations:
 def _upstream_labels(nlp: Language, tree: LabelTree) -> UpstreamLabels:
     if not nlp.pipe_names:
         return UpstreamLabels()
-    whole = Upstream(nlp)
-    ruled = whole.ruler_labels()
-    ours = {*tree.parents, *new_labels(nlp)}
-    return UpstreamLabels(whole.declared_labels() - ruled - ours, ruled)
+    upstream = Upstream(nlp)
+    ruled = upstream.ruler_labels()
+    fitted = {*tree.parents, *new_labels(nlp)}
+    return UpstreamLabels(upstream.declared_labels() - ruled - fitted, ruled)
 
 
 def _tagged(
@@ -116,8 +116,8 @@ def _tagged(
     docs = (make_doc(nlp, replace(record, entities=())) for record in records)
     with progress_bar("Evaluating", len(records), "text") as bar:
         for index, (doc, record) in enumerate(zip(nlp.pipe(docs), records, strict=True)):
-            outcomes += (own := find_outcomes(doc, record, spans_key_of(nlp)))
+            outcomes += (text_outcomes := find_outcomes(doc, record, spans_key_of(nlp)))
             if on_text:
-                on_text(index, doc, own)
+                on_text(index, doc, text_outcomes)
             yield doc, record
             bar.update()

@@ -35,7 +35,7 @@ class Turns:
 @dataclass(frozen=True)
 class Judgement:
     verdict: str
-    """Beyond chance "better" or "worse". Else "unclear", or "same" for equal scores."""
+    """Either "better" or "worse" if significant, "same" for equal scores, or else "unclear"."""
     is_loss: bool
     """Whether the new score is lower, beyond chance or not."""
     measure: str
@@ -61,7 +61,9 @@ def judge(
     old: Answers, new: Answers, records: Sequence[Record], quotes: Mapping[Place, Quote], seed: int
 ) -> Judgement:
     """`quotes` has every span that either pipeline found."""
-    by_row = any(own.drawn for own in records) and not any(own.complete for own in records)
+    by_row = any(example.drawn for example in records) and not any(
+        example.complete for example in records
+    )
     before, after = (_judged(side, by_row) for side in (old, new))
     # A corpus may have a text twice, with different marks. It is still one text to the test.
     texts = list(dict.fromkeys(record.text for record in records))
@@ -73,7 +75,7 @@ def judge(
     for place in sorted({*before, *after}):
         was, now = before.get(place), after.get(place)
         # A pipeline with no outcome at a place gave no entity where none is marked.
-        was_right, is_right = (own is None or own.is_right for own in (was, now))
+        was_right, is_right = (outcome is None or outcome.is_right for outcome in (was, now))
         if was_right != is_right:
             marked, given = (now.marked, now.given) if now else (None, None)
             turn = Turn(marked, was.given if was else None, given, quotes[place])
@@ -99,24 +101,28 @@ def judge(
 def _judged(answers: Answers, by_row: bool) -> dict[Place, Outcome]:
     """The outcomes that count towards the score."""
 
-    def counts(own: Outcome) -> bool:
+    def counts(outcome: Outcome) -> bool:
         if by_row:
-            return any(row[:2] == (own.start, own.end) for row in own.record.drawn)
-        return own.given not in answers.evaluation.unscored
+            return any(row[:2] == (outcome.start, outcome.end) for row in outcome.record.drawn)
+        return outcome.given not in answers.evaluation.unscored
 
-    return {place: own for place, own in answers.outcomes.items() if own.marked or counts(own)}
+    return {
+        place: outcome
+        for place, outcome in answers.outcomes.items()
+        if outcome.marked or counts(outcome)
+    }
 
 
 def _tallies(
     outcomes: Iterable[Outcome], unscored: Collection[str], texts: Sequence[str], by_row: bool
 ) -> list[Tally]:
-    """For accuracy, right rows of all rows. For F1, twice the hits of predictions plus marks."""
+    """A tally a text. Accuracy is right rows / rows, and F1 is 2 * hits / (predicted + marked)."""
     points, possible = Counter[str](), Counter[str]()
-    for own in outcomes:
-        is_given = own.given is not None and own.given not in unscored
-        weight = 1 if by_row else is_given + bool(own.marked)
-        points[own.record.text] += weight * own.is_right
-        possible[own.record.text] += weight
+    for outcome in outcomes:
+        is_given = outcome.given is not None and outcome.given not in unscored
+        weight = 1 if by_row else is_given + bool(outcome.marked)
+        points[outcome.record.text] += weight * outcome.is_right
+        possible[outcome.record.text] += weight
     return [Tally(points[text], possible[text]) for text in texts]
 
 
@@ -125,11 +131,11 @@ def _by_label(turns: Sequence[Turn]) -> dict[str, Turns]:
     for turn in turns:
         groups[turn.marked or turn.old or turn.new or ""].append(turn)
     ranked = sorted(groups.items(), key=lambda item: (-len(item[1]), item[0]))
-    return {label: Turns(len(own), _varied(own)) for label, own in ranked}
+    return {label: Turns(len(group), _varied(group)) for label, group in ranked}
 
 
 def _varied(turns: Sequence[Turn]) -> list[Turn]:
-    """A few, with no name twice."""
+    """The first few turns, with no entity's name twice."""
     distinct: dict[str, Turn] = {}
     for turn in turns:
         distinct.setdefault(turn.quote.text.casefold(), turn)

@@ -23,9 +23,9 @@ def watching(refiner: Refiner | None) -> Iterator[_Seen]:
 
     def watch(entity: Span, trace: Trace) -> None:
         for split, _ in trace.steps:
-            own = seen.setdefault(split.parent, (split, {}))[1]
-            if len(own) < _MAPPED and trace.vector is not None:
-                own[entity.doc.text, entity.start_char, entity.end_char] = trace.vector.clone()
+            vectors = seen.setdefault(split.parent, (split, {}))[1]
+            if len(vectors) < _MAPPED and trace.vector is not None:
+                vectors[entity.doc.text, entity.start_char, entity.end_char] = trace.vector.clone()
 
     if refiner:
         refiner.watcher = watch
@@ -46,6 +46,10 @@ def map_points(seen: _Seen, outcomes: Sequence[Outcome]) -> list[tuple[Split, li
 
     return [
         (split, points)
-        for split, own in map(seen.__getitem__, sorted(seen))
-        if (points := [point(own[place], by_place[place]) for place in own if place in by_place])
+        for split, vectors in map(seen.__getitem__, sorted(seen))
+        if (
+            points := [
+                point(vectors[place], by_place[place]) for place in vectors if place in by_place
+            ]
+        )
     ]

@@ -89,10 +89,10 @@ def calibration_error(outcomes: Iterable[Outcome]) -> float | None:
     gaps: dict[int, list[float]] = defaultdict(list)
     for outcome in outcomes:
         if outcome.score is not None:
-            own = gaps[min(int(outcome.score * _BINS), _BINS - 1)]
-            own.append(outcome.score - outcome.is_right)
+            bin_gaps = gaps[min(int(outcome.score * _BINS), _BINS - 1)]
+            bin_gaps.append(outcome.score - outcome.is_right)
     total = sum(map(len, gaps.values()))
-    return sum(abs(sum(own)) for own in gaps.values()) / total if total else None
+    return sum(abs(sum(bin_gaps)) for bin_gaps in gaps.values()) / total if total else None
 
 
 def precision_by_threshold(outcomes: Sequence[Outcome]) -> list[tuple[float, float, float]]:
@@ -112,8 +112,14 @@ def audit(outcomes: Iterable[Outcome]) -> Audit | None:
     given, marked = ({getattr(o, side) or "" for o in rows} - {""} for side in ("given", "marked"))
     return Audit(
         estimate([o.is_right for o in rows]),
-        {k: estimate([o.is_right for o in rows if o.given == k]) for k in sorted(given)},
-        {k: estimate([o.is_right for o in rows if o.marked == k]) for k in sorted(marked)},
+        {
+            label: estimate([o.is_right for o in rows if o.given == label])
+            for label in sorted(given)
+        },
+        {
+            label: estimate([o.is_right for o in rows if o.marked == label])
+            for label in sorted(marked)
+        },
     )
 
 

@@ -45,7 +45,9 @@ def evaluation_page(
         parts.append(
             note("A dot is a mention, coloured by its marked label. A star is a prototype.")
         )
-        parts.append(_grid(*(_card(split.parent, split_map(split, own)) for split, own in maps)))
+        parts.append(
+            _grid(*(_card(split.parent, split_map(split, points)) for split, points in maps))
+        )
     rows = [[*pair, str(n)] for pair, n in confusions(outcomes).most_common(_CONFUSIONS)]
     parts.append(element("h2", "The labels most confused"))
     parts.append(table([["Marked", "Given", "Entities"], *rows], 2) if rows else note("None."))
@@ -77,10 +79,10 @@ def _errors(outcomes: Sequence[Outcome]) -> Markup:
             by_kind[kind].append(outcome)
     parts = []
     for kind in filter(by_kind.__contains__, _KINDS):
-        own = by_kind[kind]
-        shown = f", of which the first {_ERRORS}" if len(own) > _ERRORS else ""
-        heading = element("summary", f"{kind}: {count(len(own), 'entity', 'entities')}{shown}")
-        rendered = (_highlighted(outcome, _KINDS[kind]) for outcome in own[:_ERRORS])
+        mistakes = by_kind[kind]
+        shown = f", of which the first {_ERRORS}" if len(mistakes) > _ERRORS else ""
+        heading = element("summary", f"{kind}: {count(len(mistakes), 'entity', 'entities')}{shown}")
+        rendered = (_highlighted(outcome, _KINDS[kind]) for outcome in mistakes[:_ERRORS])
         parts.append(element("details", heading, *rendered, open=""))
     return joined([note("The highest scores come first."), *parts]) if parts else note("None.")
 
@@ -90,12 +92,12 @@ def _highlighted(outcome: Outcome, colour: str) -> Markup:
     before, after = "…" * (start > 0), "…" * (outcome.end + _CONTEXT < len(text))
     shift = len(before) - start
     score = "" if outcome.score is None else f" {outcome.score:.2f}"
-    said = [
+    captions = [
         outcome.given and f"given {outcome.given}{score}",
         outcome.marked and f"marked {outcome.marked}",
     ]
     # displaCy escapes the text, but not the label.
-    label = str(escape(", ".join(filter(None, said))))
+    label = str(escape(", ".join(filter(None, captions))))
     span = {"start": outcome.start + shift, "end": outcome.end + shift, "label": label}
     shown = before + text[start : outcome.end + _CONTEXT] + after
     markup = EntityRenderer({"colors": {label: colour}}).render_ents(shown, [span], None)

@@ -18,12 +18,12 @@ _GREY, _BLUE = "#9aa5b1", "#1c64b8"
 class MapPoint(NamedTuple):
     vector: torch.Tensor
     label: str | None
-    """The marked one."""
+    """The label that the data gives it."""
     hint: str
 
 
 def precision_plot(curve: Sequence[tuple[float, float, float]]) -> Markup:
-    """From rows of threshold, coverage and precision."""
+    """Plot precision against coverage, from rows of threshold, coverage and precision."""
 
     def place(x: float, y: float) -> tuple[float, float]:
         return round(_MARGIN + x * (_WIDTH - 1.5 * _MARGIN), 1), round(
@@ -66,7 +66,7 @@ def split_map(split: Split, mentions: Sequence[MapPoint]) -> Markup:
         for index, child in enumerate(split.children)
     }
     vectors = split.whitening(torch.stack([mention.vector for mention in mentions]))
-    whitened = [own._replace(vector=v) for own, v in zip(mentions, vectors, strict=True)]
+    whitened = [point._replace(vector=v) for point, v in zip(mentions, vectors, strict=True)]
     return vector_map(f"A map of {split.parent}", whitened, shown)
 
 
@@ -86,8 +86,8 @@ def vector_map(
             hint = element("title", f"A prototype of {child}")
             parts.append(element("polygon", hint, points=_star(x, y), **style))
     keys = (
-        element("span", element("b", "● ", style=f"color: {colour}"), name, class_="key")
-        for name, colour in (*colours.items(), ("any other", _GREY))
+        element("span", element("b", "● ", style=f"color: {colour}"), label, class_="key")
+        for label, colour in (*colours.items(), ("any other", _GREY))
     )
     return joined([_svg(title, parts), element("p", *keys)])
 

@@ -54,12 +54,12 @@ def coarse_labels(
     expected = {}
     for label, counts in called.items():
         known = set(given) - ({label} if label in ruled else set())
-        usual = min(counts, key=lambda name: (-counts[name], name), default=label)
+        usual = min(counts, key=lambda coarse: (-counts[coarse], coarse), default=label)
         expected[label] = by_prefix(label, known) or usual
     return expected
 
 
 def by_prefix(label: str, coarse: Collection[str]) -> str | None:
     """The coarse label that `label` is or starts with, as in person-athlete."""
-    prefixes = (name for name in coarse if f"{label}-".startswith(f"{name}-"))
+    prefixes = (prefix for prefix in coarse if f"{label}-".startswith(f"{prefix}-"))
     return max(prefixes, key=len, default=None)

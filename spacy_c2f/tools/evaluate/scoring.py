@@ -46,9 +46,9 @@ class Evaluation:
     """Predictions with a coarse label that the data never uses, counted by label."""
     notes: list[str]
     calibration_error: float | None = None
-    """Of the scores of the entities whose span is right."""
+    """The expected calibration error, over the entities whose span is right."""
     audit: Audit | None = None
-    """If the data is a sheet from `suggest`."""
+    """Set if the data is a sheet from `suggest`."""
     errors: ErrorSources | None = None
 
 
@@ -62,7 +62,7 @@ def score_entities(
     """Score tagged docs against their records.
 
     `children` lists each split's labels by parent. These labels and the marked ones are scored,
-    unless it is `only` some. The parent "" holds the labels outside every coarse one.
+    unless `only` lists which. The parent "" holds the labels outside every coarse one.
     """
     # Offsets and labels only, so that the Docs can be freed one by one.
     answers = [(_answers(doc, record, spans_key), record) for doc, record in pairs]
@@ -72,15 +72,15 @@ def score_entities(
         _count(fine, {place: labels.finest for place, labels in found.items()}, truth)
     marked = {entity.label for _, record in answers for entity in record.entities}
     scored = marked.union(*children.values()) if only is None else set(only)
-    tree = LabelTree.from_children({parent: own for parent, own in children.items() if parent})
+    tree = LabelTree.from_children({parent: below for parent, below in children.items() if parent})
     new = {*children.get("", ()), *tree.descendants(*children.get("", ()))}
-    # A new label that also takes over entities is no split of them.
+    # A new label may also have parents, but is not scored as their child.
     tree = LabelTree(pair for pair in tree.pairs if pair[1] not in children.get("", ()))
     recognised = [
-        ({place: own for place, own in found.items() if own.coarse not in new}, record)
+        ({place: answer for place, answer in found.items() if answer.coarse not in new}, record)
         for found, record in answers
     ]
-    seen = {own.coarse for found, _ in recognised for own in found.values()}
+    seen = {answer.coarse for found, _ in recognised for answer in found.values()}
     given, matches = {*seen, *upstream.learned, *upstream.ruled}, list(match_marks(recognised))
     coarse = _coarse_scores(recognised, coarse_labels(matches, given, upstream.ruled), upstream)
     return Evaluation(
@@ -99,7 +99,7 @@ def _coarse_scores(
     above = {label: expected[label] for label in upstream.ruled if label in expected}
     counts: dict[str, PRFScore] = defaultdict(PRFScore)
     for found, record in answers:
-        given = {place: above.get(own.coarse, own.coarse) for place, own in found.items()}
+        given = {place: above.get(labels.coarse, labels.coarse) for place, labels in found.items()}
         _count(counts, given, {mark[:2]: expected[mark.label] for mark in record.entities})
     return _scores(counts, set(expected.values()))
 

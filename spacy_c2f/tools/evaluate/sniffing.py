@@ -61,7 +61,7 @@ class Sniffed(NamedTuple):
 
 
 def sniff(source: Any, nlp: Language, options: ReadOptions, marked: bool | None) -> Sniffed:
-    """The user's word decides, if they gave `marked` or an option that only marks can need."""
+    """Whether the source has marks. `marked`, `format` or `tag_names` settles it without a look."""
     if marked is not None or options.format or options.tag_names:
         return Sniffed(source, marked is not False, [])
     notes: list[str] = []
@@ -127,7 +127,9 @@ def _file_has_marks(path: Path, nlp: Language, encoding: str, notes: list[str]) 
     if not "".join(head).strip() and not detection.is_json(path, head):
         return _has_inline_marks(path, lines, notes)
     if detection.is_json(path, head):
-        return any(_value_has_marks(own, nlp) for _, own in iter_values(path, lines, strict=False))
+        return any(
+            _value_has_marks(value, nlp) for _, value in iter_values(path, lines, strict=False)
+        )
     is_conllu = conllu.is_conllu(path, head)
     if not is_conllu and any(matches(path, head) for matches in _ALWAYS_MARKED):
         return True
@@ -144,7 +146,7 @@ def _value_has_marks(value: object, nlp: Language) -> bool:
     # Only the readers of annotations know records of another shape.
     if not isinstance(value, dict) or value.keys().isdisjoint({"text", "tokens"}):
         return True
-    others = {key: own for key, own in value.items() if own and key not in ("text", "tokens")}
+    others = {key: field for key, field in value.items() if field and key not in ("text", "tokens")}
     if not others:
         return False
     reading = Reading(nlp, ReadOptions())
@@ -152,7 +154,7 @@ def _value_has_marks(value: object, nlp: Language) -> bool:
         add_value(value, "", reading)
     except (BadRecord, C2FError):
         # Spans that cannot be read still count, unlike a label for the whole text.
-        lists = (own for own in others.values() if isinstance(own, list))
+        lists = (field for field in others.values() if isinstance(field, list))
         return "entity" in others or any(isinstance(i, list | dict) for i in chain(*lists))
     return _found_marks(reading)
 
@@ -185,5 +187,5 @@ def _has_inline_marks(path: Path, lines: Iterable[str], notes: list[str]) -> boo
 
 
 def _found_marks(reading: Reading) -> bool:
-    tags = (tag for own in reading.sentences for layer in own.layers for tag in layer)
-    return any(own.entities for own in reading.records) or not _NO_ENTITY.issuperset(tags)
+    tags = (tag for sentence in reading.sentences for layer in sentence.layers for tag in layer)
+    return any(record.entities for record in reading.records) or not _NO_ENTITY.issuperset(tags)

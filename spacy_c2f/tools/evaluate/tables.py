@@ -45,7 +45,7 @@ def upstream_right_rows(scores: GivenUpstream) -> Rows:
         "Always the commonest label": scores.commonest_label,
     }
     return [[title, "Accuracy", "Macro F1"]] + [
-        [name, *_percent(own.accuracy, own.macro_f1)] for name, own in rivals.items()
+        [name, *_percent(rival.accuracy, rival.macro_f1)] for name, rival in rivals.items()
     ]
 
 
@@ -56,10 +56,10 @@ def source_tables(errors: ErrorSources) -> list[Rows]:
 
 def source_notes(errors: ErrorSources) -> list[str]:
     notes = [
-        f"{own.entities:,} of the {own.total:,} entities marked {own.label} come as {own.parent}, "
+        f"{gap.entities:,} of the {gap.total:,} entities marked {gap.label} come as {gap.parent}, "
         f"which is not its parent. To recover them, refine with this line under `labels:` in the "
-        f"label file: {own.line}"
-        for own in errors.missing_parents
+        f"label file: {gap.line}"
+        for gap in errors.missing_parents
     ]
     if errors.left_out:
         listed = ", ".join(f"{label} ({n})" for label, n in errors.left_out.items())
@@ -71,7 +71,10 @@ def audit_rows(audit: Audit) -> Rows:
     rows = [["Rows drawn at random", "Precision (95% interval)", "Recall among those found"]]
     for label in sorted({*audit.precision, *audit.recall}):
         rows.append(
-            [label, *(_interval(own.get(label)) for own in (audit.precision, audit.recall))]
+            [
+                label,
+                *(_interval(estimates.get(label)) for estimates in (audit.precision, audit.recall)),
+            ]
         )
     return [*rows, ["All", _interval(audit.accuracy), ""]]
 
@@ -89,12 +92,12 @@ def evaluation_notes(evaluation: Evaluation) -> list[str]:
 def rival_rows(judgement: Judgement) -> Rows:
     sides = {"Old": judgement.old, "New": judgement.new}
     if judgement.measure == "micro_f1":
-        totals = {name: total_rows(own) for name, own in sides.items()}
-        return [totals["Old"][0], *([name, *own[1][1:]] for name, own in totals.items())]
+        totals = {name: total_rows(evaluation) for name, evaluation in sides.items()}
+        return [totals["Old"][0], *([name, *rows[1][1:]] for name, rows in totals.items())]
     scores = _percent(judgement.old_score, judgement.new_score)
     return [["", "Accuracy", "On the random rows (95% interval)"]] + [
-        [name, score, _interval(own.audit.accuracy if own.audit else None)]
-        for (name, own), score in zip(sides.items(), scores, strict=True)
+        [name, score, _interval(evaluation.audit.accuracy if evaluation.audit else None)]
+        for (name, evaluation), score in zip(sides.items(), scores, strict=True)
     ]
 
 
@@ -104,8 +107,11 @@ def turn_rows(judgement: Judgement) -> Rows:
     turns = judgement.fixed, judgement.broken
     rows = [["Label", "Old F1", "New F1", "Fixed", "Broken"]]
     for label in sorted({*old, *new, *turns[0], *turns[1]}):
-        scores = (_percent(own[label].f1)[0] if label in own else "-" for own in (old, new))
-        sizes = (f"{own[label].size if label in own else 0:,}" for own in turns)
+        scores = (
+            _percent(per_label[label].f1)[0] if label in per_label else "-"
+            for per_label in (old, new)
+        )
+        sizes = (f"{by_label[label].size if label in by_label else 0:,}" for by_label in turns)
         rows.append([label, *scores, *sizes])
     return rows
 

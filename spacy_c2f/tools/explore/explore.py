@@ -78,8 +78,10 @@ def explore(
     with nlp.memory_zone():
         mentions, vectors = sample_mentions(upstream, records, reader, max_mentions, parents)
         for label, rows in rows_by_label([mention.label_ for mention in mentions]).items():
-            own = [mentions[row] for row in rows]
-            found[label] = _groups(own, vectors.take(rows), name_reader.types, clusters, seed)
+            label_mentions = [mentions[row] for row in rows]
+            found[label] = _groups(
+                label_mentions, vectors.take(rows), name_reader.types, clusters, seed
+            )
     if report:
         write_text(report, groups_page(found))
     return found
@@ -101,9 +103,9 @@ def _groups(
     typical_first = fit.argsort(descending=True, stable=True)
     largest_first = torch.bincount(assigned).argsort(descending=True, stable=True)
     groups = []
-    for number, own in enumerate(largest_first, 1):
-        rows = typical_first[assigned[typical_first] == own].tolist()
+    for number, cluster_id in enumerate(largest_first, 1):
+        rows = typical_first[assigned[typical_first] == cluster_id].tolist()
         group = describe_group(f"{mentions[0].label_} {number}", [mentions[row] for row in rows])
-        names = types.likeliest(vectors.readings[rows, IN_CONTEXT], _TYPES) if types else []
-        groups.append(replace(group, types=names))
+        likeliest = types.likeliest(vectors.readings[rows, IN_CONTEXT], _TYPES) if types else []
+        groups.append(replace(group, types=likeliest))
     return groups

@@ -23,7 +23,7 @@ mark { background: #ffe8a3 } svg { width: 100%; height: auto; font-size: 12px }
 .key { display: inline-block; margin-right: .8em; font-size: 13px; white-space: nowrap }
 summary { cursor: pointer; font-weight: 600; margin: .4em 0 }
 """
-# Even if some text escaped its escaping, the page could neither run it nor fetch anything.
+# Even if some text were left unescaped, the page could neither run it nor fetch anything.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 

@@ -80,7 +80,7 @@ def format_comparison(comparison: Comparison) -> str:
 
 def _format_judgement(judgement: Judgement, comparison: Comparison) -> str:
     kinds = {"Fixed": judgement.fixed, "Broken": judgement.broken}
-    fixed, broken = (sum(own.size for own in kind.values()) for kind in kinds.values())
+    fixed, broken = (sum(group.size for group in kind.values()) for kind in kinds.values())
     blocks = [
         f"In {count(comparison.texts, 'marked text')}, the new pipeline fixed "
         f"{count(fixed, 'mention')} and broke {broken:,}."
@@ -88,8 +88,8 @@ def _format_judgement(judgement: Judgement, comparison: Comparison) -> str:
     for heading, kind in kinds.items():
         for label, turns in kind.items():
             lines = (
-                f"{_centred(own.quote)}  ({own.old or 'no entity'} -> {own.new or 'no entity'})"
-                for own in turns.typical
+                f"{_centred(turn.quote)}  ({turn.old or 'no entity'} -> {turn.new or 'no entity'})"
+                for turn in turns.typical
             )
             blocks.append("\n".join([f"{heading}, {label}: {turns.size:,}", *lines]))
     tables = (format_table(rows(judgement), text_columns=1) for rows in (turn_rows, rival_rows))

@@ -14,9 +14,9 @@ from spacy.glossary import GLOSSARY
 from ...data.formats.suggestion_rows import COLUMNS, NONE_OF_THESE, NOT_AN_ENTITY, PAGE_GENERATOR
 from .rows import Question
 
-# Each uses only those before it.
+# Each script uses only those before it.
 _SCRIPTS = ("answers.js", "sheet.js", "words.js", "labels.js", "screen.js", "controls.js")
-# One for each digit key, and the guess and the parent, which have keys of their own.
+# Probabilities kept for a row: one for each digit key, plus the guess and the parent.
 _MOST_ODDS = 11
 
 
@@ -39,7 +39,9 @@ def review_page(name: str, questions: Sequence[Question], labels: Collection[str
         "notAnEntity": NOT_AN_ENTITY,
         "labels": sorted({*labels, *parents, *guesses} - {"", NOT_AN_ENTITY}),
         # spaCy's glossary also explains lower-case words, but as terms of grammar.
-        "meanings": [(own, GLOSSARY[own]) for own in parents if own.isupper() and own in GLOSSARY],
+        "meanings": [
+            (label, GLOSSARY[label]) for label in parents if label.isupper() and label in GLOSSARY
+        ],
         "rows": rows,
     }
     script = "\n".join(map(_read, _SCRIPTS))

@@ -30,7 +30,7 @@ def select(
 ) -> tuple[list[int], list[int]]:
     """The indices that are drawn at random, and those that are chosen.
 
-    Each candidate stands for as many mentions as `sizes` says. None can only be drawn.
+    Each candidate stands for as many mentions as `sizes` says. One that is None is never chosen.
     """
     count = min(count, len(candidates))
     choosable = sum(candidate is not None for candidate in candidates[:_MOST_COMPARED])
@@ -63,26 +63,31 @@ def _stratum(candidate: Candidate | None) -> tuple:
 def _covering(
     candidates: Sequence[Candidate | None], sizes: Sequence[int], taken: set[int], count: int
 ) -> list[int]:
-    """Greedily, the mention that most raises the others' likeness to a labelled one."""
+    """Pick `count` mentions greedily, each the most like the doubtful ones not yet covered."""
     by_parent: dict[str, dict[int, Candidate]] = defaultdict(dict)
     for index, candidate in enumerate(candidates):
         if candidate and (
             len(by_parent[candidate.split.parent]) < _MOST_COMPARED or index in taken
         ):
             by_parent[candidate.split.parent][index] = candidate
-    coverages = [_Coverage(own, sizes, taken) for own in by_parent.values()]
-    return [max(coverages, key=lambda own: own.gains.max().item()).take() for _ in range(count)]
+    coverages = [_Coverage(group, sizes, taken) for group in by_parent.values()]
+    return [
+        max(coverages, key=lambda coverage: coverage.gains.max().item()).take()
+        for _ in range(count)
+    ]
 
 
 class _Coverage:
     def __init__(
         self, candidates: dict[int, Candidate], sizes: Sequence[int], taken: set[int]
     ) -> None:
-        self._indices, own = list(candidates), list(candidates.values())
-        places = own[0].split.whitening(torch.stack([candidate.vector for candidate in own]))
-        scores = torch.tensor([candidate.scores for candidate in own])
+        self._indices, members = list(candidates), list(candidates.values())
+        places = members[0].split.whitening(
+            torch.stack([candidate.vector for candidate in members])
+        )
+        scores = torch.tensor([candidate.scores for candidate in members])
         roots = (scores / scores.sum(dim=1, keepdim=True)).sqrt()
-        # Two mentions are alike if they lie together and we think the same of them.
+        # Two mentions are alike if both their vectors and their label probabilities are close.
         self._likeness = ((places @ places.T).clamp(min=0) * (roots @ roots.T)) ** 4
         (best, second), guesses = scores.topk(2)[0].T, scores.argmax(dim=1)
         # Macro F1 counts every label alike, so a mention's worth is its share of its label.

@@ -38,7 +38,7 @@ class _Mention(NamedTuple):
     odds: dict[str, float]
     candidate: Candidate | None
     name: str | None
-    """What it shares with the other mentions of its name. None if the context decides its label."""
+    """The key that all mentions of its name share. None if the context decides its label."""
 
 
 def suggest(
@@ -83,11 +83,15 @@ def suggest(
         has_more = splits or not new or (miner and miner.finders)
         mentions = _read_mentions(nlp, records, marked, cap) if has_more else []
     # New labels get their share of the rows, and any that the splits cannot fill.
-    mentions = [own for own in mentions if own.candidate or own.row.guess not in new]
+    mentions = [
+        mention for mention in mentions if mention.candidate or mention.row.guess not in new
+    ]
     share = math.ceil(count * len(new) / max(len(new) + splits, 1))
     terms = terms[: max(share, count - len(mentions))]
     taken = {(row.text, row.start + at) for row, _ in terms for at in range(len(row.entity))}
-    mentions = [own for own in mentions if (own.row.text, own.row.start) not in taken]
+    mentions = [
+        mention for mention in mentions if (mention.row.text, mention.row.start) not in taken
+    ]
     if not mentions and not terms:
         raise C2FError(
             "No mention in the texts gets a fine label or a score, apart from the examples. Refine "
@@ -132,7 +136,10 @@ def _pick(
         return Question(mention.row._replace(drawn=drawn), mention.odds)
 
     if audit or not mentions or not count:
-        return [ask(own, RANDOM) for own in chooser.sample(mentions, min(count, len(mentions)))]
+        return [
+            ask(drawn_mention, RANDOM)
+            for drawn_mention in chooser.sample(mentions, min(count, len(mentions)))
+        ]
     groups = _by_name(mentions, known)
     mentions = [chooser.choice(group) for group in groups]
     candidates = [mention.candidate for mention in mentions]
@@ -144,8 +151,8 @@ def _by_name(mentions: Sequence[_Mention], known: Sequence[Record]) -> list[list
     """The mentions of each name. Those that the examples have are left out, if others remain."""
     labelled = {name_key(r.text[start:end]) for r in known for start, end, _ in r.entities}
     groups: dict[tuple[str | int, str], list[_Mention]] = defaultdict(list)
-    for index, own in enumerate([m for m in mentions if m.name not in labelled] or mentions):
-        groups[own.name or index, own.row.parent].append(own)
+    for index, mention in enumerate([m for m in mentions if m.name not in labelled] or mentions):
+        groups[mention.name or index, mention.row.parent].append(mention)
     return list(groups.values())
 
 
@@ -159,9 +166,9 @@ def _read_mentions(
         traces = refiner.trace(entities) if refiner else [None] * len(entities)
         for entity, trace in zip(entities, traces, strict=True):
             if (key := place_in_row(entity)) not in known and (
-                own := _describe(entity, trace, refiner)
+                mention := _describe(entity, trace, refiner)
             ):
-                found.setdefault(key, own)
+                found.setdefault(key, mention)
     return list(found.values())
 
 

@@ -28,16 +28,16 @@ def suggest_terms(
     cap: int,
     seed: int,
 ) -> list[Question]:
-    """A term comes once, and none that the user has answered. The labels take turns."""
-    answered = {key for own in miner.terms for key in own.lessons.marks.terms.keys.tolist()}
-    places = {key for own in miner.terms for key in own.lessons.marks.places.tolist()}
+    """Up to `count` questions, one for each term not yet answered. The labels take turns."""
+    answered = {key for finder in miner.terms for key in finder.lessons.marks.terms.keys.tolist()}
+    places = {key for finder in miner.terms for key in finder.lessons.marks.places.tolist()}
     found: dict[str, dict[int, list[Question]]] = defaultdict(lambda: defaultdict(list))
     mentions = tokens = 0
     for docs in Upstream(miner.nlp, miner).tag_in_chunks(texts):
         for doc, scored in zip(docs, miner.score_spans(docs), strict=True):
             for label, question in _questions(miner, doc, scored):
                 row = question.row
-                # Most pipelines remember no term, so one is known by a place where it was answered.
+                # Most pipelines save no terms, so find an answered one by its text and offsets.
                 place = place_key(row.text, row.start, row.start + len(row.entity))
                 if place in places or (row.text, row.start) in marked:
                     answered.add(term_key(row.entity))
@@ -50,35 +50,37 @@ def suggest_terms(
     chooser = random.Random(seed)
 
     def wait(questions: list[Question]) -> float:
-        """A term's chance to come early follows its doubt, summed over its mentions."""
+        """A random sort key. More doubt, summed over a term's mentions, tends to lower it."""
         return chooser.expovariate(sum(row.score * (1 - row.score) + 1e-3 for row, _ in questions))
 
-    fresh = ([own for key, own in found[k].items() if key not in answered] for k in sorted(found))
-    queues = [[own[0] for own in sorted(terms, key=wait)] for terms in fresh]
-    turns = (own for turn in zip_longest(*queues) for own in turn if own)
-    return list({term_key(own.row.entity): own for own in turns}.values())[:count]
+    fresh = (
+        [asked for key, asked in found[k].items() if key not in answered] for k in sorted(found)
+    )
+    queues = [[asked[0] for asked in sorted(terms, key=wait)] for terms in fresh]
+    turns = (offer for turn in zip_longest(*queues) for offer in turn if offer)
+    return list({term_key(offer.row.entity): offer for offer in turns}.values())[:count]
 
 
 def _questions(
     miner: Miner, doc: Doc, scored: Sequence[list[Scored]]
 ) -> Iterator[tuple[str, Question]]:
-    """Each with the label that it has or nearly has. A known name needs no checking."""
+    """Each span's question, with the label that it has or nearly has. Known names get none."""
     room, coarse = miner.room_in(doc), {(ent.start, ent.end): ent.label_ for ent in doc.ents}
     room.take(list(miner.search.search(doc)))
     for finder, spans in zip(miner.terms, scored, strict=True):
         given = {
-            own
-            for own in allowed_answers(finder, spans, room)
-            if own.score >= miner.cfg["threshold"]
+            answer
+            for answer in allowed_answers(finder, spans, room)
+            if answer.score >= miner.cfg["threshold"]
         }
-        odds = {(own.start, own.end): own.odds for own in spans}
-        for own in room.take(allowed_answers(finder, spans, room, bar=0.0)):
-            span, parent = doc[own.start : own.end], coarse.get(own[:2], "")
+        odds = {(candidate.start, candidate.end): candidate.odds for candidate in spans}
+        for answer in room.take(allowed_answers(finder, spans, room, bar=0.0)):
+            span, parent = doc[answer.start : answer.end], coarse.get(answer[:2], "")
             text, start = place_in_row(span)
-            guess = own.label if own in given else parent or NOT_AN_ENTITY
-            score = round(own.score if own in given else 1 - own.score, 2)
+            guess = answer.label if answer in given else parent or NOT_AN_ENTITY
+            score = round(answer.score if answer in given else 1 - answer.score, 2)
             if len(text) <= LONGEST_CELL:
                 mention = text[start : start + len(span.text)]
                 row = Suggestion(mention, text, guess, score, parent, start, CHOSEN)
-                said = zip(finder.columns, odds[own.start, own.end].tolist(), strict=True)
-                yield own.label, Question(row, {k: p for k, p in said if k in finder.labels})
+                by_label = zip(finder.columns, odds[answer.start, answer.end].tolist(), strict=True)
+                yield answer.label, Question(row, {k: p for k, p in by_label if k in finder.labels})

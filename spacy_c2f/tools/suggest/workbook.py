@@ -59,9 +59,9 @@ def write_workbook(
     for cell in sheet[1]:
         cell.font, cell.fill = Font(bold=True), _HEADER
         sheet.column_dimensions[cell.column_letter].width = _WIDTHS.get(cell.value, 9)
-    for number, own in enumerate(suggestions, 2):
+    for number, suggestion in enumerate(suggestions, 2):
         cell = sheet.cell(number, COLUMNS.index("text") + 1)
-        cell.value = _highlighted(cell.value, own)
+        cell.value = _highlighted(cell.value, suggestion)
     _add_instructions(book, sheet)
     _offer_labels(book, sheet, labels)
     book.save(path)
