@@ -28,7 +28,9 @@ def pool_tokens(
     if not passages:
         return []
     offsets = np.cumsum([0, *map(len, places)])
-    starts = np.concatenate([p.starts + at for p, at in zip(passages, offsets, strict=False)])
+    starts = np.concatenate(
+        [p.starts + offset for p, offset in zip(passages, offsets, strict=False)]
+    )
     sizes = np.concatenate([p.ends - p.starts for p in passages])
     bags = sizes.cumsum() - sizes
     rows = np.concatenate(places)[np.arange(sizes.sum()) + np.repeat(starts - bags, sizes)]
@@ -43,4 +45,4 @@ def pool_tokens(
     first = means(states.flatten(0, 1), 2 * rows[bags[visible]] + 1, visible.cumsum() - visible)
     counts, lengths = torch.from_numpy(sizes).to(states.device), [len(p.starts) for p in passages]
     parts = (tensor.split(lengths) for tensor in (first, layers, counts))
-    return [TokenVectors(*own) for own in zip(*parts, strict=True)]
+    return [TokenVectors(*tensors) for tensors in zip(*parts, strict=True)]

@@ -49,7 +49,7 @@ def load_pretrained(source: str) -> tuple[Any, Any]:
             use_kernels=False,
             **version,
         )
-    wrong = [*report["missing_keys"], *(own[0] for own in report["mismatched_keys"])]
+    wrong = [*report["missing_keys"], *(mismatch[0] for mismatch in report["mismatched_keys"])]
     # The pooler is never used.
     if wrong := sorted(name for name in wrong if not name.startswith("pooler.")):
         raise C2FError(
@@ -89,6 +89,9 @@ def sentence_recipe(source: str) -> tuple[bool, str]:
         file = cached_file(source, name, revision=revision_of(source), **lenient)
         return json.loads(Path(file).read_text(encoding="utf-8")) if file else {}
 
-    pooling, own = settings("1_Pooling/config.json"), settings("config_sentence_transformers.json")
+    pooling, config = (
+        settings("1_Pooling/config.json"),
+        settings("config_sentence_transformers.json"),
+    )
     is_first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
-    return bool(is_first), (own.get("prompts") or {}).get(own.get("default_prompt_name"), "")
+    return bool(is_first), (config.get("prompts") or {}).get(config.get("default_prompt_name"), "")

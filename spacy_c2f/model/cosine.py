@@ -14,17 +14,17 @@ INITIAL_SCALE = 10.0
 
 
 class Projection(NamedTuple):
-    """How the projection above a frozen encoder starts, and how readily it moves."""
+    """The starting values of the projection that is learned above a frozen encoder."""
 
     whitening: float
     """Its strength, from 0 to 1."""
     offset: float
-    """Whitened vectors share no direction, and O needs one to be the default answer."""
+    """The length of a vector added to every token. O needs a shared direction as its default."""
     gain: float
 
 
 RARE_CLASSES = Projection(whitening=0.8, offset=1.0, gain=0.05)
-"""Keeps the fine differences between words, by which a few marks find others."""
+"""Changes the space little, so that a few examples can still find words that are like them."""
 BASE_CLASSES = Projection(whitening=0.0, offset=0.0, gain=2.0)
 """Lets a labelled corpus reshape the space, as it would an encoder."""
 
@@ -68,7 +68,7 @@ class PrototypeNetwork(torch.nn.Module):
         return self.whitening(normalize(vectors, dim=1)[:, None]) if self.whitening else vectors
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        """The tokens' places (n, d) among the prototypes."""
+        """Map the `inputs` to vectors (n, d) in the space of the prototypes."""
         if not self.whitening:
             return inputs
         return inputs + inputs @ self.projection * self.gain + self.offset

@@ -97,7 +97,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
     def pretrained(self, source: str, frozen: bool = False) -> Self:
         """A new encoder with these settings and the weights of `source`.
 
-        A `frozen` one is rounded to 16 bits at once, so that saving it so changes no answer. It
+        A `frozen` one is rounded to 16 bits at once, so that saving it changes no answer. It
         keeps the fingerprint of `source`, which covers its name table too.
         """
         source = located(source)
@@ -164,7 +164,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
                 )
             frozen = depth - max(count, 0)
             self._trained = layers[frozen:]
-            # A replayed layer's own output is lost, so the middle layer must not lie below.
+            # The cache keeps only its top layer's output, so it must stop at the middle layer.
             cached = layers[: min(frozen, middle_layer(network))]
             dtype = compute_dtype(self.settings.precision, network.device)
             if self.settings.runtime == "auto":
@@ -221,7 +221,7 @@ class Encoder(Model[Sequence[Span], list[TokenVectors]]):
         return pool_tokens(torch.cat(states), places, passages)
 
     def _batches(self, rows: list[np.ndarray], specials: int) -> Iterator[list[int]]:
-        """Cached rows go apart from new ones, since one new row runs the frozen layers for all."""
+        """Batch cached rows apart from new ones. One new row makes a batch miss the cache."""
         known = np.array([bool(self._cache and self._cache.knows(r)) for r in rows], dtype=bool)
         cost = PACKED_PASS_COST if isinstance(self._runtime, PackedRuntime) else PASS_COST
         for indices in (np.flatnonzero(known), np.flatnonzero(~known)):

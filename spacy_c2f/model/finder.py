@@ -25,7 +25,7 @@ class Stretch(NamedTuple):
 
 
 def token_features(vectors: TokenVectors, frozen: bool) -> torch.Tensor:
-    """(tokens, width). The last layer of an encoder that serves another task says too little."""
+    """(tokens, width). A frozen encoder's last layer serves another task, so use its middle one."""
     return vectors.layers[:, 0] if frozen else vectors.first
 
 
@@ -42,7 +42,7 @@ class Finder:
     base: Sequence[str]
     """The labels that were learned from a corpus, and not from a few examples."""
     reach: float
-    """An entity takes in a neighbour whose log odds against O fall short by less than this."""
+    """An entity extends over an adjacent token whose log odds against O are above minus this."""
     fingerprint: str
     """Of the encoder. Empty if that is the component's own."""
     listed: bool = False
@@ -61,8 +61,10 @@ class Finder:
 
     def entities(self, probabilities: np.ndarray, claimed: np.ndarray) -> list[Stretch]:
         """The entities among a text's tokens that are not `claimed`, named classes included."""
-        own = [c for c, tag in enumerate(self.tags) if c and tag[2:] in self.gives]
-        found = _decode(self._given_tags, own, probabilities, claimed, self.reach)
+        columns = [
+            column for column, tag in enumerate(self.tags) if column and tag[2:] in self.gives
+        ]
+        found = _decode(self._given_tags, columns, probabilities, claimed, self.reach)
         if self.gives.keys() & set(self.mined):
             mined = self.mined_spans(probabilities, with_spans(claimed, found))
             found += [span for span in mined if span.label in self.gives]
@@ -70,8 +72,8 @@ class Finder:
 
     def mined_spans(self, probabilities: np.ndarray, claimed: np.ndarray) -> list[Stretch]:
         """Neighbours of one mined class are one span (MUCO 3.2.3)."""
-        own = list(range(len(self.tags), probabilities.shape[1]))
-        return _decode(self._mined_tags, own, probabilities, claimed, 0.0)
+        columns = list(range(len(self.tags), probabilities.shape[1]))
+        return _decode(self._mined_tags, columns, probabilities, claimed, 0.0)
 
     @cached_property
     def _given_tags(self) -> TagSet:
@@ -84,7 +86,10 @@ class Finder:
 
 
 def mining_finder(finders: Sequence[Finder]) -> Finder | None:
-    """The one whose classes go to `doc.spans`: the last that was listed, else the last with any."""
+    """The finder whose mined classes go to `doc.spans`.
+
+    Of those with such classes, it is the last that `mine` listed, or else the last.
+    """
     mining = (finder for finder in reversed(finders) if finder.mined)
     return max(mining, key=lambda finder: finder.listed, default=None)
 
@@ -99,19 +104,19 @@ def with_spans(claimed: np.ndarray, spans: Sequence[Stretch]) -> np.ndarray:
 def _decode(
     tags: TagSet, columns: list[int], probabilities: np.ndarray, claimed: np.ndarray, reach: float
 ) -> list[Stretch]:
-    """`columns` are those of the tags after O, which gets all that is left."""
+    """`columns` has the column of each tag but O. O gets the remaining probability."""
     # Blank tokens take no tag: a span may hold one, but never starts or ends on one.
     visible = np.flatnonzero(probabilities.any(axis=1) | claimed)
     if not columns or not len(visible):
         return []
-    own = probabilities[visible][:, columns] * ~claimed[visible, None]
-    rest = (1 - own.sum(axis=1, keepdims=True)).clip(min=0)
-    scores = np.log(np.hstack([rest * np.exp(-reach), own]) + _TINY)
+    tag_probs = probabilities[visible][:, columns] * ~claimed[visible, None]
+    outside_probs = (1 - tag_probs.sum(axis=1, keepdims=True)).clip(min=0)
+    scores = np.log(np.hstack([outside_probs * np.exp(-reach), tag_probs]) + _TINY)
     scores[claimed[visible], 1:] = -np.inf
     found = []
     for start, end, label in tags.decode(scores):
-        odds = own[start:end, [tag[2:] == label for tag in tags.tags[1:]]].sum(axis=1)
-        if not reach or (odds > rest[start:end, 0]).any():
+        label_probs = tag_probs[start:end, [tag[2:] == label for tag in tags.tags[1:]]].sum(axis=1)
+        if not reach or (label_probs > outside_probs[start:end, 0]).any():
             place = int(visible[start]), int(visible[end - 1]) + 1
-            found.append(Stretch(*place, label, min(float(odds.mean()), 1.0)))
+            found.append(Stretch(*place, label, min(float(label_probs.mean()), 1.0)))
     return found

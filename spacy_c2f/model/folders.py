@@ -13,7 +13,7 @@ def is_alias(source: str) -> bool:
 
 
 def is_absolute(path: str) -> bool:
-    """On any system, since the pipeline may come from another."""
+    """Whether `path` is absolute on POSIX or on Windows, since a pipeline may come from either."""
     return PurePosixPath(path).is_absolute() or PureWindowsPath(path).is_absolute()
 
 
@@ -33,15 +33,15 @@ def saved_name(source: str) -> str:
     # Without a register, the pipeline still tags, and a later fit asks for the folder.
     with suppress(OSError):
         (register := _register()).mkdir(parents=True, exist_ok=True)
-        entries = (own for own in register.iterdir() if own.read_bytes() == os.fsencode(source))
-        key = min((own.name for own in entries), default=key)
+        entries = (file for file in register.iterdir() if file.read_bytes() == os.fsencode(source))
+        key = min((file.name for file in entries), default=key)
         if not (register / key).exists():
             (register / key).write_bytes(os.fsencode(source))
     return _PREFIX + key
 
 
 def _register() -> Path:
-    """It has a file for each alias, which holds the folder's path."""
-    from huggingface_hub import constants  # tagging with a model that has a name does without
+    """The directory with a file for each alias, which holds the path of the model's folder."""
+    from huggingface_hub import constants  # only models from a folder need this import
 
     return Path(constants.HF_ASSETS_CACHE) / "spacy_c2f" / "folders"

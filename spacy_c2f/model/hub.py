@@ -14,7 +14,7 @@ from .folders import is_alias
 @contextmanager
 def loading(source: str) -> Iterator[None]:
     """Wrap `from_pretrained` calls: mute their reports, and explain a failure."""
-    from transformers.utils import logging  # slow, and tagging does without
+    from transformers.utils import logging  # slow to import, and tagging does not need it
 
     if is_alias(source):
         raise C2FError(

@@ -35,21 +35,24 @@ class KnownNames:
     def find(
         self, text: str, branches: Mapping[str, str], parent: str, is_person: bool = False
     ) -> Entry | None:
-        """The entry that decides a mention of `parent`. `branches` lead from labels to answers."""
-        entries = [own for own in self.matches(text) if own[1] in branches]
+        """The entry for a mention of `parent`, or None if none matches or the matches disagree.
+
+        `branches` maps an entry's label to the answer that it stands for.
+        """
+        entries = [entry for entry in self.matches(text) if entry[1] in branches]
         if is_person and not entries:
             # Only one of the two may have a title, since Mrs Smith is not Mr Smith.
             key = name_key(text)
             found = (*self._by_key.get(without_titles(key), ()), *self._titled.get(key, ()))
-            entries = [own for own in found if own[1] in branches]
+            entries = [entry for entry in found if entry[1] in branches]
         entries = closest(entries, text, branches)
-        entries = [own for own in entries if own[1] != parent] or entries
+        entries = [entry for entry in entries if entry[1] != parent] or entries
         return entries[0] if len({branches[label] for _, label in entries}) == 1 else None
 
 
 def closest(entries: list[Entry], text: str, branches: Mapping[str, str]) -> list[Entry]:
-    """Where the entries disagree, those with the letters of `text`, its case, its very spelling."""
+    """While the entries disagree, prefer those that match `text` in letters, case, then exactly."""
     for form in (lambda name: bare_name(name).casefold(), bare_name, clean_name):
         if len({branches.get(label, label) for _, label in entries}) > 1:
-            entries = [own for own in entries if form(own[0]) == form(text)] or entries
+            entries = [entry for entry in entries if form(entry[0]) == form(text)] or entries
     return entries

@@ -82,7 +82,10 @@ class Memory:
 
 
 def rows_by_label(labels: Sequence[str]) -> dict[str, list[int]]:
-    return {k: [row for row, own in enumerate(labels) if own == k] for k in sorted(set(labels))}
+    return {
+        label: [row for row, row_label in enumerate(labels) if row_label == label]
+        for label in sorted(set(labels))
+    }
 
 
 def condense(
@@ -90,7 +93,7 @@ def condense(
 ) -> dict[str, Prototypes]:
     """Cluster single `mentions` into at most `size` prototypes for each of their `labels`."""
     groups = ((label, mentions.take(rows)) for label, rows in rows_by_label(labels).items())
-    return {label: _averaged(own, _clusters(own, size, seed)) for label, own in groups}
+    return {label: _averaged(group, _clusters(group, size, seed)) for label, group in groups}
 
 
 def _clusters(mentions: Prototypes, size: int, seed: int) -> torch.Tensor:
@@ -126,7 +129,7 @@ def _averaged(mentions: Prototypes, assigned: torch.Tensor) -> Prototypes:
 
 
 def clustering_space(mentions: Prototypes) -> torch.Tensor:
-    """Both models' views, so that a cluster is one kind of thing to each of them."""
+    """Join the encoder's and the name reader's vectors, so that clusters are tight under both."""
     views = [(mentions.vectors[:, :NEIGHBOURS], 1.0), (mentions.readings, 0.7)]
     joined = torch.cat(
         [

@@ -27,7 +27,7 @@ def context_of(mention: Span) -> Span:
 
 
 def surroundings_of(mention: Span) -> Span:
-    """A short text whole, else the mention's sentence. It holds `context_of` the mention.
+    """The text to encode: all of a short Doc, else the sentence. It contains `context_of(mention)`.
 
     A sentence that runs on is cut near fixed places, so that neighbours share one reading, and what
     is read for one mention never depends on which others are asked for.
@@ -68,11 +68,16 @@ def pool_mentions(vectors: TokenVectors, passage: Span, mentions: Sequence[Span]
     positions = np.arange(passage.start, passage.end)
     inside = (positions >= bounds[:, :1]) & (positions < bounds[:, 1:])
     weights = torch.from_numpy(inside).to(device) * vectors.sizes
-    own, around = (weights / weights.sum(dim=1, keepdim=True).clamp(min=1)).chunk(2)
+    mention_weights, context_weights = (
+        weights / weights.sum(dim=1, keepdim=True).clamp(min=1)
+    ).chunk(2)
     spans, in_sentence = bounds[: len(mentions)], inside[len(mentions) :]
     signs = ((positions == spans[:, :1] - 1) * 1 - (positions == spans[:, 1:])) * in_sentence
     beside, (middle, last) = torch.from_numpy(signs).to(layers), layers.unbind(dim=1)
-    return torch.stack([own @ middle, own @ last, around @ last, beside @ middle], dim=1)
+    return torch.stack(
+        [mention_weights @ middle, mention_weights @ last, context_weights @ last, beside @ middle],
+        dim=1,
+    )
 
 
 def encode_mentions(

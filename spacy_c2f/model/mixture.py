@@ -14,7 +14,7 @@ class Mixture:
     bias: torch.Tensor
     """(c + 1,). Minus infinity rules an answer out."""
     bar: torch.Tensor
-    """(): a logit that "none of these" has whatever the mention."""
+    """(): a floor under the logit of "none of these", applied with logaddexp."""
 
     def __call__(self, cosines: torch.Tensor) -> torch.Tensor:
         """From cosines to the points (n, points), probabilities (n, c + 1)."""

@@ -59,8 +59,8 @@ class NameReader:
         english = find_type_model(ENGLISH)
         assert english
         counts, rows = english.types.counts.sort(descending=True, stable=True)
-        names = [english.types.names[row] for row in rows[:_PLAIN_TYPES]]
-        return Types.of_plain_model(names, self.read_texts(names), counts[:_PLAIN_TYPES])
+        type_names = [english.types.names[row] for row in rows[:_PLAIN_TYPES]]
+        return Types.of_plain_model(type_names, self.read_texts(type_names), counts[:_PLAIN_TYPES])
 
     def is_word(self, text: str) -> bool:
         return len(self.wordpiecer.split_text(text)[0]) == 1
@@ -76,7 +76,7 @@ class NameReader:
         return place_names(self.read_texts(names), self._adapter.name_mean, self._adapter.name_map)
 
     def read_label(self, phrases: tuple[str, ...]) -> torch.Tensor:
-        """`read_names`, for the phrases of a label that a fit asks about again and again."""
+        """`read_names` with a cache, since a fit reads each label's phrases many times."""
         if phrases not in self._labels:
             self._labels[phrases] = self.read_names(phrases)
         return self._labels[phrases]
@@ -92,7 +92,8 @@ class NameReader:
     def _read_whole(self, network: Any, texts: Sequence[str]) -> torch.Tensor:
         texts = [self._prompt + text for text in texts]
         means = {
-            text: self._pool(own) for text, own, _ in self._states(network, sorted(set(texts)))
+            text: self._pool(states)
+            for text, states, _ in self._states(network, sorted(set(texts)))
         }
         return torch.nn.functional.normalize(torch.stack([means[text] for text in texts]), dim=-1)
 
@@ -109,9 +110,9 @@ class NameReader:
         for row, mention in enumerate(mentions):
             context = context_of(mention)
             text, bounds = passage_text(context)
-            own = bounds[mention.start - context.start : mention.end - context.start]
-            places.setdefault(text, []).append((row, own[0, 0], own[-1, 1]))
-            surfaces.append(text[own[0, 0] : own[-1, 1]].strip())
+            token_bounds = bounds[mention.start - context.start : mention.end - context.start]
+            places.setdefault(text, []).append((row, token_bounds[0, 0], token_bounds[-1, 1]))
+            surfaces.append(text[token_bounds[0, 0] : token_bounds[-1, 1]].strip())
         lead = len(self.wordpiecer.prefix)
         with progress_bar(task, len(mentions), "mention") as bar:
             result[:, ALONE] = self._read_whole(self.network, surfaces)
@@ -124,7 +125,7 @@ class NameReader:
                     result[row, SENTENCE] = self._pool(states)
                 bar.update(len(found))
         if self._encoder:
-            names, labels = [own.text for own in mentions], [own.label_ for own in mentions]
+            names, labels = [span.text for span in mentions], [span.label_ for span in mentions]
             result[:, IN_CONTEXT], _ = inform(self._encoder, result[:, IN_CONTEXT], names, labels)
         return torch.nn.functional.normalize(result, dim=-1)
 

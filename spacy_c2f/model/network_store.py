@@ -65,7 +65,7 @@ class NetworkStore:
         return BertWeights(self.network().config.to_dict(), self.network().state_dict())
 
     def network(self) -> Any:
-        """Hugging Face's, which then holds the weights."""
+        """The Hugging Face network, built on first use. It then takes over the weights."""
         if self._stored:
             from spacy_transformers.data_classes import HFObjects
             from spacy_transformers.layers.hf_shim import HFShim

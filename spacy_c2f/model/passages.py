@@ -14,7 +14,7 @@ GROUP_TOKENS = 8192
 
 @dataclass(frozen=True)
 class Passage:
-    """`span` is read. The passage answers for the entities that start in `owned`."""
+    """The encoder reads `span`. Only the entities that start in `owned` are taken from it."""
 
     doc_index: int
     span: Span

@@ -38,5 +38,5 @@ PUBLISHED = {
 
 
 def revision_of(source: str) -> str:
-    """Any other model is the user's own choice, and is loaded at its latest revision."""
+    """The pinned revision of a model in PUBLISHED. Any other is loaded at its latest revision."""
     return PUBLISHED[source].revision if source in PUBLISHED else "main"

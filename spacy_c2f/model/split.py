@@ -9,7 +9,8 @@ import torch
 from .mixture import Mixture
 from .whitening import Whitening
 
-# Not a certainty, since two things may share a name.
+# Multiplies the odds of the label that the examples give an entity's name. It is finite, since two
+# things may share a name.
 _MARKED_ODDS = 300.0
 
 
@@ -38,10 +39,10 @@ class Split:
     def recall(self, odds: list[float], name: int, stated: float) -> list[float]:
         """A mention's probabilities, raised for the label that the examples give its `name`.
 
-        They are not raised as far as its sentence has `stated` what it is.
+        The rise shrinks with `stated`, the probability that the sentence says what the mention is.
         """
         if name not in self.marked:
             return odds
         factor = _MARKED_ODDS ** (1 - stated)
-        raised = [p * factor if c == self.marked[name] else p for c, p in enumerate(odds)]
+        raised = [p * factor if column == self.marked[name] else p for column, p in enumerate(odds)]
         return [p / sum(raised) for p in raised]

@@ -33,7 +33,7 @@ class StoredNetwork:
         return cls(parts, _without_copying(parts.pop("state")))
 
     def write(self) -> tuple[bytes, bytes]:
-        narrow = {name: _narrowest(own) for name, own in self.weights.items()}
+        narrow = {name: _narrowest(tensor) for name, tensor in self.weights.items()}
         # Hugging Face notes there the folder that it loaded from.
         about = self.about | {"config": self.about["config"] | {"_name_or_path": ""}}
         return srsly.msgpack_dumps(about), safetensors.torch.save(narrow)
@@ -59,6 +59,6 @@ def _without_copying(content: bytes) -> Weights:
     with warnings.catch_warnings(action="ignore"):  # that the bytes are read only
         whole = torch.frombuffer(content, dtype=torch.uint8)[start:]
     return {
-        name: whole[slice(*own["data_offsets"])].view(_TYPES[own["dtype"]]).view(own["shape"])
-        for name, own in entries.items()
+        name: whole[slice(*entry["data_offsets"])].view(_TYPES[entry["dtype"]]).view(entry["shape"])
+        for name, entry in entries.items()
     }

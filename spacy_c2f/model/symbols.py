@@ -12,7 +12,7 @@ _RATINGS = frozenset("★☆")
 def entity_within(words: Sequence[str]) -> slice | None:
     """The part of a tagged stretch of `words` that can be an entity, if any can."""
     if any(map(str.isalpha, "".join(words))):
-        kept = [at for at, word in enumerate(words) if not all(map(_is_picture, word))]
+        kept = [index for index, word in enumerate(words) if not all(map(_is_picture, word))]
         return slice(kept[0], kept[-1] + 1)
     # "$$", "90°" and "★★★" are amounts.
     signs = set("".join(words))

@@ -24,7 +24,7 @@ class TagHead(torch.nn.Linear):
 
 def head_weights(network: Any, source: str) -> dict[str, torch.Tensor]:
     """For a TagHead that gives what the head of this token classifier gives."""
-    parts = (name for name, own in network.named_children() if list(own.parameters()))
+    parts = (name for name, module in network.named_children() if list(module.parameters()))
     config = network.config
     if set(parts) - {network.base_model_prefix} == {"classifier"}:
         return network.classifier.state_dict()

@@ -84,7 +84,7 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
 
     @torch.no_grad()
     def find(self, docs: Sequence[Doc], share: Sharing | None = None) -> list[list[Found]]:
-        """`share` is shown each group of passages with its vectors, before those are dropped."""
+        """`share` is called with each group of passages and its vectors, before they are freed."""
         candidates: list[list[Found]] = [[] for _ in docs]
         for group in group_passages(cut_passages(docs)):
             encoded = self.encoder.encode([passage.span for passage in group])
@@ -112,7 +112,11 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         return [_without_overlaps(found) for found in candidates]
 
     def _decode(
-        self, passage: Passage, scores: np.ndarray, chances: np.ndarray, has_pieces: np.ndarray
+        self,
+        passage: Passage,
+        scores: np.ndarray,
+        probabilities: np.ndarray,
+        has_pieces: np.ndarray,
     ) -> list[tuple[Span, str, float]]:
         span = passage.span
         claimed = claimed_tokens(span)
@@ -121,14 +125,14 @@ class EntityTagger(Model[Sequence[Doc], list[list[Found]]]):
         # Blank tokens take no tag: an entity may hold one, but never starts or ends on one.
         visible = np.flatnonzero(has_pieces | claimed)
         places = (visible + span.start).tolist()
-        chances = chances[visible]
+        probabilities = probabilities[visible]
         entities = []
         for start, end, label in self.tags.decode(scores[visible]):
             tagged = places[start:end]
-            part = entity_within([span.doc[at].text for at in tagged])
+            part = entity_within([span.doc[index].text for index in tagged])
             if part and tagged[0] in passage.owned:
                 mention = Span(span.doc, tagged[part][0], tagged[part][-1] + 1)
-                score = self.tags.certainty(chances[start:end][part], label)
+                score = self.tags.certainty(probabilities[start:end][part], label)
                 entities.append((mention, label, score))
         return entities
 

@@ -77,7 +77,7 @@ class TagSet:
         label, since saved pipelines keep their scores.
         """
         if not self.strict:
-            probabilities = probabilities[:, [own == label for own in self.tag_labels]]
+            probabilities = probabilities[:, [tag_label == label for tag_label in self.tag_labels]]
         return float(probabilities.max(axis=1).mean())
 
     def looks_strict(self, scores: np.ndarray) -> bool:
@@ -104,7 +104,7 @@ def standard_tags(tags: Sequence[str]) -> list[str]:
     others = [tag for tag in tags if tag.upper() != "O"]
     for form in _FORMS:
         if all(found := [form.fullmatch(tag) for tag in others]):
-            parts = ((own["place"].upper(), own["label"]) for own in found if own)
+            parts = ((match["place"].upper(), match["label"]) for match in found if match)
             standard = [f"{_SYNONYMS.get(place, place)}-{label}" for place, label in parts]
             renamed = dict(zip(others, standard, strict=True))
             return [renamed.get(tag, "O") for tag in tags]

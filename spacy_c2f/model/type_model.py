@@ -54,7 +54,9 @@ class TypeModel:
 
     def taken_out_of(self, network: Any) -> Any:
         """The sentence model again. It shares the weights that the adapter leaves alone."""
-        plain = copy.deepcopy(network, {id(own): own for own in network.parameters()})
+        plain = copy.deepcopy(
+            network, {id(parameter): parameter for parameter in network.parameters()}
+        )
         for name, (down, up) in self.factors.items():
             layer = plain.get_submodule(name)
             weights = layer.weight - (up @ down).to(layer.weight)
@@ -77,12 +79,14 @@ class TypeModel:
         for name, (down, up) in self.factors.items():
             tensors |= {f"down.{name}": down, f"up.{name}": up}
         (folder / ABOUT).write_text(json.dumps(about, indent=0), encoding="utf-8")
-        halves = {name: own.detach().cpu().half().contiguous() for name, own in tensors.items()}
+        halves = {
+            name: tensor.detach().cpu().half().contiguous() for name, tensor in tensors.items()
+        }
         (folder / WEIGHTS).write_bytes(safetensors.torch.save(halves))
 
 
 def place_names(plain: torch.Tensor, mean: torch.Tensor, name_map: torch.Tensor) -> torch.Tensor:
-    """From the sentence model's vectors of names (n, width), unit vectors among the mentions."""
+    """Map the sentence model's vectors of label names (n, width) into the mentions' unit space."""
     return normalize(plain - mean + (plain - mean) @ name_map, dim=1)
 
 

@@ -1,4 +1,4 @@
-"""What a type model says of a mention: how well it fits any name, and its likeliest types."""
+"""What a type model says of a mention: how well it fits a label name, and its likeliest types."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,7 +49,7 @@ class Types:
         return SCALE * normalize(mentions, dim=1) @ self.vectors.T + self.log_shares
 
     def baseline(self, mentions: torch.Tensor) -> torch.Tensor:
-        """(n, 1): a name with a higher cosine fits the mention better than it fits most others."""
+        """(n, 1): a label name with a higher cosine fits this mention better than most mentions."""
         return self.logits(mentions).logsumexp(dim=1, keepdim=True) / SCALE
 
     def judge(self, mentions: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
@@ -58,7 +58,7 @@ class Types:
         return logits.softmax(dim=1), logits.logsumexp(dim=1, keepdim=True) / SCALE
 
     def fits(self, mentions: torch.Tensor, names: torch.Tensor) -> torch.Tensor:
-        """(n, c): how far the cosine of each unit mention with each name is above its baseline."""
+        """(n, c): each unit mention's cosine with each label name, minus the mention's baseline."""
         return mentions @ names.T - self.baseline(mentions)
 
     def nearest(self, names: torch.Tensor) -> torch.Tensor:
@@ -66,7 +66,7 @@ class Types:
         return (2 * SCALE * names @ self.vectors.T).softmax(dim=1)
 
     def likeliest(self, mentions: torch.Tensor, count: int) -> list[str]:
-        """Of the `mentions` (n, width) together. Narrow types are favoured, as they say more."""
+        """The top types of all the `mentions` (n, width). Narrow ones say more, so are favoured."""
         probabilities = self.logits(mentions).softmax(dim=1).mean(dim=0)
         best = (probabilities.log() - self.log_shares / 4).topk(min(count, len(self.names)))
         return [self.names[index] for index in best.indices]

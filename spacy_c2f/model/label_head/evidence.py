@@ -14,7 +14,7 @@ _USUAL_MENTIONS = 200
 
 @dataclass(frozen=True)
 class Mentions:
-    """As a type model reads them. A row may stand for several mentions."""
+    """A type model's view of n mentions. A row may stand for several, as `counts` says."""
 
     vectors: torch.Tensor
     """(n, width): unit vectors."""
@@ -35,7 +35,7 @@ class Mentions:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(torch.cat([getattr(own, f.name) for own in parts]) for f in fields(cls)))
+        return cls(*(torch.cat([getattr(part, f.name) for part in parts]) for f in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -54,16 +54,16 @@ class Evidence:
     parent: torch.Tensor
     """(width,): the parent's name."""
     other: torch.Tensor
-    """(width,): the word "other", which tells a label that takes the rest of its parent."""
+    """(width,): the word "other", to recognise a catch-all label by its name."""
     examples: Mentions
     targets: torch.Tensor
-    """(examples,): the column that each shows."""
+    """(examples,): the column of each example's label."""
     sampled: torch.Tensor
     """(examples,): True for one that was picked before its label was known."""
     text: Mentions
     """The parent's unlabelled mentions."""
     is_text_fair: bool
-    """False if those come from the examples' sentences, which favour the labels."""
+    """False if `text` comes from the examples' sentences, where the labels are overrepresented."""
     exhaustive: bool
 
     @property
@@ -80,22 +80,22 @@ class Evidence:
         )
 
     def reference(self, rows: torch.Tensor) -> Mentions:
-        """Those of the type model's reference mentions. They have no neighbours."""
+        """These `rows` of the type model's reference mentions. Their `neighbours` are zeros."""
         vectors, (probabilities, baseline) = self.types.reference, self.types.judged_reference
         neighbours = torch.zeros(len(rows), self.examples.neighbours.shape[1])
         placed, counts = self.types.place(vectors[rows]), torch.ones(len(rows))
         return Mentions(placed, neighbours, probabilities[rows], baseline[rows], counts)
 
     def usual_rows(self) -> torch.Tensor:
-        """Of the type model's reference mentions, some that could belong to this parent.
+        """The rows of some reference mentions of the type model that could belong to this parent.
 
         They show what such a parent usually holds, where the user's text does not.
         """
         types = self.types
-        named = types.judge(torch.cat([self.names, self.parent[None]]))[0]
-        seen = torch.cat([self.examples.types, self.text.types, named]).mean(dim=0)
+        label_types = types.judge(torch.cat([self.names, self.parent[None]]))[0]
+        seen_types = torch.cat([self.examples.types, self.text.types, label_types]).mean(dim=0)
         # Squaring leaves the broad types that all of them share, such as "organization".
-        broad = seen.square() * types.log_shares.exp()
+        broad = seen_types.square() * types.log_shares.exp()
         chances = (
             (types.judged_reference[0] @ broad / broad.max()).clamp(min=1e-6, max=0.15).square()
         )

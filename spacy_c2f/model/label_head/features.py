@@ -14,12 +14,12 @@ PAIR, LABEL, MENTION, ROLE = 20, 88, 4, 7
 _TINY = 1e-6
 # Scores this close are equal, so that rounding cannot rank a mention below itself.
 _TIE = 1e-4
-# Few episodes have more examples of a label than this, so the head is not told of more.
+# Counts of examples are capped at this, since the head rarely saw more in training.
 _MANY = 200
 
 
 class Features(NamedTuple):
-    """The n rows are the mentions asked about, the usual ones, the text's, then the examples.
+    """The n rows are the mentions to label, those of `usual_rows`, the text's, then the examples.
 
     An example's row is what it would get if it were not among the examples.
     """
@@ -49,22 +49,28 @@ def describe(evidence: Evidence, asked: Mentions) -> Features:
     examples, text = evidence.examples, evidence.text
     rows, counts = evidence.usual_rows().unique(return_counts=True)
     usual = replace(evidence.reference(rows), counts=counts.float())
-    everyone, members = Mentions.join([asked, usual, text, examples]), evidence.members
-    compared, first = _Comparison(evidence, everyone), len(everyone) - len(examples)
-    unlabelled = slice(len(asked), first)
-    pairs = compared.pairs(everyone.vectors[unlabelled])
+    all_mentions, members = Mentions.join([asked, usual, text, examples]), evidence.members
+    compared, first_example = _Comparison(evidence, all_mentions), len(all_mentions) - len(examples)
+    unlabelled = slice(len(asked), first_example)
+    pairs = compared.pairs(all_mentions.vectors[unlabelled])
     # Where a label's own examples rank among unlabelled mentions shows how common the label is.
     scores = pairs[:, :, [0, 2]].flatten(1)
     groups = scores[unlabelled].split([len(usual), len(text)])
-    ranks = [rank(scores, *own) for own in zip(groups, (usual.counts, text.counts), strict=True)]
-    pairs = torch.cat([*(own.view(len(pairs), -1, 2) for own in ranks), pairs], dim=2)
-    by_neighbours = compared.to_centres(everyone.neighbours)[:, :-1]
+    ranks = [
+        rank(scores, *group) for group in zip(groups, (usual.counts, text.counts), strict=True)
+    ]
+    pairs = torch.cat([*(ranking.view(len(pairs), -1, 2) for ranking in ranks), pairs], dim=2)
+    by_neighbours = compared.to_centres(all_mentions.neighbours)[:, :-1]
     return Features(
         pairs,
-        _label_features(evidence, pairs[first:], pairs[unlabelled], everyone.counts[unlabelled]),
-        _mention_features(evidence, everyone),
+        _label_features(
+            evidence, pairs[first_example:], pairs[unlabelled], all_mentions.counts[unlabelled]
+        ),
+        _mention_features(evidence, all_mentions),
         by_neighbours,
-        _role_features(members[:, :-1], by_neighbours[first:], scores[first:, :-2:2]),
+        _role_features(
+            members[:, :-1], by_neighbours[first_example:], scores[first_example:, :-2:2]
+        ),
         asked.vectors @ text.vectors.T,
         compared.regression(_kernel(compared.cosines), 1.0)[: len(asked)],
         usual.counts,
@@ -88,7 +94,7 @@ def _kernel(cosines: torch.Tensor) -> torch.Tensor:
 
 
 def _whitened(vectors: torch.Tensor, unlabelled: torch.Tensor) -> torch.Tensor:
-    """Unit vectors without what the parent's mentions share, or often vary in."""
+    """Unit vectors, centred and whitened by the mean and covariance of the `unlabelled` ones."""
     mean = unlabelled.mean(dim=0)
     covariance = (unlabelled - mean).T @ (unlabelled - mean) / len(unlabelled)
     root = torch.linalg.cholesky(covariance + 0.005 * torch.eye(len(mean)))
@@ -107,20 +113,20 @@ class _Comparison:
         self.cosines = mentions.vectors @ evidence.examples.vectors.T
 
     def pairs(self, unlabelled: torch.Tensor) -> torch.Tensor:
-        types, mentions, names = self._evidence.types, self._mentions, self._names
+        types, mentions, label_names = self._evidence.types, self._mentions, self._names
         # The narrow types say most, so they get more weight than their probability.
         profiles = normalize(mentions.types.sqrt() * (-types.log_shares / 4).exp(), dim=1)
         overlaps = profiles @ profiles[self._first :].T
-        is_named, has_examples = names.any(dim=1), self._sizes > 0
-        both = _whitened(torch.cat([mentions.vectors, names]), unlabelled)
-        white, white_names = both.split([len(mentions), len(names)])
+        is_named, has_examples = label_names.any(dim=1), self._sizes > 0
+        both = _whitened(torch.cat([mentions.vectors, label_names]), unlabelled)
+        whitened, whitened_labels = both.split([len(mentions), len(label_names)])
         by_name = [
-            (mentions.vectors @ names.T - mentions.baseline),
-            (mentions.types @ types.nearest(names).T + 1e-5).log() / SCALE,
+            (mentions.vectors @ label_names.T - mentions.baseline),
+            (mentions.types @ types.nearest(label_names).T + 1e-5).log() / SCALE,
         ]
         by_examples = [
             self.to_centres(mentions.vectors),
-            self.to_centres(white),
+            self.to_centres(whitened),
             self._closeness(self.cosines, 8.0),
             self._closeness(self.cosines, 40.0),
             self.to_centres(profiles),
@@ -131,11 +137,11 @@ class _Comparison:
         ]
         return torch.stack(
             [
-                self.to_centres(mentions.vectors, 2 * names),
-                self.to_centres(mentions.vectors, 8 * names),
-                self.to_centres(white, 2 * white_names * is_named[:, None]),
-                *(own * is_named for own in by_name),
-                *(own * has_examples for own in by_examples),
+                self.to_centres(mentions.vectors, 2 * label_names),
+                self.to_centres(mentions.vectors, 8 * label_names),
+                self.to_centres(whitened, 2 * whitened_labels * is_named[:, None]),
+                *(feature * is_named for feature in by_name),
+                *(feature * has_examples for feature in by_examples),
                 has_examples.float(),
                 self._sizes.clamp(max=_MANY).log1p(),
             ],
@@ -145,9 +151,9 @@ class _Comparison:
     def to_centres(self, vectors: torch.Tensor, added: torch.Tensor | float = 0.0) -> torch.Tensor:
         """Cosines with the sum of each label's examples and its row of `added`."""
         sums = self._members.T @ vectors[self._first :] + added
-        own = self._own * vectors.square().sum(dim=1, keepdim=True)
-        dots = vectors @ sums.T - own
-        squares = sums.square().sum(dim=1) - 2 * dots * self._own - own
+        self_products = self._own * vectors.square().sum(dim=1, keepdim=True)
+        dots = vectors @ sums.T - self_products
+        squares = sums.square().sum(dim=1) - 2 * dots * self._own - self_products
         return dots / squares.clamp(min=1e-2).sqrt()
 
     def _closeness(self, cosines: torch.Tensor, focus: float) -> torch.Tensor:
@@ -184,17 +190,24 @@ class _Comparison:
 def _label_features(
     evidence: Evidence, examples: torch.Tensor, unlabelled: torch.Tensor, counts: torch.Tensor
 ) -> torch.Tensor:
-    """`examples` and `unlabelled` are those mentions' pairs, and `counts` the latter's."""
-    types, members, names = evidence.types, evidence.members, pad(evidence.names, (0, 0, 0, 1))
+    """`examples` and `unlabelled` are pair features. `counts` weights the `unlabelled` rows."""
+    types, members, label_names = (
+        evidence.types,
+        evidence.members,
+        pad(evidence.names, (0, 0, 0, 1)),
+    )
     sizes, weights = members.sum(dim=0), normalize(members, p=1, dim=0)
     examples, unlabelled = examples[:, :, :-2], unlabelled[:, :, :-2]
-    own = torch.einsum("ec,ecf->cf", weights, examples)
-    variance = torch.einsum("ec,ecf->cf", weights, (examples - own).square())
+    example_mean = torch.einsum("ec,ecf->cf", weights, examples)
+    variance = torch.einsum("ec,ecf->cf", weights, (examples - example_mean).square())
     mean = torch.einsum("n,ncf->cf", counts / counts.sum(), unlabelled)
     best = unlabelled.topk(min(5, len(unlabelled)), dim=0).values.mean(dim=0)
     sums = members.T @ evidence.examples.vectors
-    centres, blends = normalize(sums, dim=1), normalize(sums + 2 * names, dim=1)
-    is_named, is_none = names.any(dim=1), torch.arange(len(names)) == len(names) - 1
+    centres, blends = normalize(sums, dim=1), normalize(sums + 2 * label_names, dim=1)
+    is_named, is_none = (
+        label_names.any(dim=1),
+        torch.arange(len(label_names)) == len(label_names) - 1,
+    )
     is_bare = ~evidence.examples.neighbours.any(dim=1)
     sampled = evidence.sampled.float() @ members
     single = [
@@ -204,18 +217,18 @@ def _label_features(
         1 / (1 + sizes),
         is_bare.float() @ weights,
         (sampled + 0.5).log() - (sampled + 0.5).mean().log(),
-        sampled.sum().clamp(max=_MANY).log1p().expand(len(names)),
-        torch.tensor(len(evidence.names)).log().expand(len(names)),
-        torch.tensor(float(evidence.is_text_fair)).expand(len(names)),
-        (names @ types.vectors.T).amax(dim=1),
-        types.nearest(names) @ types.log_shares * is_named,
+        sampled.sum().clamp(max=_MANY).log1p().expand(len(label_names)),
+        torch.tensor(len(evidence.names)).log().expand(len(label_names)),
+        torch.tensor(float(evidence.is_text_fair)).expand(len(label_names)),
+        (label_names @ types.vectors.T).amax(dim=1),
+        types.nearest(label_names) @ types.log_shares * is_named,
         types.nearest(centres) @ types.log_shares * (sizes > 0),
-        names @ evidence.parent,
-        names @ evidence.other,
-        (names * centres).sum(dim=1),
+        label_names @ evidence.parent,
+        label_names @ evidence.other,
+        (label_names * centres).sum(dim=1),
         (blends @ blends[:-1].T).fill_diagonal_(0).amax(dim=1),
     ]
-    return torch.cat([torch.stack(single, dim=1), own, variance.sqrt(), mean, best], dim=1)
+    return torch.cat([torch.stack(single, dim=1), example_mean, variance.sqrt(), mean, best], dim=1)
 
 
 def _mention_features(evidence: Evidence, mentions: Mentions) -> torch.Tensor:
@@ -235,14 +248,16 @@ def _mention_features(evidence: Evidence, mentions: Mentions) -> torch.Tensor:
 def _role_features(
     members: torch.Tensor, by_neighbours: torch.Tensor, by_type: torch.Tensor
 ) -> torch.Tensor:
-    """Only an example whose label has others can show what tells the labels apart."""
-    telling = members.clamp(max=1) * (members.sum(dim=0) > 1)
-    size, labels = telling.sum(), members.shape[1]
+    """`Features.role`. It is measured only on the labels that have more than one example."""
+    usable = members.clamp(max=1) * (members.sum(dim=0) > 1)
+    size, labels = usable.sum(), members.shape[1]
     skills = [
-        ((sharpness * scores).log_softmax(dim=1) * telling).sum() / (size + 2)
+        ((sharpness * scores).log_softmax(dim=1) * usable).sum() / (size + 2)
         + size / (size + 2) * torch.tensor(labels).log()
         for scores in (by_neighbours, by_type)
         for sharpness in (3.0, 10.0)
     ]
-    own = (by_neighbours * telling).sum() / (size + _TINY)
-    return torch.stack([*skills, own, size.clamp(max=_MANY).log1p(), torch.tensor(labels).log()])
+    mean_similarity = (by_neighbours * usable).sum() / (size + _TINY)
+    return torch.stack(
+        [*skills, mean_similarity, size.clamp(max=_MANY).log1p(), torch.tensor(labels).log()]
+    )

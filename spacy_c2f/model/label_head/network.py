@@ -1,4 +1,4 @@
-"""The head's network. It looks twice.
+"""The label head's network. It makes two passes, each of which is called a look.
 
 The first look guesses a label for every unlabelled mention, and for every example as if it were
 left out. The second is told what came of that: how common each label seems, how much of the parent
@@ -65,12 +65,14 @@ class Look(nn.Module):
     def forward(
         self, pairs: torch.Tensor, labels: torch.Tensor, mentions: torch.Tensor, role: torch.Tensor
     ) -> torch.Tensor:
-        own = silu(self.label(labels))
-        shared = torch.cat([own[:-1].mean(dim=0), own[-1], role]).expand(len(own), -1)
-        own = own + silu(self.among(torch.cat([own, shared], dim=1)))
-        weights, shift, bias = self.settings(own).split([pairs.shape[2], _WIDTH, 1], dim=1)
+        label_states = silu(self.label(labels))
+        shared = torch.cat([label_states[:-1].mean(dim=0), label_states[-1], role]).expand(
+            len(label_states), -1
+        )
+        label_states = label_states + silu(self.among(torch.cat([label_states, shared], dim=1)))
+        weights, shift, bias = self.settings(label_states).split([pairs.shape[2], _WIDTH, 1], dim=1)
         linear = (pairs * weights).sum(dim=2) + bias.T
-        both = torch.cat([pairs, mentions[:, None].expand(-1, len(own), -1)], dim=2)
+        both = torch.cat([pairs, mentions[:, None].expand(-1, len(label_states), -1)], dim=2)
         hidden = silu(self.pair(both) + shift)
         best = torch.einsum("nc,ncw->nw", linear[:, :-1].softmax(dim=1), hidden[:, :-1])
         rivals = self.rivals(torch.cat([best, hidden[:, :-1].amax(dim=1)], dim=1))
@@ -126,13 +128,13 @@ def _shipped_head() -> LabelHead:
 def _lessons(
     features: Features, asked: torch.Tensor, guesses: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """What the first look's probabilities add to the pairs (asked, c + 1) and to the labels."""
+    """Extra features of the pairs (asked, c + 1) and labels, from the first look's answers."""
     members, counts = features.members, features.text_counts
     usual, text, examples = guesses.split([len(features.usual_counts), len(counts), len(members)])
-    odds = partial(torch.logit, eps=1e-6)
+    log_odds = partial(torch.logit, eps=1e-6)
     ranks = [
-        rank(odds(examples), odds(usual), features.usual_counts),
-        rank(odds(examples), odds(text), counts),
+        rank(log_odds(examples), log_odds(usual), features.usual_counts),
+        rank(log_odds(examples), log_odds(text), counts),
     ]
     usual, in_text = usual * features.usual_counts[:, None], text * counts[:, None]
     errors, total = members.clamp(max=1) - examples, counts.sum()
@@ -141,7 +143,7 @@ def _lessons(
         (asked + 1e-3).log() / 3 + 1,
         4 * features.to_text @ in_text / (in_text.sum(dim=0) + 1),
         ((near @ in_text + 0.01 * asked) / (near @ counts + 0.01)[:, None] + 0.01).log() / 2 + 1,
-        rank(odds(asked), odds(text), counts) / 2,
+        rank(log_odds(asked), log_odds(text), counts) / 2,
         5 * features.spread @ errors,
         5 * features.spread @ (errors * features.sampled[:, None]),
     ]
@@ -150,8 +152,8 @@ def _lessons(
     labels = [
         total.clamp(max=400).log1p().expand(members.shape[1]) / 3,
         *_shares(usual),
-        *(trust * own for own in _shares(in_text)),
-        *((weights * own).sum(dim=0) / 2 for own in ranks),
+        *(trust * feature for feature in _shares(in_text)),
+        *((weights * ranking).sum(dim=0) / 2 for ranking in ranks),
         (weights * ranks[1].exp()).sum(dim=0) * trust,
         (weights * examples).sum(dim=0),
         (weights * (examples + 0.01).log()).sum(dim=0) / 2,
@@ -163,7 +165,7 @@ def _lessons(
 
 
 def _shares(guesses: torch.Tensor) -> list[torch.Tensor]:
-    """Of each column of `guesses` (n, c + 1): its share in two scales, and its rows' sureness."""
+    """For each column of `guesses` (n, c + 1): its log-scaled share, share and mean confidence."""
     sums = guesses.sum(dim=0)
     shares = (sums + 0.1) / (sums + 0.1).sum()
     among = pad(len(sums) * shares[:-1] / shares[:-1].sum(), (0, 1), value=1.0)

@@ -1,1 +1,1 @@
-"""The name table: what a name is known to be, and when that counts for more than its sentence."""
+"""The name table: what each entity name can stand for, and how to weigh that against context."""

@@ -1,4 +1,4 @@
-"""A small network that shares a mention out between its sentence and its name's senses."""
+"""A small network that weighs a mention's sentence against the known senses of its name."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from .table import MOST_FAME, MOST_SHARE, Form, Found
 
 _VIEW, _HIDDEN = 12, 64
 _FACTS = len(Form) + 8
-# The sentence keeps this share, so that names of one kind still differ in all else.
+# The encoder's vector keeps at least this weight, so that mentions of one sense still differ.
 _KEPT = 0.45
 
 
@@ -22,7 +22,7 @@ class Question(NamedTuple):
     sentence: torch.Tensor
     """(n, width): the encoder's vector of the mention."""
     label: torch.Tensor
-    """(n, width): of the recogniser's label for it, or zeros."""
+    """(n, width): the vector of the label that the recogniser gave it, or zeros."""
     senses: torch.Tensor
     """(n, s, width)"""
     facts: torch.Tensor
@@ -69,11 +69,13 @@ class Balance(nn.Module):
         sentence, label, senses = asked.sentence[:, None], asked.label[:, None], asked.senses
         pairs = ((sentence, senses), (label, senses), (sentence, label))
         cosines = [4 * (first * second).sum(dim=2, keepdim=True) for first, second in pairs]
-        seen, wanted, meant = (self.view(4 * own).tanh() for own in (sentence, label, senses))
+        sentence_view, label_view, sense_view = (
+            self.view(4 * vectors).tanh() for vectors in (sentence, label, senses)
+        )
         stated = (self.stated(asked.sentence).detach() / 4).tanh()[:, None, None]
         parts = [asked.facts, *cosines, stated, label.norm(dim=2, keepdim=True)]
-        parts += [seen * meant, wanted * meant, meant]
-        inputs = torch.cat([own.expand(*senses.shape[:2], -1) for own in parts], dim=2)
+        parts += [sentence_view * sense_view, label_view * sense_view, sense_view]
+        inputs = torch.cat([part.expand(*senses.shape[:2], -1) for part in parts], dim=2)
         logits = self.score(inputs)[:, :, 0].masked_fill(~asked.is_sense, -torch.inf)
         return pad(logits, (1, 0)).softmax(dim=1)
 

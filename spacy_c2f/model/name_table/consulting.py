@@ -21,10 +21,10 @@ _WHOLE = (Form.TITLE, Form.QUALIFIED, Form.LISTED)
 
 
 class Grounds(NamedTuple):
-    """What a mention's vector rests on."""
+    """How much of a mention's vector came from the name table, and from which sense."""
 
     known: float = 0.0
-    """How far the table counted, from 0 to 1."""
+    """The weight that the balance gave the table's senses, from 0 to 1."""
     stated: float = 0.0
     """The probability that the sentence says outright what the mention is."""
     kind: int = 0
@@ -42,18 +42,21 @@ class Grounds(NamedTuple):
 
     @property
     def is_firm(self) -> bool:
-        """Whether it would be what it is in any document."""
+        """Whether its sentence or its whole name settles its type, whatever the document."""
         return self.is_stated or (self.is_known and self.is_whole)
 
 
 def consult_table(
     encoder: Encoder, mentions: Sequence[Span], vectors: torch.Tensor, labels: Sequence[str] = ()
 ) -> tuple[torch.Tensor, list[Grounds]]:
-    """From the encoder's `vectors` (n, 4, width), those to judge the `mentions` by.
+    """Blend the name table's senses into the encoder's `vectors` (n, 4, width) of `mentions`.
 
     The recogniser's `labels` are by default the mentions' own.
     """
-    names, labels = [own.text for own in mentions], labels or [own.label_ for own in mentions]
+    names, labels = (
+        [mention.text for mention in mentions],
+        labels or [mention.label_ for mention in mentions],
+    )
     informed = vectors.clone()
     informed[:, LAST], grounds = inform(encoder, vectors[:, LAST], names, labels)
     return informed, grounds
@@ -69,13 +72,13 @@ def inform(
     if not ((knowledge := encoder.knowledge) and names):
         return vectors, [Grounds()] * len(names)
     balance, hints = knowledge.balance, read_labels(encoder, labels, knowledge.labels)
-    asked, found = ask(knowledge.table, names, labels, vectors, hints)
-    shares = balance(asked)
+    question, found = ask(knowledge.table, names, labels, vectors, hints)
+    shares = balance(question)
     best = torch.arange(len(names)), shares[:, 1:].argmax(dim=1)
-    columns = 1 - shares[:, 0], balance.stated(asked.sentence).sigmoid(), found.kind[best]
+    columns = 1 - shares[:, 0], balance.stated(question.sentence).sigmoid(), found.kind[best]
     is_whole = [form in _WHOLE for form in found.form[best].tolist()]
-    grounds = list(map(Grounds, *(own.tolist() for own in columns), is_whole))
-    return balance.blend(asked, shares) * vectors.norm(dim=1, keepdim=True), grounds
+    grounds = list(map(Grounds, *(column.tolist() for column in columns), is_whole))
+    return balance.blend(question, shares) * vectors.norm(dim=1, keepdim=True), grounds
 
 
 def ask(
@@ -94,10 +97,10 @@ def ask(
 def read_labels(
     encoder: Encoder, labels: Sequence[str], read: dict[str, torch.Tensor]
 ) -> torch.Tensor:
-    """Unit vectors (n, width) of things that have these labels. `read` keeps them."""
+    """Unit vectors (n, width) of things that have these labels. `read` caches them."""
     for label in set(labels) - read.keys():
         phrases = label_phrases(label, "", lambda _: True) if label else []
-        docs = [Doc(Vocab(), [STRANGER, "is", "a", *own.split(), "."]) for own in phrases]
+        docs = [Doc(Vocab(), [STRANGER, "is", "a", *phrase.split(), "."]) for phrase in phrases]
         vectors = encode_mentions(encoder, [doc[:1] for doc in docs], by_sentence=True)
         read[label] = normalize(vectors[:, LAST].sum(dim=0), dim=0)
     return torch.stack([read[label] for label in labels])

@@ -24,7 +24,7 @@ _MOST_KINDS = 1 << _FIELDS["kind"]
 
 
 class Form(IntEnum):
-    """How a source came by a name."""
+    """How a name was derived from the table's sources."""
 
     TITLE = 0
     """A page's whole title, or a name on the user's list."""
@@ -56,7 +56,7 @@ class Sense(NamedTuple):
 
 
 class Found(NamedTuple):
-    """The senses of n names. Each tensor is (n, MOST_SENSES), with filling where there are few."""
+    """The senses of n names. Each tensor is (n, MOST_SENSES), padded where a name has fewer."""
 
     is_sense: torch.Tensor
     same_spelling: torch.Tensor
@@ -76,7 +76,7 @@ class NameTable:
     @classmethod
     def build(cls, senses: Iterable[tuple[str, Sense]], kinds: torch.Tensor) -> Self:
         """From keys, as `name_keys` makes them, with their senses."""
-        entries = np.fromiter((_hash(key) | _packed(own) for key, own in senses), np.int64)
+        entries = np.fromiter((_hash(key) | _packed(sense) for key, sense in senses), np.int64)
         rounded = (127 * kinds / kinds.abs().amax(dim=1, keepdim=True)).round().to(torch.int8)
         return cls(torch.from_numpy(np.unique(entries)), rounded)
 
@@ -96,15 +96,15 @@ class NameTable:
         return normalize(self.kinds[kinds].float(), dim=-1)
 
     def look_up(self, names: Sequence[str], labels: Sequence[str]) -> Found:
-        """A name's title is dropped, if need be, unless its label says that it is no person."""
+        """A name not found is retried without a title like Mr, if it may be a person's."""
         table, found = self.entries.numpy(), np.full((len(names), MOST_SENSES), -1)
         spellings = torch.zeros(len(names), 1, dtype=torch.long)
         for row, (name, label) in enumerate(zip(names, labels, strict=True)):
             bounds, spellings[row] = _search_terms(name, not label or is_person(label))
             for first, last in table.searchsorted(bounds).tolist():
                 if first < last:
-                    own = table[first:last][:MOST_SENSES]
-                    found[row, : len(own)] = own
+                    entries = table[first:last][:MOST_SENSES]
+                    found[row, : len(entries)] = entries
                     break
         is_sense = torch.from_numpy(found >= 0)
         fields, rest = [], torch.from_numpy(found) * is_sense
@@ -122,7 +122,7 @@ def spelling_of(name: str) -> int:
 
 @lru_cache(maxsize=4096)
 def _search_terms(name: str, may_be_person: bool) -> tuple[np.ndarray, int]:
-    """For each key, from the best, the lowest entry that it can have and the first beyond."""
+    """The half-open range of entries for each of the name's keys, best first, and its spelling."""
     keys = name_keys(name)
     keys += [without_titles(keys[0])] * may_be_person
     lowest = np.array([_hash(key) for key in dict.fromkeys(keys)])[:, None]
@@ -130,7 +130,7 @@ def _search_terms(name: str, may_be_person: bool) -> tuple[np.ndarray, int]:
 
 
 def _hash(key: str) -> int:
-    """In the highest bits of an entry, with room to spare for the sign and for a carry."""
+    """The key's hash in an entry's high bits. The next hash up still fits in a signed int64."""
     digest = hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest) % ((1 << (63 - _SENSE_BITS)) - 1) << _SENSE_BITS
 

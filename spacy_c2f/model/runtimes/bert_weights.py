@@ -53,7 +53,7 @@ class BertWeights:
 
     @property
     def obstacle(self) -> str | None:
-        """Why the other members make no sense for this network, if they do not."""
+        """Why this class cannot run the network, as the end of a sentence. None if it can."""
         config, family = self.config, self.config["model_type"]
         activation = config.get("hidden_act") or config.get("activation")
         if self.device.type != "cpu":

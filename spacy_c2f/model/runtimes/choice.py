@@ -54,5 +54,5 @@ def frozen_runtime(
     dtype = compute_dtype(precision, weights.device)
     if not weights.obstacle and onednn.runs_here(dtype):
         return PackedRuntime(weights, dtype)
-    own = with_rounded_matrices(network()) if dtype == torch.bfloat16 else network()
-    return partial(run_torch, own, precision)
+    module = with_rounded_matrices(network()) if dtype == torch.bfloat16 else network()
+    return partial(run_torch, module, precision)

@@ -23,7 +23,7 @@ class FrozenCache:
         return row.tobytes() in self._states
 
     def serving(self, rows: list[np.ndarray], lengths: list[int]) -> AbstractContextManager:
-        """Wrap one forward pass: skip the frozen layers if all rows are known, else learn them."""
+        """Wrap one forward pass: skip the frozen layers if all rows are cached, else cache them."""
         keys = [row.tobytes() for row in rows]
         known = all(key in self._states for key in keys)
         return self._replaying(keys) if known else self._recording(keys, lengths)

@@ -99,7 +99,7 @@ class _Graph:
 
     def layer(self, states: str, parts: Layer, heads: int) -> str:
         attended = self._attention(states, parts.projections, heads)
-        # Attention takes a mean of the values, so their bias can wait for the next one.
+        # Attention averages the values, so their bias can be folded into the merge layer's.
         bias = torch.nn.functional.linear(parts.projections[2].bias, *parts.merge)
         states = self._residual(states, attended, parts.merge, bias, parts.first_norm)
         (hidden,) = self._products(states, parts.up)
@@ -113,9 +113,10 @@ class _Graph:
             return self._add("Gather", self._add("Reshape", values, np.array([-1, size])), places)
 
         query, key, value = self._products(states, *projections)
-        # The keys' bias adds the same to each logit of a row.
+        # The keys' bias is left out: it adds the same to each logit of a row, which softmax
+        # ignores.
         query = self._add("Add", query, projections[0].bias)
-        query, key, value = (take(own, "to_heads") for own in (query, key, value))
+        query, key, value = (take(projected, "to_heads") for projected in (query, key, value))
         logits = self._add("FusedMatMul", query, key, domain=_CONTRIB, transB=1, alpha=size**-0.5)
         weights = self._add("Softmax", self._add("Add", logits, "penalty"))
         return self._add("Flatten", take(self._add("MatMul", weights, value), "from_heads"))
@@ -132,7 +133,7 @@ class _Graph:
         return self._add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
     def _products(self, states: str, *linears: Affine) -> list[str]:
-        """Without the biases.
+        """Multiply `states` by each layer's weights in int8, without adding the biases.
 
         Each wordpiece has a scale of its own. With one for the whole batch, as in ONNX Runtime's
         dynamic quantisation, a text's result would depend on the texts beside it.
@@ -165,7 +166,7 @@ class _Graph:
 
     def finish(self, results: Sequence[str]) -> bytes:
         self._model.graph.output.extend(
-            helper.make_tensor_value_info(self._add("Identity", own), TensorProto.FLOAT, None)
-            for own in results
+            helper.make_tensor_value_info(self._add("Identity", result), TensorProto.FLOAT, None)
+            for result in results
         )
         return self._model.SerializeToString()

@@ -55,7 +55,7 @@ class _Layer:
         size, take = states.shape[1] // packing.from_heads.shape[1], torch.nn.functional.embedding
         to_heads, from_heads = map(torch.from_numpy, (packing.to_heads, packing.from_heads))
         query, key, value = (
-            take(to_heads, own(states).view(-1, size)) for own in self._projections
+            take(to_heads, projection(states).view(-1, size)) for projection in self._projections
         )
         # Plain products would be quicker, but oneDNN would keep a kernel for each of their shapes.
         penalty = torch.from_numpy(packing.penalty).to(self._dtype)

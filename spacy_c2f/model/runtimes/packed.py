@@ -21,14 +21,14 @@ class PackedRuntime:
 
     def __call__(self, ids: np.ndarray, mask: np.ndarray) -> list[torch.Tensor]:
         # A fork cannot use its parent's ONNX session, whose threads it lacks.
-        owner = os.getpid() if self._dtype == torch.int8 else 0
-        if owner not in self._layers:
-            self._layers[owner] = self._build()
+        process = os.getpid() if self._dtype == torch.int8 else 0
+        if process not in self._layers:
+            self._layers[process] = self._build()
         packing = Packing.of(mask, self._network.heads, rounded=self._dtype != torch.int8)
         pieces, positions = ids.reshape(-1)[packing.pack], packing.pack % ids.shape[1]
         states = self._network.embed(torch.from_numpy(pieces), torch.from_numpy(positions))
         unpack = torch.from_numpy(packing.unpack)
-        return [output[unpack] for output in self._layers[owner](states, packing)]
+        return [output[unpack] for output in self._layers[process](states, packing)]
 
     def _build(self) -> Callable[[torch.Tensor, Packing], list[torch.Tensor]]:
         layers, middle = self._network.layers(), middle_of(self._network.depth)

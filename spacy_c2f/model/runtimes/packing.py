@@ -18,13 +18,13 @@ class Packing(NamedTuple):
     to_heads: np.ndarray
     """(rows, heads, length): places in the list, once each wordpiece is cut into its heads."""
     from_heads: np.ndarray
-    """(pieces, heads): the way back."""
+    """(pieces, heads): the inverse of `to_heads`."""
     penalty: np.ndarray
     """(rows, 1, 1, length): minus infinity on padding, and otherwise 0."""
 
     @classmethod
     def of(cls, mask: np.ndarray, heads: int, rounded: bool) -> Self:
-        """If `rounded`, the list has one of few sizes."""
+        """If `rounded`, the list of wordpieces is padded to a multiple of _SIZE_STEP."""
         pack, length, head = np.flatnonzero(mask), mask.shape[1], np.arange(heads)
         pack = np.pad(pack, (0, -len(pack) % _SIZE_STEP * rounded), mode="edge")
         unpack = mask.cumsum(dtype=np.int64).reshape(mask.shape) - 1

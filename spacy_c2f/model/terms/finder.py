@@ -16,7 +16,7 @@ from .reader import TermReader
 from .scorer import TermScorer
 from .spans import Terms, apart
 
-# A span that is less likely is not worth a row of `suggest`, or a lift from its other mentions.
+# A span below this probability is dropped: `suggest` omits it, and repeats cannot raise it.
 _FLOOR = 0.02
 
 
@@ -29,7 +29,7 @@ class NewLabel(NamedTuple):
 
     @property
     def stays(self) -> bool:
-        """Whether it outlives its examples. Pipelines before format version 5 have no `listed`."""
+        """Whether it stays without examples. Pipelines before format version 5 have no `listed`."""
         return self.listed or self.found_by == "label file"
 
 
@@ -38,7 +38,7 @@ class TermFinder:
     columns: Sequence[str]
     """The scorer's labels."""
     labels: Mapping[str, NewLabel]
-    """Those that it still gives. A later fit may have taken over the others."""
+    """The labels that it still gives. A later fit may have taken over the others."""
     scorer: TermScorer
     lessons: Lessons
     fingerprint: str
@@ -59,18 +59,22 @@ class Scored(NamedTuple):
 def score_spans(
     reader: TermReader, finders: Sequence[TermFinder], docs: Sequence[Doc]
 ) -> list[list[list[Scored]]]:
-    """By Doc and by finder, the spans that are worth a look. Every entity is tried as a span."""
+    """By Doc and by finder, the spans that reach _FLOOR. Every entity is tried as a span."""
     found: list[list[list[Scored]]] = [[[] for _ in finders] for _ in docs]
     for terms, starts, places in reader.read(
         docs, [[(e.start, e.end) for e in d.ents] for d in docs]
     ):
         for index, finder in enumerate(finders):
-            odds = finder(terms, starts).sigmoid().numpy()
-            for row in np.flatnonzero(odds.max(axis=1) >= _FLOOR).tolist():
+            probabilities = finder(terms, starts).sigmoid().numpy()
+            for row in np.flatnonzero(probabilities.max(axis=1) >= _FLOOR).tolist():
                 doc, start, end = places[row]
-                found[doc][index].append(Scored(start, end, int(terms.keys[row]), odds[row].copy()))
+                found[doc][index].append(
+                    Scored(start, end, int(terms.keys[row]), probabilities[row].copy())
+                )
     scorers = [finder.scorer for finder in finders]
-    return [[_pooled(*pair) for pair in zip(own, scorers, strict=True)] for own in found]
+    return [
+        [_pooled(*pair) for pair in zip(by_finder, scorers, strict=True)] for by_finder in found
+    ]
 
 
 def _surest(spans: Sequence[Scored], scorer: TermScorer) -> list[Scored]:
@@ -122,7 +126,7 @@ class Room:
         return is_free or self._overwrite or self._entities.get((start, end)) in parents
 
     def take(self, spans: Sequence[Stretch]) -> list[Stretch]:
-        """The best of the `spans` that do not overlap, which then fill their places."""
+        """Return the best of the `spans` that do not overlap, and mark their tokens as taken."""
         kept = [spans[row] for row in apart([s[:2] for s in spans], [s.score for s in spans])]
         for start, end, *_ in kept:
             self.claimed[start:end] = self._fixed[start:end] = True
@@ -134,9 +138,9 @@ def allowed_answers(
 ) -> list[Stretch]:
     """Each span with its likeliest label, if that reaches the label's own `bar` and has room."""
     bars, found = finder.scorer.weights["bar"].tolist(), []
-    for start, end, _, odds in spans:
-        column = int(odds.argmax())
-        label, score = finder.columns[column], float(odds[column])
+    for start, end, _, probabilities in spans:
+        column = int(probabilities.argmax())
+        label, score = finder.columns[column], float(probabilities[column])
         is_given = label in finder.labels and score >= (bars[column] if bar is None else bar)
         if is_given and room.allows(start, end, finder.labels[label].parents):
             found.append(Stretch(start, end, label, score))

@@ -26,7 +26,7 @@ class Marks:
     targets: torch.Tensor
     """(n,): each one's label, or OTHER."""
     sampled: torch.Tensor
-    """(n,): whether `suggest` picked it, and so was blind to its label."""
+    """(n,): whether `suggest` picked it, before its label was known."""
     places: torch.Tensor
     """(n,): a checksum of its sentence and offsets. A bare name has a negative number instead."""
     rivals: Terms
@@ -37,17 +37,22 @@ class Marks:
 
     def take(self, kept: torch.Tensor) -> Self:
         """`kept` is a mask."""
-        own, rows = kept[self.owners], kept.cumsum(0) - 1
+        kept_rivals, rows = kept[self.owners], kept.cumsum(0) - 1
         marks = self.terms.take(kept), self.targets[kept], self.sampled[kept], self.places[kept]
-        return type(self)(*marks, self.rivals.take(own), rows[self.owners[own]], self.shifts[own])
+        return type(self)(
+            *marks,
+            self.rivals.take(kept_rivals),
+            rows[self.owners[kept_rivals]],
+            self.shifts[kept_rivals],
+        )
 
     def answers(self, count: int) -> torch.Tensor:
         """(n, count): what each adds to the log odds of each label, when it is met again."""
-        is_own = self.targets[:, None] == torch.arange(count)
-        return torch.where(is_own, settings.MARKED, settings.REJECTED)
+        has_label = self.targets[:, None] == torch.arange(count)
+        return torch.where(has_label, settings.MARKED, settings.REJECTED)
 
     def recall(self, terms: Terms, count: int) -> torch.Tensor:
-        """(len(terms), count): a mark that has no key still counts, in its very sentence."""
+        """(len(terms), count): log odds from the marks with no key, matched by their vectors."""
         is_same = (same_mentions(terms.words, self.terms.words) & (self.terms.keys < 0)).float()
         return is_same @ self.answers(count) / is_same.sum(dim=1, keepdim=True).clamp(min=1)
 
@@ -78,20 +83,20 @@ class Lessons:
     centre: torch.Tensor
 
     def for_labels(self, columns: Sequence[int | None], count: int) -> Self:
-        """Among `count` labels, of which these are now the `columns`. None drops a label."""
+        """Renumber for `count` labels. `columns` has each label's new column, or None to drop."""
         kept = [old for old, new in enumerate(columns) if new is not None]
         moved = torch.tensor([OTHER if new is None else new for new in (*columns, None)])
-        names, own_keys = (
+        label_names, label_keys = (
             self.names.new_zeros(count, self.names.shape[1]),
             torch.full((count, 4), -1),
         )
-        names[moved[kept]], own_keys[moved[kept]] = self.names[kept], self.own_keys[kept]
+        label_names[moved[kept]], label_keys[moved[kept]] = self.names[kept], self.own_keys[kept]
         marks = self.marks.take(torch.isin(self.marks.targets, torch.tensor([*kept, OTHER])))
         marks = replace(marks, targets=moved[marks.targets])
-        return type(self)(names, own_keys, marks, self.centre)
+        return type(self)(label_names, label_keys, marks, self.centre)
 
     def then(self, later: Self) -> Self:
-        """Both are for the same labels. What `later` says of a label's name holds."""
+        """Merge with `later`, which has the same labels. Where it has a label's name, that wins."""
         is_named = later.names.any(dim=1, keepdim=True)
         return type(self)(
             torch.where(is_named, later.names, self.names),
@@ -102,40 +107,42 @@ class Lessons:
 
 
 def fit_scorer(lessons: Lessons, prior: TermPrior) -> tuple[TermScorer, torch.Tensor]:
-    """Also, for each mark, whether a fit without it gives exactly that span its label."""
+    """The scorer, and for each mark whether a fit without it gives exactly that span its label."""
     marks, count = lessons.marks, len(lessons.names)
     truth = (marks.targets[:, None] == torch.arange(count)).float()
-    odds, is_right = torch.zeros_like(truth), torch.zeros(len(truth), dtype=torch.bool)
-    turns = marks.places.argsort(stable=True)
-    turns = turns[marks.targets[turns].argsort(stable=True)].argsort() % _FOLDS
-    for fold in turns.unique():
-        scorer = first_scorer(replace(lessons, marks=marks.take(turns != fold)), prior)
-        odds[turns == fold], is_right[turns == fold] = _try_on(marks.take(turns == fold), scorer)
+    log_odds, is_right = torch.zeros_like(truth), torch.zeros(len(truth), dtype=torch.bool)
+    folds = marks.places.argsort(stable=True)
+    folds = folds[marks.targets[folds].argsort(stable=True)].argsort() % _FOLDS
+    for fold in folds.unique():
+        scorer = first_scorer(replace(lessons, marks=marks.take(folds != fold)), prior)
+        log_odds[folds == fold], is_right[folds == fold] = _try_on(
+            marks.take(folds == fold), scorer
+        )
     # Examples that the user picked are all right answers, and would only raise every score.
     asked = marks.sampled | (marks.targets == OTHER)
-    lifts = torch.tensor([_lift(odds[marks.targets == own, own]) for own in range(count)])
-    corrections = _corrections(marks.terms.vectors[asked], odds[asked] + lifts, truth[asked])
+    lifts = torch.tensor([_lift(log_odds[marks.targets == label, label]) for label in range(count)])
+    corrections = _corrections(marks.terms.vectors[asked], log_odds[asked] + lifts, truth[asked])
     corrections[-1] += lifts
     return replace(first_scorer(lessons, prior), corrections=corrections), is_right
 
 
 def first_scorer(lessons: Lessons, prior: TermPrior) -> TermScorer:
-    """With no corrections."""
+    """The scorer from the labels' names and examples, with all its `corrections` at zero."""
     marks, (count, width) = lessons.marks, lessons.names.shape
-    own = (marks.targets == torch.arange(count)[:, None]).float()
-    weights = settings.weights_for(own.sum(dim=1))
+    members = (marks.targets == torch.arange(count)[:, None]).float()
+    weights = settings.weights_for(members.sum(dim=1))
     keys, marked = marks.terms.keys.unique(return_inverse=True)
     evidence = torch.zeros(len(keys), count).scatter_reduce(
         0, marked[:, None].expand(-1, count), marks.answers(count), "mean", include_self=False
     )
-    likeness = _likeness(lessons, own, prior)
+    likeness = _likeness(lessons, members, prior)
     return TermScorer(likeness, weights, torch.zeros(width + 1, count), keys, evidence)
 
 
-def _likeness(lessons: Lessons, own: torch.Tensor, prior: TermPrior) -> Likeness:
-    """`own` (c, n) says which marks each label has. Means count one more example, of nothing."""
-    terms, sizes = lessons.marks.terms, own.sum(dim=1, keepdim=True)
-    shares = own / (sizes + 1)
+def _likeness(lessons: Lessons, members: torch.Tensor, prior: TermPrior) -> Likeness:
+    """`members` (c, n) says which marks each label has. Means include one extra vector of zeros."""
+    terms, sizes = lessons.marks.terms, members.sum(dim=1, keepdim=True)
+    shares = members / (sizes + 1)
     mean, baseline = shares @ terms.vectors, shares @ terms.baselines
     pull = settings.EXAMPLES_PULL * SCALE * mean + settings.NAME_PULL * lessons.names
     chances = (pull @ prior.types.T + settings.FREQUENCY_PULL * prior.log_shares).softmax(dim=1)
@@ -145,7 +152,7 @@ def _likeness(lessons: Lessons, own: torch.Tensor, prior: TermPrior) -> Likeness
         shares @ normalize(terms.words - lessons.centre, dim=1),
         lessons.centre,
         (mean * kind).sum(dim=1) - baseline,
-        (own @ habits_of(terms) + 0.5) / (sizes + 1),
+        (members @ habits_of(terms) + 0.5) / (sizes + 1),
         lessons.own_keys,
     )
 
@@ -155,11 +162,11 @@ def _try_on(marks: Marks, scorer: TermScorer) -> tuple[torch.Tensor, torch.Tenso
     starts = (torch.arange(len(marks.terms)) * 4 + 1) * WIDEST
     both = Terms.join([marks.terms, marks.rivals])
     odds = scorer(both, torch.cat([starts, starts[marks.owners] + marks.shifts]))
-    own, rivals = odds.split([len(marks.terms), len(marks.rivals)])
-    best, labels = own.max(dim=1)
-    beaten = best.scatter_reduce(0, marks.owners, rivals.amax(dim=1), "amax") > best
+    mark_odds, rival_odds = odds.split([len(marks.terms), len(marks.rivals)])
+    best, labels = mark_odds.max(dim=1)
+    beaten = best.scatter_reduce(0, marks.owners, rival_odds.amax(dim=1), "amax") > best
     passes = best.sigmoid() >= scorer.weights["bar"][labels]
-    return own, (labels == marks.targets) & passes & ~beaten
+    return mark_odds, (labels == marks.targets) & passes & ~beaten
 
 
 def _lift(held_out: torch.Tensor) -> float:
@@ -174,10 +181,14 @@ def _corrections(vectors: torch.Tensor, odds: torch.Tensor, truth: torch.Tensor)
     inputs = with_bias(vectors)
     penalty = torch.tensor([1.0] * vectors.shape[1] + [settings.CORRECTION_BIAS**-2])
     weights = torch.zeros(len(penalty), truth.shape[1])
-    for own, before, wanted in zip(weights.T, odds.T, truth.T, strict=True):
+    for label_weights, base_odds, wanted in zip(weights.T, odds.T, truth.T, strict=True):
         for _ in range(_NEWTON_STEPS if len(inputs) else 0):
-            said = (before + inputs @ own).sigmoid()
+            predicted = (base_odds + inputs @ label_weights).sigmoid()
             # A floor under the curvature keeps a step from overshooting.
-            curvature = (inputs.T * (said * (1 - said)).clamp(min=0.1)) @ inputs + penalty.diag()
-            own -= torch.linalg.solve(curvature, inputs.T @ (said - wanted) + penalty * own)
+            curvature = (
+                inputs.T * (predicted * (1 - predicted)).clamp(min=0.1)
+            ) @ inputs + penalty.diag()
+            label_weights -= torch.linalg.solve(
+                curvature, inputs.T @ (predicted - wanted) + penalty * label_weights
+            )
     return weights

@@ -27,12 +27,14 @@ class Tokens:
 
     def __init__(self, layers: Sequence[torch.Tensor], shapes: Sequence[Sequence[int]]) -> None:
         """For each sentence, its (tokens, 2, width) in the middle and last layers, and shapes."""
-        sizes = torch.tensor([len(own) + 2 for own in layers])
+        sizes = torch.tensor([len(sentence) + 2 for sentence in layers])
         self.starts: list[int] = (sizes.cumsum(0) - sizes).tolist()
-        self.layers = torch.cat([pad(own, (0, 0, 0, 0, 0, 2)) for own in layers]).float()
-        self.shapes = torch.tensor([s for own in shapes for s in (*own, _SHAPES - 1, _SHAPES - 1)])
+        self.layers = torch.cat([pad(sentence, (0, 0, 0, 0, 0, 2)) for sentence in layers]).float()
+        self.shapes = torch.tensor(
+            [s for sentence in shapes for s in (*sentence, _SHAPES - 1, _SHAPES - 1)]
+        )
         self.sentences = torch.repeat_interleave(sizes)
-        self.topics = torch.stack([own[:, 1].float().mean(dim=0) for own in layers])
+        self.topics = torch.stack([sentence[:, 1].float().mean(dim=0) for sentence in layers])
         self.is_word = self.shapes != _SHAPES - 1
 
     def inside(self) -> torch.Tensor:
@@ -65,8 +67,8 @@ class TermHead(nn.Module):
         """(tokens, inner): each token with the two on each side."""
         states = self.project(_standard(tokens.layers).flatten(1)) + self.shapes(tokens.shapes)
         for layer in self.mix:
-            own = pad(_standard(states) * tokens.is_word[:, None], (0, 0, 1, 1))
-            states = states + gelu(layer(torch.cat([own[:-2], own[1:-1], own[2:]], dim=1)))
+            padded = pad(_standard(states) * tokens.is_word[:, None], (0, 0, 1, 1))
+            states = states + gelu(layer(torch.cat([padded[:-2], padded[1:-1], padded[2:]], dim=1)))
         return _standard(states)
 
     def span_traits(self, states: torch.Tensor) -> torch.Tensor:
@@ -90,7 +92,7 @@ class TermHead(nn.Module):
     ) -> torch.Tensor:
         """Unit vectors (spans, width) among the types' names.
 
-        `means` are the spans' own, from `tokens`.
+        `means` is `tokens.means(starts, ends)`.
         """
         means, topics = _standard(means), tokens.topics[tokens.sentences[starts]]
         parts = [means.flatten(1), _standard(topics), states[starts], states[ends - 1]]

@@ -13,12 +13,12 @@ from .spans import term_key
 
 SENSES = 4
 FADE = 0.85
-"""Each of a sense's types counts this much less than the narrower one before it."""
+"""Each of a sense's types has this fraction of the weight of the narrower one before it."""
 _PULL, _CONTEXT = 0.6, 8.0
 
 
 class TermPrior(NamedTuple):
-    """What is known of terms before a user says anything."""
+    """What is known of terms before the user gives any label or example."""
 
     types: torch.Tensor
     """(t, width): the names of the commonest types."""
@@ -53,10 +53,12 @@ class Lexicon:
         rows, is_sense = self._rows(keys)
         listed, vectors = is_sense[:, 0], vectors.clone()
         senses = self._vectors[self.senses[rows[listed]]]
-        near = _CONTEXT * torch.einsum("nsw,nw->ns", senses, vectors[listed])
-        odds = (near - torch.arange(1, SENSES + 1).log()).masked_fill(~is_sense[listed], -torch.inf)
-        meant = normalize(torch.einsum("ns,nsw->nw", odds.softmax(dim=1), senses), dim=1)
-        vectors[listed] = normalize(vectors[listed] + _PULL * meant, dim=1)
+        similarities = _CONTEXT * torch.einsum("nsw,nw->ns", senses, vectors[listed])
+        odds = (similarities - torch.arange(1, SENSES + 1).log()).masked_fill(
+            ~is_sense[listed], -torch.inf
+        )
+        sense_mean = normalize(torch.einsum("ns,nsw->nw", odds.softmax(dim=1), senses), dim=1)
+        vectors[listed] = normalize(vectors[listed] + _PULL * sense_mean, dim=1)
         return vectors
 
     def _rows(self, keys: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -27,9 +27,11 @@ class TermModel(NamedTuple):
     lexicon: Lexicon
 
     def to_bytes(self) -> bytes:
-        own = self.lexicon
-        weights = self.head.state_dict() | dict(zip(_PRIOR, own.prior, strict=True))
-        tables = zip(_LEXICON.items(), (own.keys, own.senses, own.lineages), strict=True)
+        lexicon = self.lexicon
+        weights = self.head.state_dict() | dict(zip(_PRIOR, lexicon.prior, strict=True))
+        tables = zip(
+            _LEXICON.items(), (lexicon.keys, lexicon.senses, lexicon.lineages), strict=True
+        )
         halves = {name: tensor.half() for name, tensor in weights.items()}
         return safetensors.torch.save(halves | {name: t.to(kind) for (name, kind), t in tables})
 
@@ -40,7 +42,9 @@ class TermModel(NamedTuple):
         lexicon = Lexicon(prior, *(tensors.pop(name).long() for name in _LEXICON))
         with torch.device("meta"):
             head = TermHead(len(prior.centre))
-        head.load_state_dict({name: own.float() for name, own in tensors.items()}, assign=True)
+        head.load_state_dict(
+            {name: tensor.float() for name, tensor in tensors.items()}, assign=True
+        )
         return cls(head.requires_grad_(False), lexicon)
 
 

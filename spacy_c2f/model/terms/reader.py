@@ -22,7 +22,7 @@ from .spans import WIDEST, Terms, Trait, term_key
 
 Place = tuple[int, int]
 
-# The log odds of being a phrase that a span needs to be typed.
+# A span is typed only if its log odds of being a phrase are above this.
 _PROPOSED = -3.5
 _SHORT_LINE = 6
 _LONGEST, _OVERLAP = 112, 2 * WIDEST + 8
@@ -33,7 +33,7 @@ class Spans(NamedTuple):
 
     terms: Terms
     starts: torch.Tensor
-    """In the row of sentences."""
+    """Each span's first token, counted through all the sentences as in `Tokens`."""
     places: list[tuple[int, int, int]]
     """Each one's Doc, by its index, and its start and end there."""
 
@@ -53,11 +53,11 @@ class TermReader:
         for group in group_passages(passages):
             encoded = self.encoder.encode([passage.span for passage in group])
             # A blank token has no vector. A span may hold one, but never starts or ends on one.
-            seen = [np.flatnonzero(vectors.sizes.cpu().numpy()) for vectors in encoded]
+            visible = [np.flatnonzero(vectors.sizes.cpu().numpy()) for vectors in encoded]
             sentences = [
-                _Sentence(passage, own + passage.span.start, vectors.layers.cpu()[own])
-                for passage, own, vectors in zip(group, seen, encoded, strict=True)
-                if len(own)
+                _Sentence(passage, indices + passage.span.start, vectors.layers.cpu()[indices])
+                for passage, indices, vectors in zip(group, visible, encoded, strict=True)
+                if len(indices)
             ]
             if sentences:
                 yield self._read(sentences, by_start)
@@ -65,31 +65,36 @@ class TermReader:
     @torch.no_grad()
     def _read(self, sentences: Sequence["_Sentence"], wanted: dict[Place, list[int]]) -> Spans:
         words = [[s.passage.span.doc[i].text for i in s.indices.tolist()] for s in sentences]
-        tokens = Tokens([s.layers for s in sentences], [list(map(shape_of, own)) for own in words])
+        tokens = Tokens(
+            [s.layers for s in sentences],
+            [list(map(shape_of, sentence_words)) for sentence_words in words],
+        )
         head, lexicon = self.model
         with autocast(self.encoder.settings.precision, torch.device("cpu")):
             states = head.states(tokens)
             traits = head.span_traits(states)
             proposed = ((traits[..., Trait.PHRASE] > _PROPOSED) & tokens.inside()).numpy()
             rows, places, texts = [], [], []
-            for sentence, at, own in zip(sentences, tokens.starts, words, strict=True):
-                spans = sentence.spans(proposed[at : at + len(own)], wanted)
-                rows += [(at + first, at + last, first) for first, last in spans.values()]
+            for sentence, start, sentence_words in zip(
+                sentences, tokens.starts, words, strict=True
+            ):
+                spans = sentence.spans(proposed[start : start + len(sentence_words)], wanted)
+                rows += [(start + first, start + last, first) for first, last in spans.values()]
                 places += [(sentence.passage.doc_index, *place) for place in spans]
-                texts += [" ".join(own[first:last]) for first, last in spans.values()]
+                texts += [" ".join(sentence_words[first:last]) for first, last in spans.values()]
             starts, ends, offsets = torch.tensor(rows, dtype=torch.long).view(-1, 3).T
             means = tokens.means(starts, ends)
             vectors = head.span_types(tokens, states, starts, ends, means)
         vectors = lexicon.inform(vectors, texts)
         baselines = lexicon.prior.baselines(vectors)
         sizes = (ends - starts).clamp(max=WIDEST)
-        said = traits[starts, sizes - 1]
+        span_traits = traits[starts, sizes - 1]
         cases = [(text[0].isupper(), any(map(str.isupper, text[1:]))) for text in texts]
         first, later = torch.tensor(cases, dtype=torch.bool).view(-1, 2).T
-        capitals = later | (first & ((offsets > 0) | (said[:, Trait.NAME] > 0)))
+        capitals = later | (first & ((offsets > 0) | (span_traits[:, Trait.NAME] > 0)))
         keys = torch.tensor(list(map(term_key, texts)), dtype=torch.long)
         terms = Terms(
-            vectors, baselines, normalize(means[:, 1], dim=1), said, sizes, capitals, keys
+            vectors, baselines, normalize(means[:, 1], dim=1), span_traits, sizes, capitals, keys
         )
         return Spans(terms, starts, places)
 
@@ -97,7 +102,7 @@ class TermReader:
 class _Sentence(NamedTuple):
     passage: Passage
     indices: np.ndarray
-    """Of its tokens that are not blank, in the Doc."""
+    """The Doc's indices of the sentence's tokens that are not blank."""
     layers: torch.Tensor
 
     def spans(self, proposed: np.ndarray, wanted: dict[Place, list[int]]) -> dict[Place, Place]:
@@ -117,13 +122,13 @@ class _Sentence(NamedTuple):
 
 
 def _sentences(index: int, doc: Doc, wanted: Collection[Place]) -> Iterator[Passage]:
-    """A short text whole. As for mentions, punctuation decides, but it cuts no `wanted` span."""
-    inside = {at for start, end in wanted for at in range(start + 1, end)}
+    """Cut after short lines and, in a long Doc, at sentence ends, but never in a `wanted` span."""
+    inside = {position for start, end in wanted for position in range(start + 1, end)}
     ends = {token.i + 1 for token in doc if len(doc) > BLOCK_TOKENS and ends_sentence(token.text)}
     # A short line is a heading or an item of a list. A long one may be wrapped.
     breaks = [0, *(token.i + 1 for token in doc if token.is_space and "\n" in token.text)]
     ends |= {end for start, end in pairwise(breaks) if end - start <= _SHORT_LINE}
     for first, last in pairwise(sorted({0, len(doc)} | (ends - inside))):
         for window in cut_windows(last - first, _LONGEST, _OVERLAP):
-            start, end, keep_start, keep_end = (first + at for at in window)
+            start, end, keep_start, keep_end = (first + position for position in window)
             yield Passage(index, doc[start:end], range(keep_start, keep_end))

@@ -17,9 +17,14 @@ HABITS = ("is_name", "has_capital", "is_whole", "is_one_word")
 
 def habits_of(terms: Terms) -> torch.Tensor:
     """(n, habits): the ways in which one label's mentions tend to be written alike."""
-    odds = terms.traits.sigmoid()
-    own = odds[:, Trait.NAME], terms.capitals, odds[:, Trait.WHOLE], terms.sizes == 1
-    return torch.stack([column.float() for column in own], dim=1)
+    probabilities = terms.traits.sigmoid()
+    columns = (
+        probabilities[:, Trait.NAME],
+        terms.capitals,
+        probabilities[:, Trait.WHOLE],
+        terms.sizes == 1,
+    )
+    return torch.stack([column.float() for column in columns], dim=1)
 
 
 @dataclass(frozen=True)
@@ -36,18 +41,20 @@ class Likeness:
     habits: torch.Tensor
     """(c, habits): the share of its mentions that have each."""
     own_keys: torch.Tensor
-    """(c, 4): the keys of its own name. "The disease" is no disease."""
+    """(c, 4): the keys of the label's name, since "the disease" is not a mention of `disease`."""
 
     def cues(self, terms: Terms) -> Cues:
-        name, kind, examples = torch.einsum("nw,dcw->dnc", terms.vectors, self.directions)
+        by_label_name, by_type, by_examples = torch.einsum(
+            "nw,dcw->dnc", terms.vectors, self.directions
+        )
         habits = habits_of(terms)[:, None]
         alike = (2 * (habits * self.habits + (1 - habits) * (1 - self.habits))).log()
         traits = terms.traits[..., None]
         return {
             "bias": torch.ones(1, 1),
-            "name": name,
-            "type": kind,
-            "examples": examples,
+            "name": by_label_name,
+            "type": by_type,
+            "examples": by_examples,
             "words": normalize(terms.words - self.centre, dim=1) @ self.words.T,
             "baseline": terms.baselines[:, None],
             "level": self.levels,
@@ -60,7 +67,7 @@ class Likeness:
 
 
 def context_cues(alone: torch.Tensor, starts: torch.Tensor, sizes: torch.Tensor) -> Cues:
-    """From the probabilities (n, c) that spans have `alone`, what the others say of each."""
+    """Cues from other labels and nearby spans. `alone` (n, c) has probabilities without them."""
     return {
         "bias": torch.ones(1, 1),
         "alone": alone.logit(1e-7),
@@ -100,8 +107,8 @@ class TermScorer:
         return self.evidence[rows] * (self.keys[rows] == keys)[:, None]
 
     def _sum(self, part: str, cues: Cues) -> torch.Tensor:
-        own = (cues[cue] * self.weights.get(f"{part}.{cue}", 0.0) for cue in cues)
-        return sum(own, torch.zeros(()))
+        weighted = (cues[cue] * self.weights.get(f"{part}.{cue}", 0.0) for cue in cues)
+        return sum(weighted, torch.zeros(()))
 
 
 def with_bias(vectors: torch.Tensor) -> torch.Tensor:

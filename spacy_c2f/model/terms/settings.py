@@ -28,7 +28,7 @@ WEIGHTS = {
     "context.beside": (0.43, 0.76, 0.76),
     # A term found elsewhere in the Doc adds this times its probability there to the log odds.
     "repeat": (0.39, 1.1, 1.1),
-    # The probability that a mention needs. F1 is highest at about half of itself.
+    # The probability that a mention needs. The best threshold is about half the best F1.
     "bar": (0.14, 0.17, 0.2),
 }
 MARKED, REJECTED = 2.58, -2.0

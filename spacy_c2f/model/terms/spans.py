@@ -36,7 +36,7 @@ class Terms:
     vectors: torch.Tensor
     """(n, width): unit vectors among the names of types."""
     baselines: torch.Tensor
-    """A name with a higher cosine than this fits the span better than it fits most others."""
+    """A label name with a cosine above this fits the span better than it fits most other spans."""
     words: torch.Tensor
     """(n, width): the span's mean in the encoder's last layer, at unit length."""
     traits: torch.Tensor
@@ -82,8 +82,8 @@ def best_beside(odds: torch.Tensor, starts: torch.Tensor, sizes: torch.Tensor) -
     starts, ends = starts + 2, starts + sizes + 2
     empty = odds.new_zeros(int(ends.max()) + 3, odds.shape[1])
     opening, closing = (
-        empty.scatter_reduce(0, own[:, None].expand_as(odds), odds, "amax")
-        for own in (starts, ends)
+        empty.scatter_reduce(0, positions[:, None].expand_as(odds), odds, "amax")
+        for positions in (starts, ends)
     )
     near = closing[starts - 1], closing[starts - 2], opening[ends + 1], opening[ends + 2]
     return torch.stack(near).amax(dim=0)
@@ -97,7 +97,7 @@ def part_neighbours(
     Such a span is no likely term, and both halves are of one label's kind, by `kinds` (n, labels).
     """
     sure, labels = kinds.max(dim=1)
-    # A broad half, as in "Noonan syndrome", is what the other one narrows.
+    # A broad term is never a half, so that "Noonan syndrome" stays one span.
     is_half = (sure > _LIKELY) & (terms.traits[:, Trait.BROAD].sigmoid() < _SELDOM)
     is_run = (sure > _LIKELY) & (terms.traits[:, Trait.LISTED].sigmoid() < _LIKELY)
     places, odds = list(zip(starts.tolist(), terms.sizes.tolist(), strict=True)), odds.clone()

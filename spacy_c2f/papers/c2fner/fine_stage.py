@@ -37,7 +37,7 @@ class FineSettings:
     by_token: bool = True
     """Whether the loss sees each token of an entity, and not their mean."""
     join_fragments: bool = True
-    """Whether a change of label between adjacent tokens costs as much as it is rare."""
+    """Whether to penalise label changes between adjacent tokens. Rarer changes cost more."""
 
     def __post_init__(self) -> None:
         for name in ("clusters", "neighbours", "votes", "bootstrap_every"):
@@ -102,11 +102,11 @@ class FineTraining:
         result = run_tagger(self.model, targets, dropout)
         if result is None:
             return 0.0
-        loss, owned = result.cross_entropy, self.assigned != UNASSIGNED
-        if self.settings.loss and owned.any():
+        loss, is_assigned = result.cross_entropy, self.assigned != UNASSIGNED
+        if self.settings.loss and is_assigned.any():
             vectors, labels = self._labelled(result)
             if len(labels):
-                mixtures = self.prototypes[owned], self.assigned[owned]
+                mixtures = self.prototypes[is_assigned], self.assigned[is_assigned]
                 loss = loss + self.settings.loss(vectors, labels, *mixtures)
         loss.backward()
         return loss.item()

@@ -119,7 +119,7 @@ def prepare_finetuning(
         background.memorise(upstream, data)
         # A guessed parent may be wrong, so such a label searches the prototypes of every label.
         guessed = {label for label, found in lineages.items() if found.found_by == "examples"}
-        searched = {label: () if label in guessed else own for label, own in parents.items()}
+        searched = {label: () if label in guessed else roots for label, roots in parents.items()}
         candidates = _candidates(background, sorted(known.all), searched, settings, request.seed)
     targets = [marked_target(doc) for doc in docs]
     notes = _lost_labels(coarse.labels, parents)
@@ -148,8 +148,8 @@ def _candidates(
     ]
     owners = [label for label, group in zip(coarse, groups, strict=True) for _ in group]
     reach = {
-        label: torch.tensor([not own or owner in own for owner in owners], dtype=torch.bool)
-        for label, own in searched.items()
+        label: torch.tensor([not parents or owner in parents for owner in owners], dtype=torch.bool)
+        for label, parents in searched.items()
     }
     return Candidates(torch.cat(groups), reach)
 
@@ -176,7 +176,7 @@ def _unmarked_warnings(support: Support) -> list[str]:
 
 
 def _lost_labels(coarse: Sequence[str], parents: Mapping[str, Sequence[str]]) -> list[str]:
-    kept = {parent for own in parents.values() for parent in own}
+    kept = {parent for roots in parents.values() for parent in roots}
     if lost := [label for label in coarse if label not in kept]:
         return [
             f"No example has the label {', '.join(lost)} or one below it, so the pipeline no "

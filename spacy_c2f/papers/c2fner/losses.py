@@ -18,10 +18,10 @@ def prototype_margin_loss(
     (k,) gives each prototype's coarse class. With a single class the loss is zero.
     """
     distances = torch.cdist(entities, prototypes)
-    own = distances.gather(1, assigned[:, None])[:, 0]
+    to_assigned = distances.gather(1, assigned[:, None])[:, 0]
     same_class = classes[assigned][:, None] == classes
-    rival = distances.masked_fill(same_class, torch.inf).min(dim=1).values
-    return weight * torch.relu(margin + own - rival).mean()
+    to_rival = distances.masked_fill(same_class, torch.inf).min(dim=1).values
+    return weight * torch.relu(margin + to_assigned - to_rival).mean()
 
 
 def mixture_prototype_loss(

@@ -67,9 +67,9 @@ def run_tagger(model: EntityTagger, targets: Sequence[Target], dropout: float) -
     for passage, vectors in zip(passages, encoded, strict=True):
         target, span = targets[passage.doc_index], passage.span
         tags += tag_ids(target.tags[span.start : span.end], model.tags.tags)
-        own = {key: m for key, m in target.mentions.items() if m.start in passage.owned}
-        entities.append(pool_mentions(vectors, span, list(own.values()))[:, LAST])
-        mentions += own.items()
+        in_passage = {key: m for key, m in target.mentions.items() if m.start in passage.owned}
+        entities.append(pool_mentions(vectors, span, list(in_passage.values()))[:, LAST])
+        mentions += in_passage.items()
     tokens = torch.cat([vectors.first for vectors in encoded])
     blank = torch.cat([vectors.sizes for vectors in encoded]) == 0
     truth = torch.tensor(tags, device=tokens.device).masked_fill(blank, UNKNOWN_TAG)

@@ -113,8 +113,10 @@ def fit_mined_classes(
     tags = ["O", *(f"I-{label}" for label in text.base)]
     targets = joint_targets((text.classes + 1).clamp(min=0), len(tags), mined)
     trainer.run(Lesson(targets, known.float()), _JOINT, "Learning the classes")
-    names = class_names(mined.shape[1])
-    finder = Finder(trainer.network, tags, names, {}, [], 0.0, encoder.fingerprint, listed=True)
+    mined_labels = class_names(mined.shape[1])
+    finder = Finder(
+        trainer.network, tags, mined_labels, {}, [], 0.0, encoder.fingerprint, listed=True
+    )
     return _in_use([*earlier, finder]), encoder, text
 
 
@@ -150,12 +152,13 @@ def _read_words(
     tokens = [token for doc in text.table.docs for token in doc]
     rows = {word: row for row, word in enumerate(sorted({token.lower_ for token in tokens}))}
     phrases = ["".join(t.text_with_ws for t in tokens[r.start : r.stop]).lower() for r, _ in marks]
-    names, mixing = name_texts("", specs, name_reader, framed=True)
+    label_texts, mixing = name_texts("", specs, name_reader, framed=True)
     return Words(
         distinct=name_reader.read_texts(list(rows)),
         of_tokens=torch.tensor([rows[token.lower_] for token in tokens]),
         of_marks=name_reader.read_texts(phrases),
-        names=torch.nn.functional.normalize(mixing @ name_reader.read_texts(names)) * use_names,
+        names=torch.nn.functional.normalize(mixing @ name_reader.read_texts(label_texts))
+        * use_names,
     )
 
 

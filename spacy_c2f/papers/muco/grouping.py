@@ -29,13 +29,18 @@ def group_by_pairs(
     found = torch.full((len(tokens),), PLAIN)
     if not groups:
         return found
-    central = [own[scores[own][:, own].mean(dim=1).argsort(descending=True)] for own in groups]
-    members = [own[:_MEMBERS] for own in central]
-    averaging = torch.block_diag(*(torch.full((len(own), 1), 1 / len(own)) for own in members))
+    central = [
+        indices[scores[indices][:, indices].mean(dim=1).argsort(descending=True)]
+        for indices in groups
+    ]
+    members = [indices[:_MEMBERS] for indices in central]
+    averaging = torch.block_diag(
+        *(torch.full((len(indices), 1), 1 / len(indices)) for indices in members)
+    )
     chosen = sample[torch.cat(members)]
-    for own, rows in zip(found.split(_CHUNK), tokens.split(_CHUNK), strict=True):
+    for assigned, rows in zip(found.split(_CHUNK), tokens.split(_CHUNK), strict=True):
         best, group = (pairs.table(rows, chosen).sigmoid() @ averaging).max(dim=1)
-        own[best > threshold] = group[best > threshold]
+        assigned[best > threshold] = group[best > threshold]
     return _by_size(found)
 
 
@@ -48,16 +53,16 @@ def link_groups(linked: torch.Tensor) -> list[torch.Tensor]:
     groups: list[torch.Tensor] = []
     while len(groups) < MOST_GROUPS:
         reach = linked & free & free[:, None]
-        own = reach[reach.sum(dim=1).argmax()]
-        if own.sum() < max(_LEAST_SIZE, _LEAST_SHARE * len(linked)):
+        members = reach[reach.sum(dim=1).argmax()]
+        if members.sum() < max(_LEAST_SIZE, _LEAST_SHARE * len(linked)):
             break
-        groups.append(own.nonzero().flatten())
-        free &= ~own
+        groups.append(members.nonzero().flatten())
+        free &= ~members
     return groups
 
 
 def _profiled(logits: torch.Tensor, count: int, seed: int) -> list[torch.Tensor]:
-    """Tokens go together if they pair with the same others, however readily each pairs."""
+    """Cluster tokens by their rows of pair `logits`, less the row and column means."""
     profiles = logits - logits.mean(dim=0) - logits.mean(dim=1, keepdim=True) + logits.mean()
     assigned = cluster(torch.nn.functional.normalize(profiles, dim=1), count, seed)
     return [(assigned == group).nonzero().flatten() for group in assigned.unique()]

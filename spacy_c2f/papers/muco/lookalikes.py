@@ -12,7 +12,7 @@ class LookalikeSettings:
     """Chosen on development data. Scores are in standard deviations of the unmarked tokens."""
 
     word_weight: float = 0.3
-    """Of each of the name reader's two views, beside 1 for the encoder's."""
+    """The weight of each of the name reader's two scores. The encoder's score has weight 1."""
     bar: float = 6.0
     bar_of_examples: float = 0.6
     """The bar is at most this share of the examples' own score, which is low for a common label."""
@@ -21,7 +21,7 @@ class LookalikeSettings:
 
 @dataclass(frozen=True)
 class Words:
-    """Under the name reader."""
+    """The name reader's vectors of the text's words, the marks and the label names."""
 
     distinct: torch.Tensor
     """(w, width)"""
@@ -45,7 +45,7 @@ def lookalike_margins(
 ) -> torch.Tensor:
     """How far each token of `inputs` (n, d) lies above each label's bar, (n, labels).
 
-    `unmarked` (n,) tells the tokens that show what is usual. A mark is its rows and its label.
+    Scores are standardised over the `unmarked` (n,) tokens. A mark is its rows and its label.
     """
     members = torch.nn.functional.one_hot(torch.tensor([label for _, label in marks])).float()
     means = torch.stack([inputs[rows.start : rows.stop].mean(dim=0) for rows, _ in marks])
@@ -58,8 +58,8 @@ def lookalike_margins(
             view = _standardised((distinct @ anchors.T)[words.of_tokens], unmarked)
             scores += settings.word_weight * view
         scores = _standardised(scores, unmarked)
-    own = torch.stack([scores[rows.start : rows.stop].mean(dim=0) for rows, _ in marks])
-    typical = (own * members).sum(dim=0) / members.sum(dim=0)
+    mark_scores = torch.stack([scores[rows.start : rows.stop].mean(dim=0) for rows, _ in marks])
+    typical = (mark_scores * members).sum(dim=0) / members.sum(dim=0)
     return scores - (settings.bar_of_examples * typical).clamp(max=settings.bar)
 
 

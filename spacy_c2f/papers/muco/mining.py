@@ -73,9 +73,9 @@ def mine_classes(
         pairs = fit_pair_classifier(entities, numbered, mining.seed)
         groups = group_by_pairs(others, pairs, mining.classes, mining.pair_threshold, mining.seed)
         vectors = others[:, 1]
-    own = soft_labels(vectors, groups)
-    labels = torch.zeros(len(classes), own.shape[1])
-    labels[outside] = own
+    outside_labels = soft_labels(vectors, groups)
+    labels = torch.zeros(len(classes), outside_labels.shape[1])
+    labels[outside] = outside_labels
     return labels
 
 

@@ -81,7 +81,10 @@ class NewLabelFit:
     def right_when_left_out(self) -> list[int]:
         """For each label, the marks that a fit without them finds exactly."""
         right = [0] * len(self._labels)
-        turns = [[own for _, own in self._marks[:i]].count(m[1]) for i, m in enumerate(self._marks)]
+        turns = [
+            [earlier for _, earlier in self._marks[:i]].count(m[1])
+            for i, m in enumerate(self._marks)
+        ]
         sizes = np.bincount([label for _, label in self._marks])
         for fold in range(_FOLDS):
             # Without its only example a label cannot be fitted.

@@ -1,4 +1,4 @@
-"""MUCO's binary group classifier (3.2.2): did two tokens gather while the network trained?"""
+"""MUCO's binary group classifier (3.2.2): whether training moved two tokens together."""
 
 from dataclasses import dataclass
 
@@ -43,10 +43,10 @@ class PairClassifier:
         logits = alone(first, [0, 2, 6])[:, None] + alone(second, [1, 3, 7]) + self.bias
         weights = self.weights[4:6].flatten()
         for sign in (1, -1):
-            own = weights * sign > 0
-            if own.any():
+            has_sign = weights * sign > 0
+            if has_sign.any():
                 one, other = (
-                    tokens.flatten(1)[:, own] * weights[own] for tokens in (first, second)
+                    tokens.flatten(1)[:, has_sign] * weights[has_sign] for tokens in (first, second)
                 )
                 logits += sign * torch.cdist(one, other, p=1)
         return logits
@@ -57,15 +57,15 @@ def draw_pairs(
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The rows of `count` pairs, half within a class and half across two.
 
-    All the `classes` (n,) are drawn equally often, so that one with five examples is heard.
+    All the `classes` (n,) are drawn equally often, so that large ones do not swamp small ones.
     """
     sizes = classes.unique(return_counts=True)[1]
     order, starts = classes.argsort(stable=True), sizes.cumsum(0) - sizes
-    own = torch.randint(len(sizes), (count,), generator=generator)
+    first_classes = torch.randint(len(sizes), (count,), generator=generator)
     shift = torch.randint(1, len(sizes), (count,), generator=generator) * (torch.arange(count) % 2)
     first, second = (
         order[starts[drawn] + (torch.rand(count, generator=generator) * sizes[drawn]).long()]
-        for drawn in (own, (own + shift) % len(sizes))
+        for drawn in (first_classes, (first_classes + shift) % len(sizes))
     )
     return first, second
 
@@ -74,7 +74,7 @@ def draw_pairs(
 def fit_pair_classifier(tokens: torch.Tensor, classes: torch.Tensor, seed: int) -> PairClassifier:
     """Step 2, on the `tokens` (n, 2, d) of at least two predefined `classes` (n,)."""
     generator = torch.Generator().manual_seed(seed)
-    # The gaps are all positive, and a descent crawls unless they are centred.
+    # The absolute differences are all positive, and training is slow unless they are centred.
     mean = pair_features(*(tokens[rows] for rows in draw_pairs(classes, _PAIRS, generator))).mean(0)
     weights = torch.zeros_like(mean, requires_grad=True)
     bias = torch.zeros((), requires_grad=True)

@@ -42,7 +42,9 @@ class MinerTraining:
         """Start their prototypes halfway between their tokens and the base labels' mean."""
         network, tags, base = self.finder.network, self.finder.tags, self.finder.base
         new = [column for column, tag in enumerate(tags) if column and tag[2:] not in base]
-        features = TokenTable([own.doc for own in support]).encode(self._encoder, self._frozen)
+        features = TokenTable([target.doc for target in support]).encode(
+            self._encoder, self._frozen
+        )
         ids = _tags(support, tags)
         rows = torch.isin(ids, torch.tensor(new)) & features.visible
         if not rows.any():
@@ -50,8 +52,8 @@ class MinerTraining:
         targets = torch.nn.functional.one_hot(ids[rows], len(network.prototypes)).float()
         network.imprint(network.prepare(features.vectors[rows]), targets)
         for prefix in ("B-", "I-"):
-            own = [column for column in new if tags[column].startswith(prefix)]
-            network.lean(own, [tags.index(prefix + label) for label in base])
+            columns = [column for column in new if tags[column].startswith(prefix)]
+            network.lean(columns, [tags.index(prefix + label) for label in base])
 
     def backward(self, targets: Sequence[Target], dropout: float) -> float:
         """Add the gradient of Eq. 7, and return the loss."""
@@ -67,9 +69,9 @@ class MinerTraining:
         # In a text that was not mined, any mined class is a correct answer for an O token.
         unmined = labels.isnan().any(dim=1) & (tags == 0)
         with torch.no_grad():
-            believed = network.probabilities(inputs[unmined]) + 1e-9
-        believed[:, 1:count] = 0
-        wanted[unmined] = believed / believed.sum(dim=1, keepdim=True)
+            predicted = network.probabilities(inputs[unmined]) + 1e-9
+        predicted[:, 1:count] = 0
+        wanted[unmined] = predicted / predicted.sum(dim=1, keepdim=True)
         return self.trainer.backward(inputs, Lesson(wanted, (tags != UNKNOWN_TAG).float()))
 
     def _soft_labels(self, target: Target) -> torch.Tensor:
@@ -126,8 +128,8 @@ def pretrain(
         fingerprint="",
         touching=touching_odds([target.tags for target in (*base, *support)]),
     )
-    own = mined[~in_base].split([len(target.doc) for target in support])
-    return finder, {_words(target): soft for target, soft in zip(support, own, strict=True)}
+    by_text = mined[~in_base].split([len(target.doc) for target in support])
+    return finder, {_words(target): soft for target, soft in zip(support, by_text, strict=True)}
 
 
 def _tags(targets: Sequence[Target], known: Sequence[str]) -> torch.Tensor:

@@ -64,7 +64,11 @@ def read_tagged(upstream: Upstream, encoder: Encoder, records: Sequence[Record])
     with progress_bar("Reading the texts", len(records), "text") as bar:
         for chunk in replace(upstream, readers=readers).tag_in_chunks(records):
             docs += chunk
-            rows += [own for (own,) in take_rows(encoder, readers, chunk) if len(own)]
+            rows += [
+                doc_vectors
+                for (doc_vectors,) in take_rows(encoder, readers, chunk)
+                if len(doc_vectors)
+            ]
             bar.update(len(chunk))
     vectors = torch.from_numpy(np.concatenate(rows))
     features = Features(vectors, vectors.any(dim=1))

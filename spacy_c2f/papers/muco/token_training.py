@@ -15,7 +15,7 @@ from ...training.loop import DROPOUT, AdamW, endless, take_steps
 from ...training.schedule import warmup_then_decay
 from .token_table import TokenTable
 
-# Rates are the encoder's. The network above it is untrained, so it gets a higher one.
+# The network above the encoder is untrained, so its learning rate is this times the encoder's.
 _NETWORK_RATE_FACTOR = 100
 
 
@@ -98,10 +98,15 @@ class EncoderTrainer(TokenTrainer):
     """Trains the encoder too, on whole passages. `inputs` are from its starting weights."""
 
     def __init__(
-        self, table: TokenTable, inputs: torch.Tensor, seed: int, loss: PrototypeLoss, own: Encoder
+        self,
+        table: TokenTable,
+        inputs: torch.Tensor,
+        seed: int,
+        loss: PrototypeLoss,
+        encoder: Encoder,
     ) -> None:
-        super().__init__(PrototypeNetwork(own.width, None), inputs, seed, loss, own)
-        self._table, self._own = table, own
+        super().__init__(PrototypeNetwork(encoder.width, None), inputs, seed, loss, encoder)
+        self._table, self._own = table, encoder
 
     def places(self) -> torch.Tensor:
         return self._table.encode(self._own, False, "Encoding again").vectors
