@@ -11,7 +11,7 @@ class C2FError(ValueError):
 
 
 def option(name: str, value: str | None = None) -> str:
-    """As the user writes it: `--max-tokens` in a command, and `max_tokens` in Python or a config.
+    """The option as typed: `--max-tokens` in a command, `max_tokens` in Python or a config.
 
     Call it when the message is made, never in a module's constant.
     """

@@ -30,7 +30,7 @@ def ensure_refiner(nlp: Language) -> Refiner:
 
 
 def ensure_miner(nlp: Language) -> Miner:
-    """It goes before c2f_refine, which can then split its labels."""
+    """Find or add c2f_miner. It goes before c2f_refine, which can then split its labels."""
     refiner = find_last(nlp, Refiner)
     lender = find_last(nlp, Recognizer, enabled=True) or refiner
     config: dict[str, Any] = {"upstream": lender.name} if lender else {}
@@ -44,7 +44,7 @@ def _add(nlp: Language, factory: str, config: dict[str, Any], before: Any = None
 
 
 def update_miner(miner: Miner, finders: Sequence[Finder], encoder: Encoder) -> None:
-    """The miner keeps the `encoder` of its finders, unless another component has an equal one."""
+    """Give the miner its `finders`, and their `encoder` unless it can share an equal one."""
     miner.adopt(finders)
     if miner.recognizer and miner.recognizer.encoder is encoder:
         return
@@ -57,12 +57,12 @@ def update_miner(miner: Miner, finders: Sequence[Finder], encoder: Encoder) -> N
 
 
 def remove_idle(nlp: Language, pipes: Iterable[Component]) -> None:
-    """Remove those that a correction has left with nothing to give."""
+    """Remove the `pipes` that a correction has left with no label."""
     for pipe in pipes:
         if isinstance(pipe, Miner):
-            pipe.adopt_terms([own for own in pipe.terms if own.labels], pipe.head)
+            pipe.adopt_terms([finder for finder in pipe.terms if finder.labels], pipe.head)
         if pipe.is_idle or (isinstance(pipe, Refiner) and not pipe.splits):
-            for borrower in (own for own in find_all(nlp, Follower) if own.lender is pipe):
+            for borrower in (other for other in find_all(nlp, Follower) if other.lender is pipe):
                 borrower.model = pipe.model
             nlp.remove_pipe(pipe.name)
 

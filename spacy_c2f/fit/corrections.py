@@ -32,12 +32,12 @@ from .terms.marks import marks_of, place_key
 
 
 def label_tree(nlp: Language) -> LabelTree:
-    """Of all our components."""
+    """The fine labels of all spacy_c2f components, under their parents."""
     return LabelTree(pair for pipe in find_all(nlp, Component) for pair in pipe.tree.pairs)
 
 
 def all_labels(nlp: Language) -> set[str]:
-    """Coarse, fine and new."""
+    """The pipeline's coarse, fine and new labels."""
     tree, declared = label_tree(nlp), Upstream(nlp).declared_labels() if nlp.pipe_names else ()
     return {*tree.parents, *tree.children, *new_labels(nlp), *declared}
 
@@ -48,7 +48,10 @@ def count_marks(nlp: Language) -> Counter[str]:
     counts = Counter(m.label for m in refiner.taught.marks) if refiner and refiner.taught else {}
     for finder in miner.terms if miner else ():
         targets = finder.lessons.marks.targets.tolist()
-        counts = {**counts, **{k: targets.count(finder.columns.index(k)) for k in finder.labels}}
+        counts = {
+            **counts,
+            **{label: targets.count(finder.columns.index(label)) for label in finder.labels},
+        }
     return Counter(counts)
 
 
@@ -67,14 +70,14 @@ class Correction:
         self._tree = self._refiner.tree if self._refiner else LabelTree()
         self._splits = list(self._refiner.splits) if self._refiner else []
         self._fitted: list[Component] = [
-            own for own in (self._refiner, self._miner) if own and own.fingerprints
+            pipe for pipe in (self._refiner, self._miner) if pipe and pipe.fingerprints
         ]
         self._had_examples = self._shown()
         self._touched: set[str] = set()
         """The labels of the splits' marks that have changed since the splits were fitted."""
         self._lapsed: list[str] = []
         self._edited: object = None
-        """What the refiner had been taught when an added fit began."""
+        """What the refiner had been taught when a fit with `add` began."""
 
     def withdraw(self, records: Sequence[Record]) -> list[tuple[Record, Entity]]:
         """Take out the earlier marks at these places, and return the entities that had none."""
@@ -85,14 +88,14 @@ class Correction:
         return [(r, mark) for r, mark in marked if place_key(r.text, *mark[:2]) not in found]
 
     def make_way(self, data: FitInput) -> set[str]:
-        """Before an added fit, take out the marks that it corrects and the labels that lose all.
+        """Before a fit with `add`, remove the marks that it corrects, and emptied labels.
 
         Returns the new labels that may lose all their examples in the fit itself.
         """
         records, miner = data.drawn_examples(), self._miner
         self._withdraw_from_splits(records, relabelled_only=True)
         parents = (p for spec in data.scheme.labels.values() for p in spec.parents or ())
-        named = (own.label for own in data.names.names)
+        named = (known_name.label for known_name in data.names.names)
         marked = (mark.label for record in records for mark in record.entities)
         wanted = {*marked, *named, *parents, *data.scheme.labels, data.request.parent}
         self._drop_lapsed(self._tree.parents.keys() - wanted)
@@ -104,14 +107,17 @@ class Correction:
         self._withdraw_from_terms(resized)
         given = torch.tensor([place_key(r.text, *m[:2]) for r in records for m in marks_of(r)])
         safe = set()
-        for own in miner.terms:
-            marks = own.lessons.marks
+        for finder in miner.terms:
+            marks = finder.lessons.marks
             targets = marks.targets[~torch.isin(marks.places, given)].tolist()
-            safe |= {label for at, label in enumerate(own.columns) if at in targets}
+            safe |= {label for at, label in enumerate(finder.columns) if at in targets}
         return (miner.term_labels.keys() & self._had_examples) - safe
 
     def follow(self, records: Sequence[Record]) -> None:
-        """After an added fit, reject the marks of new labels that it gave to an unrelated label."""
+        """After a fit with `add`, update the miner's marks that the `records` relabelled.
+
+        A new label's mark becomes a negative example unless it is now that label or one below it.
+        """
         refiner, miner = find_last(self._nlp, Refiner), self._miner
         tree = refiner.tree if refiner else LabelTree()
         if self._refiner and self._refiner.taught is not self._edited:
@@ -128,10 +134,10 @@ class Correction:
             ]
             if any(wrong):
                 changed = editing.with_marks(miner, finder, editing.rejecting(marks, wrong))
-                miner.terms = [changed if own is finder else own for own in miner.terms]
+                miner.terms = [changed if other is finder else other for other in miner.terms]
 
     def drop(self, moves: Moves) -> None:
-        """Take out labels that have none below them. Their examples and names move or go."""
+        """Remove labels that have no children. Their examples and names follow `moves`."""
         refiner, miner = self._refiner, self._miner
         self._touched |= {*moves, *moves.values()}
         if miner:
@@ -151,7 +157,11 @@ class Correction:
             for split in refiner.splits
         ]
         if memory := refiner.memory:
-            kept = {label: own for label, own in memory.prototypes.items() if label not in moves}
+            kept = {
+                label: prototypes
+                for label, prototypes in memory.prototypes.items()
+                if label not in moves
+            }
             refiner.memory = replace(memory, prototypes=kept)
         self._drop_if_empty({mark.sentence for mark in marks if mark.label in moves})
 
@@ -162,10 +172,12 @@ class Correction:
         self._tree = refiner.tree if refiner else self._tree
         self._touched.add(label)
         if miner:
-            miner.terms = [editing.with_name_read(miner, own, label) for own in miner.terms]
+            miner.terms = [editing.with_name_read(miner, finder, label) for finder in miner.terms]
         if refiner and (taught := refiner.taught) and label in taught.labels:
-            own = taught.labels[label]._replace(described=None, listed=taught.labels[label].stays)
-            refiner.taught = replace(taught, labels={**taught.labels, label: own})
+            renamed = taught.labels[label]._replace(
+                described=None, listed=taught.labels[label].stays
+            )
+            refiner.taught = replace(taught, labels={**taught.labels, label: renamed})
 
     def finish(self, summary: Summary, name_model: ModelName | None) -> Summary:
         """Fit the splits that changed, and add what became of the labels to the `summary`."""
@@ -190,13 +202,13 @@ class Correction:
             f"{'them' if lapsed[1:] else 'it'}. To keep a label, list it in the label file."
         )
         return Summary(
-            {label: own for label, own in labels.items() if label not in lapsed},
-            [note, *(own for own in notes if not own.startswith(stale))],
+            {label: about for label, about in labels.items() if label not in lapsed},
+            [note, *(earlier_note for earlier_note in notes if not earlier_note.startswith(stale))],
             tuple(lapsed),
         )
 
     def _refit(self, roots: Collection[str], name_model: ModelName | None) -> Summary:
-        """The splits below other `roots` stay exactly as they were."""
+        """Fit the splits below these `roots` again. The others stay exactly as they were."""
         assert self._refiner
         data = FitInput(Request(add=True, name_model=name_model), [], LabelScheme(), [], [])
         with self._nlp.memory_zone():
@@ -211,11 +223,14 @@ class Correction:
         return summary
 
     def _withdraw_from_splits(self, records: Sequence[Record], relabelled_only: bool) -> set[int]:
-        """Returns the `place_key` of each mark of the `records` that had an earlier one."""
+        """Remove earlier marks that the `records` overlap, or only those that they change.
+
+        Returns the `place_key` of each mark of the `records` that overlapped a removed one.
+        """
         refiner = self._refiner
         if not (refiner and refiner.splits and (taught := refiner.taught) and records):
             return set()
-        records = [replace(own, entities=tuple(marks_of(own))) for own in records]
+        records = [replace(record, entities=tuple(marks_of(record))) for record in records]
         support = Support(Upstream(self._nlp, refiner), records)
         given = given_marks(support)
         with self._nlp.memory_zone():
@@ -235,27 +250,32 @@ class Correction:
         if not relabelled_only:
             self._drop_if_empty({m.sentence for m in (*given, *(taught.marks[r] for r in gone))})
         unmatched = set(apart_from(given, (earlier[row] for row in gone)))
-        matched = (own for row, own in enumerate(support.marks) if row not in unmatched)
-        return {place_key(support.records[index].text, *own[:2]) for index, own in matched}
+        matched = (indexed for row, indexed in enumerate(support.marks) if row not in unmatched)
+        return {place_key(support.records[index].text, *entity[:2]) for index, entity in matched}
 
     def _withdraw_from_terms(
         self, keys: Collection[int], records: Sequence[Record] = ()
     ) -> set[int]:
-        """Returns the `keys` that had a mark. The `records` are for recognising bare names."""
+        """Remove the miner's marks with these `place_key`s, and return the keys that had one.
+
+        A mark whose key was dropped for privacy is matched to the `records` by its vector.
+        """
         miner, found = self._miner, set()
         for finder in list(miner.terms) if miner else ():
             assert miner
             with self._nlp.memory_zone():
                 places = editing.recognised_places(miner, finder.lessons.marks, records)
-            if own := {place for place in places if place in keys}:
-                marks = finder.lessons.marks.take(torch.tensor([p not in own for p in places]))
+            if withdrawn := {place for place in places if place in keys}:
+                marks = finder.lessons.marks.take(
+                    torch.tensor([p not in withdrawn for p in places])
+                )
                 changed = editing.with_marks(miner, finder, marks)
                 miner.terms = [changed if other is finder else other for other in miner.terms]
-                found |= own
+                found |= withdrawn
         return found
 
     def _drop_if_empty(self, sentences: set[int]) -> None:
-        """The unmarked entities of a sentence go with its last mark."""
+        """Forget the unmarked entities of those `sentences` that have no labelled mark left."""
         assert self._refiner and self._refiner.taught
         taught = self._refiner.taught
         empty = sentences - {mark.sentence for mark in taught.marks if mark.label}
@@ -263,13 +283,13 @@ class Correction:
         self._refiner.taught = replace(taught, marks=rows[0], vectors=rows[1])
 
     def _shown(self) -> set[str]:
-        """The labels that have an example, or one below them that has."""
+        """The labels that have an example, and all their ancestors."""
         refiner, marked = find_last(self._nlp, Refiner), set(+count_marks(self._nlp))
         tree = refiner.tree if refiner else LabelTree()
         return marked | {parent for parent in tree.children if marked & tree.descendants(parent)}
 
     def _drop_lapsed(self, candidates: Collection[str]) -> None:
-        """Drop those that came from examples alone, and have none left."""
+        """Drop the `candidates` that were learned only from examples, and have none left."""
         refiner, miner = find_last(self._nlp, Refiner), self._miner
         taught = refiner.taught.labels if refiner and refiner.taught else {}
         labels: dict[str, TaughtLabel | NewLabel] = {
@@ -277,7 +297,7 @@ class Correction:
             **(miner.term_labels if miner else {}),
         }
         names = [*(refiner.names if refiner else ()), *(miner.search.names if miner else ())]
-        staying = {label for _, label in names} | {k for k, own in labels.items() if own.stays}
+        staying = {label for _, label in names} | {k for k, about in labels.items() if about.stays}
         staying |= self._shown() | set(refiner.tree.children if refiner else ())
         if lapsed := (labels.keys() & self._had_examples & set(candidates)) - staying:
             self._lapsed += lapsed
@@ -296,7 +316,7 @@ class Correction:
 
 
 def _merged(into: TaughtLabel, gone: TaughtLabel, tree: LabelTree) -> TaughtLabel:
-    """`into` also applies under the coarse labels where only the `gone` label did."""
+    """`into`, with the share of `gone`, and its parents under coarse labels that `into` lacks."""
     covered = {root for parent in into.parents for root in tree.roots(parent)}
     more = tuple(parent for parent in gone.parents if covered.isdisjoint(tree.roots(parent)))
     share = min(into.share + gone.share, 0.99) if into.share and gone.share else into.share

@@ -33,7 +33,7 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
         # Only a split can be told to share a recogniser's encoder.
         asked = None if named_recognizer(nlp, data.request.encoder) else data.request.encoder
         for_miner = replace(data, request=replace(data.request, encoder=asked))
-        # The zone takes the words of the user's texts out of the vocabulary again.
+        # The memory zone keeps the words of the user's texts out of the vocabulary.
         with nlp.memory_zone():
             new = new_label_specs(nlp, find_miner(nlp), for_miner)
         miner = ensure_miner(nlp) if new else find_miner(nlp)
@@ -51,7 +51,7 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
                 refiner.configure("spans_key", data.request.spans_key or None)
         with nlp.memory_zone():
             if miner and new:
-                # Parents are found first, so that a fault in them does not wait for the miner.
+                # Find the parents first, so that a bad one is reported before the miner's fit.
                 tree = tree_of(SplitsFit(refiner, splitting).lineages() if splitting else {})
                 # An example of a label below a new one is an example of that one too.
                 roots = {label: root for root in new for label in (*tree.descendants(root), root)}
@@ -59,9 +59,11 @@ def fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summa
                 if splitting:
                     splitting = _after_miner(splitting, set(tree.children), miner, tagged)
             if splitting:
-                learned, own = SplitsFit(refiner, splitting).run()
+                learned, split_summary = SplitsFit(refiner, splitting).run()
                 summary = Summary(
-                    summary.labels | own.labels, own.notes + summary.notes, own.dropped
+                    summary.labels | split_summary.labels,
+                    split_summary.notes + summary.notes,
+                    split_summary.dropped,
                 )
         if splitting:
             refiner.adopt(*learned)
@@ -87,7 +89,7 @@ def _fit_miner(
                 f"{', '.join(old)} was saved without its examples' vectors, so {option('add')} "
                 f"cannot extend it. Pass all its examples once more, without {option('add')}."
             )
-        # The classes that an earlier fit mined on the side go with its labels.
+        # Drop the classes that were mined only to help fit the labels now replaced.
         finders = [f for f in surviving_finders(miner, encoder, new) if f.gives or f.listed]
         terms, head, summary = TermsFit(miner, encoder, data, new, roots).run(miner.search)
         miner.adopt_terms(terms, head)
@@ -103,7 +105,9 @@ def _fit_miner(
 def _left_for_splits(data: FitInput, new: Collection[str], miner: Miner) -> FitInput | None:
     """The input without the `new` labels and the miner's names, or None if nothing is left."""
     ours = {*new, *miner.new_labels}
-    names = replace(data.names, names=[own for own in data.names.names if own.label not in ours])
+    names = replace(
+        data.names, names=[entry for entry in data.names.names if entry.label not in ours]
+    )
     if not new and names.names == data.names.names:
         return data
     upstream, refiner = Upstream(miner.nlp, miner), find_last(miner.nlp, Refiner)
@@ -116,7 +120,7 @@ def _left_for_splits(data: FitInput, new: Collection[str], miner: Miner) -> FitI
             "Give it another name."
         )
     specs = {label: spec for label, spec in data.scheme.labels.items() if label not in new}
-    named = {*specs, *marked, *(own.label for own in names.names)}
+    named = {*specs, *marked, *(entry.label for entry in names.names)}
     is_answer = data.request.add and refiner and not set(marked).isdisjoint(refiner.tree.children)
     if named <= {*coarse, *new, *miner.labels} and not is_answer:
         return None
@@ -125,7 +129,10 @@ def _left_for_splits(data: FitInput, new: Collection[str], miner: Miner) -> FitI
 
 
 def _after_miner(data: FitInput, parents: set[str], miner: Miner, tagged: Mapping) -> FitInput:
-    """The miner's texts need no second pass, unless one of its labels is among the `parents`."""
+    """The input for the splits, once the miner is fitted.
+
+    It reuses the `tagged` texts, unless one of the miner's labels is among the `parents`.
+    """
     done = set(data.new_labels) - parents
     examples = [
         replace(record, entities=tuple(e for e in record.entities if e.label not in done))

@@ -1,4 +1,4 @@
-"""What a refined pipeline says of itself in meta.json, and so in its package."""
+"""Writes the name, description and scores in a refined pipeline's meta.json."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -44,7 +44,7 @@ def describe_refined(
 
 
 def rename_pipeline(nlp: Language, name: str) -> None:
-    """No answer changes, so the version and the scores stay, if they are the pipeline's own."""
+    """Rename it. The version and the scores stay, unless they are still the base pipeline's."""
     if is_named(nlp.meta):
         nlp.meta.pop(DEMO_KEY, None)
         set_identity(nlp.meta, name, nlp.meta["version"])
@@ -89,21 +89,23 @@ def _listed_labels(nlp: Language) -> str:
 
 def _listed_models(nlp: Language) -> str:
     encoders = (pipe.own_encoder for pipe in find_all(nlp, Component))
-    names = (saved_name(own.source) for own in encoders if own.is_loaded and own.source)
+    names = (
+        saved_name(encoder.source) for encoder in encoders if encoder.is_loaded and encoder.source
+    )
     shown = list(dict.fromkeys("one from a folder" if is_alias(name) else name for name in names))
     return f" Its encoder{'s' if shown[1:] else ''}: {', '.join(shown)}." if shown else ""
 
 
 def _cross_validated(summary: Summary) -> Measured:
     counts = {
-        label: (own.right_when_left_out, own.examples_used)
-        for label, own in sorted(summary.labels.items())
-        if own.examples_used and own.right_when_left_out is not None
+        label: (about.right_when_left_out, about.examples_used)
+        for label, about in sorted(summary.labels.items())
+        if about.examples_used and about.right_when_left_out is not None
     }
     if not counts:
         return Measured()
     right, used = map(sum, zip(*counts.values(), strict=True))
-    listed = ", ".join(f"{label} {own[0]} of {own[1]}" for label, own in counts.items())
+    listed = ", ".join(f"{label} {tally[0]} of {tally[1]}" for label, tally in counts.items())
     return Measured(
         {"c2f_cross_validation_accuracy": right / used},
         f"Cross-validation accuracy on the examples of its last fit, which is no test score: "

@@ -16,8 +16,8 @@ from ..model.known_names import KnownNames
 def merge_names(earlier: KnownNames, given: NameList, tree: LabelTree) -> KnownNames:
     """A given name replaces an earlier one under the same parent. Adds to `given.notes`."""
     labels, roots = {*tree.parents, *tree.children}, cache(tree.roots)
-    new = _without_clashes([own for own in given.names if own.label in labels], given, tree)
-    replaced = {(bare_name(own.name), root) for own in new for root in roots(own.label)}
+    new = _without_clashes([entry for entry in given.names if entry.label in labels], given, tree)
+    replaced = {(bare_name(entry.name), root) for entry in new for root in roots(entry.label)}
     kept = [
         (name, label)
         for name, label in earlier
@@ -29,15 +29,15 @@ def merge_names(earlier: KnownNames, given: NameList, tree: LabelTree) -> KnownN
         "To use them, list it in the label file, or use an entity ruler."
         for label, number in sorted(lost.items())
     ]
-    return KnownNames([*kept, *(own[:2] for own in new)])
+    return KnownNames([*kept, *(entry[:2] for entry in new)])
 
 
 def merge_new_label_names(
     earlier: KnownNames, given: NameList, labels: Collection[str]
 ) -> KnownNames:
-    """For the given names of these new `labels`. A name can have only one of them."""
-    own = replace(given, names=[name for name in given.names if name.label in labels])
-    return merge_names(earlier, own, LabelTree(("", label) for label in sorted(labels)))
+    """`merge_names` for these new `labels`. A name can have only one of them."""
+    relevant = replace(given, names=[name for name in given.names if name.label in labels])
+    return merge_names(earlier, relevant, LabelTree(("", label) for label in sorted(labels)))
 
 
 def _without_clashes(names: list[KnownName], given: NameList, tree: LabelTree) -> list[KnownName]:
@@ -46,12 +46,15 @@ def _without_clashes(names: list[KnownName], given: NameList, tree: LabelTree) -
 
     @cache
     def clash(*labels: str) -> bool:
-        answers = ({own.get(label, p) for label in labels} - {p} for p, own in splits.items())
-        return any(len(own) > 1 for own in answers)
+        answers = (
+            {branches.get(label, split_parent) for label in labels} - {split_parent}
+            for split_parent, branches in splits.items()
+        )
+        return any(len(chosen) > 1 for chosen in answers)
 
     by_name: dict[str, dict[str, KnownName]] = defaultdict(dict)
-    for own in names:
-        by_name[own.name].setdefault(own.label, own)
+    for entry in names:
+        by_name[entry.name].setdefault(entry.label, entry)
     kept: list[KnownName] = []
     for name, entries in by_name.items():
         pair = next((pair for pair in combinations(entries, 2) if clash(*pair)), None)

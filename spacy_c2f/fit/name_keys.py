@@ -1,4 +1,4 @@
-"""After a fit, drops the checksums with which a list of candidates would show who was in it."""
+"""After a fit, drops the checksums that could confirm a guess at a name in the examples."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ def forget_names(nlp: Language, examples: Sequence[Record]) -> None:
 
     A dropped checksum becomes a negative number, which equal names still share.
     """
-    kept = [own.text[slice(*own.entities[0][:2])] for own in kept_examples(nlp)]
+    kept = [example.text[slice(*example.entities[0][:2])] for example in kept_examples(nlp)]
     bare = [record for record in examples if _is_bare(record)]
     for refiner in find_all(nlp, Refiner):
         names = {name_checksum(name) for name in kept}
@@ -41,11 +41,14 @@ def forget_names(nlp: Language, examples: Sequence[Record]) -> None:
             refiner.memory = forget_in_memory(refiner.memory)
     for miner in find_all(nlp, Miner):
         terms = set(map(term_key, kept))
-        miner.terms = [_forget_in_terms(own, terms, examples, bare) for own in miner.terms]
+        miner.terms = [_forget_in_terms(finder, terms, examples, bare) for finder in miner.terms]
 
 
 def _is_bare(record: Record) -> bool:
-    """Whether it is too little more than its marks for a checksum to hide them, as "Dr Venn."."""
+    """Whether the text has at most one word outside its marks, as "Dr Venn." does.
+
+    The checksum of such a text would give the name away.
+    """
     rest = list(record.text)
     for start, end, _ in marks_of(record):
         rest[start:end] = " " * (end - start)
@@ -53,12 +56,16 @@ def _is_bare(record: Record) -> bool:
 
 
 def _forget_in_marks(taught: Taught, kept: Collection[int], bare: Sequence[Record]) -> Taught:
-    # A bare name of an earlier fit is known by having no neighbours.
+    # An earlier fit's text is gone. A mark with no neighbouring words was a name on its own.
     has_neighbours = taught.vectors.vectors[:, NEIGHBOURS].any(dim=1).tolist()
-    lone = {own.sentence for own, has in zip(taught.marks, has_neighbours, strict=True) if not has}
+    lone = {
+        row.sentence
+        for row, has_any in zip(taught.marks, has_neighbours, strict=True)
+        if not has_any
+    }
     lone |= {checksum(record.text) for record in bare}
-    sentences = _renumbered((own.sentence for own in taught.marks), lambda key: key not in lone)
-    names = _renumbered((own.name for own in taught.marks), kept.__contains__)
+    sentences = _renumbered((row.sentence for row in taught.marks), lambda key: key not in lone)
+    names = _renumbered((row.name for row in taught.marks), kept.__contains__)
     marks = [
         mark._replace(sentence=sentence, name=name)
         for mark, sentence, name in zip(taught.marks, sentences, names, strict=True)
@@ -78,12 +85,12 @@ def _forget_in_terms(
     places = torch.tensor(_renumbered(marks.places.tolist(), safe.__contains__), dtype=torch.long)
     both = Terms.join([marks.terms, marks.rivals]).keys.tolist()
     keys = torch.tensor(_renumbered(both, allowed.__contains__), dtype=torch.long)
-    own, rivals = keys.split([len(marks.terms), len(marks.rivals)])
+    marked_keys, rival_keys = keys.split([len(marks.terms), len(marks.rivals)])
     marks = replace(
         marks,
         places=places,
-        terms=replace(marks.terms, keys=own),
-        rivals=replace(marks.rivals, keys=rivals),
+        terms=replace(marks.terms, keys=marked_keys),
+        rivals=replace(marks.rivals, keys=rival_keys),
     )
     is_kept = torch.isin(scorer.keys, torch.tensor(sorted(allowed)))
     return replace(
@@ -98,7 +105,10 @@ def _places(records: Iterable[Record]) -> set[int]:
 
 
 def _renumbered(keys: Iterable[int], may_stay: Callable[[int], bool]) -> list[int]:
-    """The numbers start at -2, since -1 stands for no key among a label's own."""
+    """Replace the keys that may not stay with negative numbers. Equal keys stay equal.
+
+    The numbers start at -2, since -1 means "no key" in `Lessons.own_keys`.
+    """
     numbers: dict[int, int] = {}
     return [
         key if key >= 0 and may_stay(key) else numbers.setdefault(key, -2 - len(numbers))

@@ -32,7 +32,7 @@ def fulfil(nlp: Language, request: Request) -> Summary:
     if not request.teaches and is_fitted(nlp):
         return Summary({}, change_settings(nlp, request))
     settings = NewLabelSettings(Mining(classes=request.mined_classes, seed=request.seed))
-    # The zone takes the words of the user's texts out of the vocabulary again.
+    # The memory zone keeps the words of the user's texts out of the vocabulary.
     with nlp.memory_zone():
         data = request.read(nlp)
     is_keeping = request.keep_examples or (request.add and bool(kept_examples(nlp)))
@@ -43,7 +43,9 @@ def fulfil(nlp: Language, request: Request) -> Summary:
         tuned, summary = finetune(nlp, data)
         pipes = [tuned]
     apply_settings(filter(None, pipes), request)
-    refitted = {name for label, own in summary.labels.items() for name in (label, *own.parents)}
+    refitted = {
+        involved for label, about in summary.labels.items() for involved in (label, *about.parents)
+    }
     keep = data.drawn_examples() if is_keeping else []
     if request.add:
         drop_examples(nlp, keep)
@@ -67,9 +69,9 @@ def _fit_fast(nlp: Language, data: FitInput, settings: NewLabelSettings) -> Summ
 
 
 def _ask_about_typos(nlp: Language, data: FitInput, leaving: Collection[str] = ()) -> None:
-    """Adds to `data.notes`. The labels that are `leaving` may be the typos themselves."""
+    """Note likely typos in `data.notes`. Ignores `leaving` labels, which may be the typos."""
     marked = [(mark.label, record.source) for record in data.examples for mark in record.entities]
-    marked += [(own.label, own.place) for own in data.names.names]
+    marked += [(entry.label, entry.place) for entry in data.names.names]
     known = all_labels(nlp).difference(set(leaving) - {label for label, _ in marked})
     data.notes.extend(question_typos(marked, data.scheme.labels, known, data.request.add))
 
@@ -89,11 +91,11 @@ def _with_arguments_of(
         """
         return fulfil(nlp, request(*arguments, **keywords))
 
-    own = inspect.signature(refine)
-    parameters = [own.parameters["nlp"], *inspect.signature(request).parameters.values()]
+    signature = inspect.signature(refine)
+    parameters = [signature.parameters["nlp"], *inspect.signature(request).parameters.values()]
     lines = [f"    {f.name}: {f.metadata['help']}" for f in fields(Request)]
     refine.__doc__ = "\n".join([inspect.getdoc(refine) or "", *lines])
-    vars(refine)["__signature__"] = own.replace(parameters=parameters)
+    vars(refine)["__signature__"] = signature.replace(parameters=parameters)
     refine.__qualname__ = refine.__name__
     return refine
 

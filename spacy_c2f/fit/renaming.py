@@ -23,7 +23,7 @@ def move_evidence(nlp: Language, moves: Moves) -> None:
     """Relabel or drop known names, kept examples, the marks of splits and `together`."""
 
     def moved(names: KnownNames) -> KnownNames:
-        return KnownNames((name, to) for name, own in names if (to := moves.get(own, own)))
+        return KnownNames((name, to) for name, old in names if (to := moves.get(old, old)))
 
     relabel_examples(nlp, moves)
     for miner in find_all(nlp, Miner):
@@ -46,7 +46,7 @@ def move_evidence(nlp: Language, moves: Moves) -> None:
 
 
 def rename(nlp: Language, old: str, new: str) -> None:
-    """`new` must be no label of the pipeline."""
+    """Rename a label in every component. `new` must not be a label of the pipeline already."""
 
     def one(label: str) -> str:
         return new if label == old else label
@@ -55,7 +55,7 @@ def rename(nlp: Language, old: str, new: str) -> None:
         return tuple(map(one, labels))
 
     def with_parents(labels: Mapping) -> dict:
-        return {one(k): own._replace(parents=each(own.parents)) for k, own in labels.items()}
+        return {one(k): about._replace(parents=each(about.parents)) for k, about in labels.items()}
 
     move_evidence(nlp, {old: new})
     for refiner in find_all(nlp, Refiner):
@@ -65,21 +65,24 @@ def rename(nlp: Language, old: str, new: str) -> None:
             memory
             and replace(memory, prototypes={one(k): v for k, v in memory.prototypes.items()}),
             refiner.model,
-            {one(parent): each(own) for parent, own in refiner.pooled.items()},
+            {one(parent): each(answers) for parent, answers in refiner.pooled.items()},
             refiner.names,
             taught and replace(taught, labels=with_parents(taught.labels)),
         )
     for miner in find_all(nlp, Miner):
         miner.terms = [
-            replace(own, columns=list(each(own.columns)), labels=with_parents(own.labels))
-            for own in miner.terms
+            replace(finder, columns=list(each(finder.columns)), labels=with_parents(finder.labels))
+            for finder in miner.terms
         ]
         miner.adopt(
-            [replace(own, gives={k: one(v) for k, v in own.gives.items()}) for own in miner.finders]
+            [
+                replace(finder, gives={k: one(v) for k, v in finder.gives.items()})
+                for finder in miner.finders
+            ]
         )
     for tuned in find_all(nlp, FineRecognizer):
         tags = tuned.model.tags
         labelled = zip(tags.tags, tags.tag_labels, strict=True)
-        renamed = [tag.removesuffix(own) + one(own) for tag, own in labelled]
+        renamed = [tag.removesuffix(tag_label) + one(tag_label) for tag, tag_label in labelled]
         tuned.model.tags = TagSet(renamed, tags.strict, tags.touching)
-        tuned.adopt(tuned.model, {one(k): each(own) for k, own in tuned.parents.items()})
+        tuned.adopt(tuned.model, {one(k): each(parents) for k, parents in tuned.parents.items()})

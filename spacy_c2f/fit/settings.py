@@ -40,14 +40,14 @@ def apply_settings(pipes: Iterable[Component], request: Request) -> None:
 
 
 def check_settings(nlp: Language, request: Request) -> None:
-    """Those that name labels, which a fit has to settle first."""
+    """Check the settings that list labels. Call once the fit has decided which labels exist."""
     refiner = find_last(nlp, Refiner)
     labels = [label for label in request.together or () if label]
     check_together(labels, refiner.tree if refiner else LabelTree())
 
 
 def change_settings(nlp: Language, request: Request) -> list[str]:
-    """For a request that teaches nothing. Returns a note on each change."""
+    """Apply a request that has only settings, with no fit. Returns a note on the changes."""
     attach(nlp)
     given, pipes = _given(request), find_all(nlp, Component)
     settings = given - {"pipeline_name"}
@@ -76,6 +76,6 @@ def change_settings(nlp: Language, request: Request) -> list[str]:
 
 def _given(request: Request) -> set[str]:
     """The options that differ from their defaults, apart from those for reading files."""
-    ignored = {"examples", *(own.name for own in fields(ReadOptions))}
-    options = (own for own in fields(request) if own.name not in ignored)
-    return {own.name for own in options if getattr(request, own.name) != own.default}
+    ignored = {"examples", *(field.name for field in fields(ReadOptions))}
+    options = (field for field in fields(request) if field.name not in ignored)
+    return {field.name for field in options if getattr(request, field.name) != field.default}

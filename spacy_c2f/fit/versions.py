@@ -14,12 +14,12 @@ BASE_KEY = "c2f_base"
 # Set in the base's entry at the first naming. From then on, any name is the user's choice.
 _NAMED = "named_apart"
 _FIRST_VERSION, _UNNAMED = "1.0.0", "pipeline"
-# Both a module's name and a distribution's, as `spacy package` demands.
+# `spacy package` needs a name that is valid for both a module and a distribution.
 _NAME = re.compile(r"[A-Za-z](\w*[A-Za-z0-9])?", re.ASCII)
 
 
 def check_name(nlp: Language, name: str | None) -> None:
-    """Call before a fit, which a bad name would throw away."""
+    """Refuse a name that is unfit for the package. Call first, so that no fit is wasted."""
     if name is None:
         return
     meta = nlp.meta
@@ -38,7 +38,7 @@ def check_name(nlp: Language, name: str | None) -> None:
 
 
 def identity(meta: Mapping[str, Any]) -> dict[str, Any]:
-    """As its package has them."""
+    """The pipeline's name and version, as its package has them."""
     return {"name": f"{meta['lang']}_{meta['name']}", "version": meta["version"]}
 
 
@@ -78,13 +78,16 @@ def one_version(nlp: Language) -> Iterator[None]:
 def _has_own_name(meta: Mapping[str, Any]) -> bool:
     if BASE_KEY in meta:
         return is_named(meta) or identity(meta)["name"] != meta[BASE_KEY]["name"]
-    # `spacy train` scores a fit, and takes no name from the base. So a name is the user's.
+    # Our scores show that `spacy train` made it. That copies no name, so the user chose this one.
     is_trained = {"c2f_micro_f", "c2f_miner_micro_f"} & set(meta.get("performance") or ())
     return bool(is_trained) and meta["name"] != _UNNAMED
 
 
 def _bare(meta: Mapping[str, Any], name: str) -> str:
-    """`spacy package` puts the language in front, and builds a broken wheel if it is there."""
+    """The name without its language prefix.
+
+    `spacy package` adds the prefix, and builds a broken wheel if the name has it already.
+    """
     return re.sub(rf"^({re.escape(meta['lang'])}_)+", "", name)
 
 

@@ -18,9 +18,9 @@ class Answer(NamedTuple):
     above: tuple[str, ...] = ()
     """The labels between the coarse and the fine one."""
     scores: Mapping[str, float] | None = None
-    """Of every label that a split weighed."""
+    """The probability of every label that a split considered."""
     also: tuple[str, ...] = ()
-    """Those that hold beside the fine one."""
+    """The other labels that hold together with the fine one."""
 
     @property
     def label(self) -> str:
@@ -43,7 +43,7 @@ class Answer(NamedTuple):
 class Step(NamedTuple):
     split: Split
     scores: list[float]
-    """For each child, then "none of these", multiplied down the splits."""
+    """The probability of each child, then of "none of these", times that of the parent."""
 
 
 class Reason(NamedTuple):
@@ -58,7 +58,7 @@ class Reason(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """The splits that an entity went through. It has a vector if there was any."""
+    """The splits that an entity went through. `vector` is None if there were none."""
 
     answer: Answer
     vector: torch.Tensor | None
@@ -66,7 +66,7 @@ class Trace(NamedTuple):
     mentions: int = 1
     """How many mentions in the Doc shared their evidence at the last split."""
     reason: Reason = Reason()
-    """For the last split."""
+    """Why the last split gave its answer."""
 
 
 def upstream_answer(entity: Span, settled: Collection[str], tuned: bool, tree: LabelTree) -> Answer:

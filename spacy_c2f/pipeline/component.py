@@ -60,12 +60,12 @@ class Component(StoredPipe):
 
     @property
     def own_encoder(self) -> Encoder:
-        """The one in its config. It has no weights if the component shares another's."""
+        """The encoder in its config. It has no weights if the component shares another's."""
         return self.model
 
     @property
     def encoder(self) -> Encoder:
-        """The one that it tags with. Raises if it is not ready to tag."""
+        """The encoder that it tags with. Raises if it is not ready to tag."""
         raise NotImplementedError
 
     @property
@@ -89,12 +89,12 @@ class Component(StoredPipe):
 
     @property
     def credits(self) -> list[Credit]:
-        """Of the weights that it saves."""
+        """The credits for the weights that it saves."""
         return credits_of(self.own_encoder.source) if self.own_encoder.is_loaded else []
 
     @property
     def name_model(self) -> ModelIdentity | None:
-        """The one that read the vectors that it saves."""
+        """The name model that computed the vectors that it saves."""
         return self.memory.reader if self.memory else None
 
     def notice(self) -> dict[str, bytes]:
@@ -154,7 +154,8 @@ class Component(StoredPipe):
     def finish_update(self, sgd: Optimizer) -> None:
         if self.training:
             self.training.optimizer.step(sgd.learn_rate, sgd.L2, sgd.grad_clip)
-        # One such step is usual: a warm-up starts at 0, and a fast fit is scored after one.
+        # One step that trains nothing is usual: a warm-up starts at rate 0, and a fast fit is
+        # scored after one step.
         self._idle_steps = 0 if self.training and sgd.learn_rate else self._idle_steps + 1
         if self._idle_steps == 2:
             logger.warning(
@@ -190,7 +191,7 @@ def attach(nlp: Language) -> None:
 
 
 def prepare_for_saving(nlp: Language) -> None:
-    """Call after changing a pipeline, so that it states its terms and has no path of the user's."""
+    """Add the licence terms and remove the user's paths. Call after changing a pipeline."""
     hide_paths(nlp)
     add_credits(nlp.meta, (credit for pipe in find_all(nlp, Component) for credit in pipe.credits))
 

@@ -33,7 +33,7 @@ def _get(name: str, span: Span) -> Any:
         if owner is not None:
             return data.get(_key(f"{name}:{label}", span))
         # `Doc.from_json` restores the values without their label.
-        coarse, fine = (data.get(_key(own, span)) for own in NAMES[:2])
+        coarse, fine = (data.get(_key(extension, span)) for extension in NAMES[:2])
         if coarse and label not in (coarse, fine):
             return None
     return data.get(_key(name, span))
@@ -43,9 +43,9 @@ def _set(name: str, span: Span, value: Any) -> None:
     data, label = span.doc.user_data, span.label_
     if label and (owner := data.get(_key(_OWNER, span))) != label:
         data[_key(_OWNER, span)] = label
-        for own in NAMES if owner is not None else ():
-            data[_key(f"{own}:{owner}", span)] = data.get(_key(own, span))
-            data[_key(own, span)] = data.pop(_key(f"{own}:{label}", span), None)
+        for extension in NAMES if owner is not None else ():
+            data[_key(f"{extension}:{owner}", span)] = data.get(_key(extension, span))
+            data[_key(extension, span)] = data.pop(_key(f"{extension}:{label}", span), None)
     # JSON turns a tuple into a list.
     data[_key(name, span)] = tuple(value) if isinstance(value, list) else value
 

@@ -20,7 +20,7 @@ class FineRecognizer(Recognizer):
         "a pipeline that has c2f_coarse."
     )
     parents: Mapping[str, tuple[str, ...]] = {}
-    """Each label's coarse labels, the main one first. A label that stays coarse is its own."""
+    """Each label's parents, the main one first. A label that stays coarse has itself as parent."""
 
     @property
     def tree(self) -> LabelTree:
@@ -32,7 +32,7 @@ class FineRecognizer(Recognizer):
 
     def adopt(self, tagger: EntityTagger, parents: Mapping[str, Sequence[str]]) -> None:
         self.model, self.training = tagger, None
-        self.parents = {label: tuple(own) for label, own in parents.items()}
+        self.parents = {label: tuple(coarse) for label, coarse in parents.items()}
         self.keep_strings([*parents, *self.tree.children])
         if self.name in self.nlp.component_names:
             # spaCy keeps one description for each factory, and this method needs no entities.

@@ -15,8 +15,8 @@ META_KEY = "c2f_examples"
 def kept_examples(nlp: Language) -> list[Record]:
     """Each record has one entity."""
     return [
-        Record(own["text"], (Entity(own["start"], own["end"], own["label"]),))
-        for own in nlp.meta.get(META_KEY, [])
+        Record(example["text"], (Entity(example["start"], example["end"], example["label"]),))
+        for example in nlp.meta.get(META_KEY, [])
     ]
 
 
@@ -26,7 +26,11 @@ def store_examples(nlp: Language, records: Sequence[Record], refitted: Collectio
     Of two marks at one place, the later record's is kept.
     """
     alive = {label for _, pipe in nlp.components for label in getattr(pipe, "labels", ())}
-    kept = [own for own in nlp.meta.get(META_KEY, []) if own["label"] in alive - set(refitted)]
+    kept = [
+        example
+        for example in nlp.meta.get(META_KEY, [])
+        if example["label"] in alive - set(refitted)
+    ]
     new = {place: label for place, label in _places(nlp, records) if label in refitted}
     keys = ("text", "start", "end", "label")
     kept += [dict(zip(keys, (*place, new[place]), strict=True)) for place in sorted(new)]
@@ -52,8 +56,8 @@ def drop_examples(nlp: Language, records: Sequence[Record]) -> None:
 def relabel_examples(nlp: Language, moves: Mapping[str, str]) -> None:
     """An example whose label moves to "" is forgotten."""
     kept = nlp.meta.get(META_KEY, [])
-    moved = (own | {"label": moves.get(own["label"], own["label"])} for own in kept)
-    _store(nlp, [own for own in moved if own["label"]])
+    moved = (example | {"label": moves.get(example["label"], example["label"])} for example in kept)
+    _store(nlp, [example for example in moved if example["label"]])
 
 
 def _places(nlp: Language, records: Sequence[Record]) -> list[tuple[tuple[str, int, int], str]]:

@@ -77,9 +77,11 @@ def _load_pipeline(name: str | Path) -> Language:
         raise
     except Exception as error:  # each of spaCy's files fails in its own way, and names no path
         frames = (frame.f_locals for frame, _ in walk_tb(error.__traceback__))
-        paths = [value for own in frames for value in own.values() if isinstance(value, Path)]
+        paths = [
+            value for variables in frames for value in variables.values() if isinstance(value, Path)
+        ]
         inside = [path for path in paths if path.is_relative_to(name) and path.exists()]
-        place = inside[-1] if inside else name  # the one that spaCy turned to last
+        place = inside[-1] if inside else name  # the last path that spaCy used
         raise C2FError(
             f"Cannot load {place}. If it is damaged, copy or install the pipeline again. spaCy "
             f"says: {type(error).__name__}: {error}"

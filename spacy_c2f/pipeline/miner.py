@@ -37,9 +37,9 @@ class Mined(NamedTuple):
 
 class Miner(Follower):
     finders: Sequence[Finder] = ()
-    """They score tokens. Each fit adds one. Where two find an entity, the earlier one wins."""
+    """Finders that score tokens, one from each fit. If two find an entity, the earlier wins."""
     terms: Sequence[TermFinder] = ()
-    """They score the spans of the `head`."""
+    """Finders that score the spans which the term `head` proposes."""
     head: TermModel | None = None
     search = NameSearch(KnownNames())
 
@@ -50,11 +50,13 @@ class Miner(Follower):
 
     @property
     def term_labels(self) -> dict[str, NewLabel]:
-        return {label: own for finder in self.terms for label, own in finder.labels.items()}
+        return {label: about for finder in self.terms for label, about in finder.labels.items()}
 
     @property
     def tree(self) -> LabelTree:
-        return LabelTree.from_parents({name: own.parents for name, own in self.term_labels.items()})
+        return LabelTree.from_parents(
+            {label: about.parents for label, about in self.term_labels.items()}
+        )
 
     @property
     def new_labels(self) -> tuple[str, ...]:
@@ -72,7 +74,7 @@ class Miner(Follower):
 
     @property
     def fingerprints(self) -> set[str]:
-        return {own.fingerprint for own in self.finders} | {own.fingerprint for own in self.terms}
+        return {f.fingerprint for f in self.finders} | {f.fingerprint for f in self.terms}
 
     @property
     def mining_finder(self) -> Finder | None:
@@ -117,7 +119,7 @@ class Miner(Follower):
 
     def _decode(self, doc: Doc, tokens: Sequence[np.ndarray], terms: list[list[Scored]]) -> Mined:
         """Known names come first, and classes that `mine` listed come last."""
-        room, parents = self.room_in(doc), {k: own.parents for k, own in self.term_labels.items()}
+        room, parents = self.room_in(doc), {k: new.parents for k, new in self.term_labels.items()}
         named = [
             s for s in self.search.search(doc) if room.allows(*s[:2], parents.get(s.label, ()))
         ]
@@ -125,11 +127,11 @@ class Miner(Follower):
         turns: list[tuple[Any, Any]] = list(zip(self.finders, tokens, strict=True))
         at = next((i for i, finder in enumerate(self.finders) if finder.listed), len(turns))
         turns[at:at] = zip(self.terms, terms, strict=True)
-        for finder, own in turns:
+        for finder, scores in turns:
             if isinstance(finder, TermFinder):
-                found = allowed_answers(finder, own, room)
+                found = allowed_answers(finder, scores, room)
             else:
-                found = finder.entities(own, room.claimed)
+                found = finder.entities(scores, room.claimed)
             entities += room.take([span for span in found if span.score >= self.cfg["threshold"]])
         if (mining := self.mining_finder) is None:
             return Mined(entities, [])
@@ -160,7 +162,7 @@ class Miner(Follower):
 
     def adopt(self, finders: Sequence[Finder]) -> None:
         self.finders, self.training = list(finders), None
-        self.keep_strings([*self.labels, *(name for finder in finders for name in finder.mined)])
+        self.keep_strings([*self.labels, *(mined for finder in finders for mined in finder.mined)])
 
     def adopt_terms(self, terms: Sequence[TermFinder], head: TermModel | None) -> None:
         self.terms, self.head = list(terms), head if terms else None

@@ -14,7 +14,7 @@ from ..model.known_names import Entry, KnownNames
 class NameSearch:
     """A name in lower case matches any case. One with capitals needs them: "aids" is not AIDS.
 
-    In turn, only a name with capitals may lose its accents: "rose" is not rosé.
+    Only a name with capitals also matches without its accents: "rose" is not rosé.
     """
 
     def __init__(self, names: KnownNames) -> None:
@@ -25,7 +25,7 @@ class NameSearch:
         self._keys = sorted(self._entries)
 
     def find(self, span: Span) -> Entry | None:
-        """If several names match, the one with the most capitals."""
+        """The known name that the span matches. Of several, the one with the most capitals."""
         written = _joined(span.text)
         matching = [
             (name, label)

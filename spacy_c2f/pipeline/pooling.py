@@ -22,7 +22,7 @@ class Group(NamedTuple):
     """The mentions that seem, from their words, to name one entity."""
 
     names: dict[int, str]
-    """By row, its key."""
+    """By row, the mention's `name_key`."""
     is_person: bool = False
 
 
@@ -62,15 +62,18 @@ def weigh(
     given: Mapping[int, int],
     grounds: Mapping[int, Grounds],
 ) -> dict[int, Verdict]:
-    """From each row's own `odds` under a split, those that it is labelled by.
+    """Pool the rows' `odds` under a split, and return the probabilities that label each row.
 
     The rows of a group share theirs, except for a row whose best column is not `pooled`. A row
     whose column is `given` is certain of it, and so is its group, unless two such rows disagree.
     """
     width = len(next(iter(odds.values())))
-    alone = {**odds, **{r: [float(c == own) for c in range(width)] for r, own in given.items()}}
+    alone = {
+        **odds,
+        **{r: [float(c == column) for c in range(width)] for r, column in given.items()},
+    }
     verdicts = {row: Verdict(alone[row], row) for row in odds}
-    for names in (own for group in groups for own in _entities(group, alone, grounds)):
+    for names in (entity for group in groups for entity in _entities(group, alone, grounds)):
         rows = [r for r in names if r in odds and r not in given and _best(odds[r]) in pooled]
         settled = [row for row in names if row in given and given[row] in pooled]
         if len({given[row] for row in settled}) == 1:
@@ -108,26 +111,27 @@ def _shared(
     odds: Mapping[int, list[float]],
     grounds: Mapping[int, Grounds],
 ) -> Verdict:
-    """The mentions of one form share a weight for each of its words.
+    """The weighted mean of the rows' `odds`.
 
-    A surname says less than the full name, and says much the same each time. What the table has
-    for it is only a guess at the full name, so that does not count.
+    A name weighs its number of words, divided among its repeats: a surname says less than the
+    full name, and much the same each time. A short form weighs less the more its vector relies on
+    the name table, which can only guess at the full name.
     """
     repeats, longest = Counter(names.values()), max(names.values(), key=len)
     weights = [
         (names[row].count(" ") + 1)
         / repeats[names[row]]
-        * (1 + _STATEMENT * own.stated)
-        * (1 if names[row] == longest else max(1 - own.known, 0.01))
+        * (1 + _STATEMENT * basis.stated)
+        * (1 if names[row] == longest else max(1 - basis.known, 0.01))
         for row in rows
-        for own in [grounds[row]]
+        for basis in [grounds[row]]
     ]
     shared = pool(torch.tensor([odds[row] for row in rows]), torch.tensor(weights)).tolist()
     return Verdict(shared, rows[_best(weights)], len(rows))
 
 
-def _contradicts(own: list[float], grounds: Grounds, shared: list[float]) -> bool:
-    return grounds.is_stated and max(own) > _SURE and _best(own) != _best(shared)
+def _contradicts(odds: list[float], grounds: Grounds, shared: list[float]) -> bool:
+    return grounds.is_stated and max(odds) > _SURE and _best(odds) != _best(shared)
 
 
 def _best(odds: list[float]) -> int:

@@ -95,7 +95,9 @@ class Refiner(Follower):
         wanted, the mentions of other entities are not read.
         """
         tree, upstream = self.tree, self.recognizer
-        named = (own for own in find_all(self.nlp, Recognizer) if own.name == self.cfg["upstream"])
+        named = (
+            pipe for pipe in find_all(self.nlp, Recognizer) if pipe.name == self.cfg["upstream"]
+        )
         finder = upstream or next(named, None)
         tuned = finder.scored_labels if finder else ()
         settled = {*tuned, *new_labels(self.nlp)}
@@ -143,7 +145,10 @@ class Refiner(Follower):
         odds: dict[int, list[float]],
         grounds: Mapping[int, Grounds],
     ) -> dict[int, str]:
-        """Raise the `odds` of names that kept examples have. Return those examples' answers."""
+        """Shift the `odds` of each name in a kept example towards that example's answer.
+
+        Returns those answers by row.
+        """
         if not split.marked or self.cfg["one_label_per_name"] is False:
             return {}
         names = {row: name_checksum(mention.text) for row, mention in mentions.items()}
@@ -172,8 +177,8 @@ class Refiner(Follower):
             # A name that is known to be a company may still be an airline.
             del branches[parent]
         found = {
-            row: self.names.find(own.text, branches, parent, is_person(labels[row]))
-            for row, own in mentions.items()
+            row: self.names.find(mention.text, branches, parent, is_person(labels[row]))
+            for row, mention in mentions.items()
         }
         return {row: entry for row, entry in found.items() if entry}
 
@@ -208,14 +213,14 @@ class Refiner(Follower):
     def set_annotations(self, docs: Iterable[Doc], answers: Sequence[Answer]) -> None:
         remaining = iter(answers)
         for doc in docs:
-            own = dict(zip(map(place_of, self.mentions(doc)), remaining, strict=False))
+            by_place = dict(zip(map(place_of, self.mentions(doc)), remaining, strict=False))
             for entity in doc.ents:
-                answer = own[place_of(entity)]
+                answer = by_place[place_of(entity)]
                 relabel(entity, self._shown(answer))
                 answer.write_to(entity)
             group = doc.spans.get(self.cfg["spans_key"], [])
             for index, span in enumerate(list(group)):
-                answer = own[place_of(span)]
+                answer = by_place[place_of(span)]
                 span.label_ = self._shown(answer)
                 group[index] = span
                 answer.write_to(span)
@@ -268,4 +273,6 @@ def spans_key_of(nlp: Language) -> str | None:
 def _columns(labels: Mapping[int, str], split: Split, tree: LabelTree) -> dict[int, int]:
     """By row, the split's column that leads to its label, if one does."""
     answers, branches = (*split.children, split.parent), tree.branches(split.parent)
-    return {row: answers.index(branches[own]) for row, own in labels.items() if own in branches}
+    return {
+        row: answers.index(branches[label]) for row, label in labels.items() if label in branches
+    }

@@ -28,7 +28,7 @@ class Recognizer(Component):
 
     @property
     def scored_labels(self) -> tuple[str, ...]:
-        """Those for which it sets the extensions itself."""
+        """The labels for which it sets the `span._.c2f_*` extensions itself."""
         return ()
 
     @property
@@ -65,7 +65,7 @@ class Follower(Component):
 
     @property
     def fingerprints(self) -> set[str]:
-        """Of the encoders that it was fitted with."""
+        """The fingerprints of the encoders that it was fitted with."""
         raise NotImplementedError
 
     def ask_for_vectors(self, docs: Sequence[Doc]) -> None:
@@ -97,7 +97,7 @@ class Follower(Component):
 
     @property
     def available_encoder(self) -> Encoder | None:
-        """Its own or its lender's, if that has weights."""
+        """Its encoder, or the one that it shares. None if that has no weights."""
         encoder = (self.lender or self).own_encoder
         return encoder if encoder.is_loaded else None
 

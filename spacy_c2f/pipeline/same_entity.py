@@ -11,7 +11,7 @@ from ..data.name_forms import bare_name, is_person, name_key, without_titles
 
 Words = tuple[str, ...]
 
-# Only these and people shorten by dropping words. Mexico City is not Mexico.
+# Only organisations and people are shortened by dropping words. Mexico City is not Mexico.
 _ORGANISATIONS = frozenset({"org", "organization", "organisation", "orgname", "company"})
 # These bound the work for each mention.
 _LONGEST_SHORT_FORM, _LONGEST_ACRONYM, _LONGEST_GAP = 4, 12, 4
@@ -28,7 +28,9 @@ def group_mentions(mentions: Sequence[Span], coarse: str) -> list[list[int]]:
     meanings: dict[Words, set[Words]] = defaultdict(set)
     for short, long in _definitions(spans):
         meanings[full[names[short]]].add(full[names[long]])
-    defined = {short: own.pop() for short, own in meanings.items() if len(own) == 1}
+    defined = {
+        short: long_forms.pop() for short, long_forms in meanings.items() if len(long_forms) == 1
+    }
     groups: dict[Words, list[int]] = defaultdict(list)
     for index, name in zip(order, names, strict=True):
         groups[defined.get(full[name], full[name])].append(index)
@@ -91,7 +93,7 @@ def _is_acronym(name: str) -> bool:
 
 def _abbreviates(short: str, long: str) -> bool:
     """Whether both start alike, and the letters of `short` come in order in `long`."""
-    letters, name = (bare_name(own).casefold() for own in (short, long))
+    letters, name = (bare_name(text).casefold() for text in (short, long))
     if not _is_acronym(bare_name(short)) or len(name) <= len(letters) or name[0] != letters[0]:
         return False
     remaining = iter(name)

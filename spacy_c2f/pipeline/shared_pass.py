@@ -21,7 +21,7 @@ from ..model.encoder import Encoder
 from ..model.mentions import encode_mentions
 from ..model.passages import Passage, cut_passages, group_passages
 
-# Beyond the newest batch, so that threads which tag at once do not drop each other's vectors.
+# Keep this many Docs besides the newest batch, so that threads do not drop each other's vectors.
 _SPARE_DOCS = 64
 _NO_ROWS = np.zeros((0, 0))
 
@@ -29,7 +29,7 @@ _NO_ROWS = np.zeros((0, 0))
 class TokenReader(Protocol):
     @property
     def fingerprint(self) -> str:
-        """Of the encoder whose vectors it can read."""
+        """The fingerprint of the encoder whose vectors it can read."""
 
     def read(self, encoded: Sequence[TokenVectors]) -> np.ndarray:
         """A row for each token of the passages."""
@@ -56,7 +56,7 @@ def ask(docs: Iterable[Doc], mentions: bool = False, readers: Sequence[TokenRead
 
 
 def expire_later(batch: Sequence[Doc]) -> None:
-    """A reader may never come, as with `nlp.pipe(disable=...)`, so each batch drops the last."""
+    """Drop the vectors of older batches, which may never be read, as with `disable=...`."""
     _EXPIRING.extend(ref(doc) for doc in batch if doc not in _HELD)
     with suppress(IndexError):  # another thread got there first
         while len(_EXPIRING) > len(batch) + _SPARE_DOCS:
@@ -73,7 +73,7 @@ def share_tokens(
     encoder: Encoder, group: Sequence[Passage], encoded: Sequence[TokenVectors]
 ) -> None:
     held = [_held(passage.span.doc).tokens for passage in group]
-    readers = {reader for own in held for reader in own}
+    readers = {reader for by_reader in held for reader in by_reader}
     _read([r for r in readers if r.fingerprint == encoder.fingerprint], group, encoded, held)
 
 
@@ -99,7 +99,7 @@ def take_rows(
 ) -> list[list[np.ndarray]]:
     """For each doc, each reader's rows, which are then released."""
     rows = {doc: {r: _held(doc).tokens.pop(r, _NO_ROWS) for r in readers} for doc in set(docs)}
-    missing = [doc for doc in docs if any(len(own) != len(doc) for own in rows[doc].values())]
+    missing = [doc for doc in docs if any(len(read) != len(doc) for read in rows[doc].values())]
     for group in group_passages(cut_passages(missing)):
         encoded = encoder.encode([passage.span for passage in group])
         _read(readers, group, encoded, [rows[passage.span.doc] for passage in group])

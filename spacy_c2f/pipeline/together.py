@@ -15,7 +15,7 @@ POWER = 0.3
 def without_rivalry(odds: Sequence[float], columns: Collection[int]) -> list[float]:
     """A split's probabilities, changed so that the labels in `columns` do not exclude each other.
 
-    The likeliest of them gets their total, and the others a part of it.
+    The likeliest gets their total. Each other gets that total times (its p / best p) ** POWER.
     """
     shares = [odds[column] for column in columns]
     total, best = sum(shares), max(shares, default=0)

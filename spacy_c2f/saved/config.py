@@ -23,7 +23,7 @@ def hide_model_folders(settings: dict[str, Any]) -> None:
 
 
 def hide_paths(nlp: Language) -> None:
-    """Only a path that another package's component needs for loading stays."""
+    """Remove the config's paths, except those that another package's component needs to load."""
     config = nlp.config
     # The keys of [paths] that our components use, and those that others or the tokenizer use.
     ours, theirs = set[str](), set(_VARIABLE.findall(str(config["nlp"])))

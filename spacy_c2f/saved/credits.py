@@ -64,7 +64,7 @@ _NAME_LISTS = [
         "MIT",
     ),
 ]
-# Each one's data, and its sentence model.
+# For each type model, the data that it learned from and the sentence model that it started from.
 _TYPE_MODELS = {
     type_model.ENGLISH: ([WIKIPEDIA, *_OPEN_DATA, *_NAME_LISTS], ENGLISH_SENTENCES),
     type_model.FIRST_ENGLISH: ([WIKIPEDIA], ENGLISH_SENTENCES),
@@ -73,14 +73,17 @@ _TYPE_MODELS = {
 
 
 def credits_of(source: str | None) -> list[Credit]:
-    """For a model by its name or folder, and for those that it was trained from."""
+    """The credits for a model, given its name or folder, and for what it was trained from."""
     if source is None:
         return []
     if source in _TYPE_MODELS:
         data, base = _TYPE_MODELS[source]
         return [*data, *credits_of(base)]
-    if own := PUBLISHED.get(source):
-        return [Credit(source, _HUB + source, own.author, own.license), *credits_of(own.base)]
+    if published := PUBLISHED.get(source):
+        return [
+            Credit(source, _HUB + source, published.author, published.license),
+            *credits_of(published.base),
+        ]
     if is_alias(source) or is_absolute(source):
         return [Credit("A model from a folder of this pipeline's author", "", "", _UNKNOWN)]
     return [Credit(source, _HUB + source, "", _UNKNOWN)]
@@ -92,14 +95,14 @@ def notice(held: Iterable[Credit], consulted: Iterable[Credit]) -> bytes:
     parts = {
         "It holds weights that come from these sources. Pass their credits and terms on.": held,
         "It holds no weights of these sources, only vectors that were computed with them.": [
-            own for own in dict.fromkeys(consulted) if own not in held
+            credit for credit in dict.fromkeys(consulted) if credit not in held
         ],
     }
     for heading, listed in parts.items():
         lines += ["", heading] if listed else []
         for name, url, author, terms in listed:
             lines += ["", name, *filter(None, [author and f"By {author}", url]), f"Terms: {terms}"]
-    if any(own in held for own in _NAME_LISTS):
+    if any(credit in held for credit in _NAME_LISTS):
         lines += [
             "",
             (type_model.folder_of(type_model.ENGLISH) / NOTICE).read_text("utf-8").strip(),
@@ -108,10 +111,12 @@ def notice(held: Iterable[Credit], consulted: Iterable[Credit]) -> bytes:
 
 
 def add_credits(meta: dict[str, Any], credits: Iterable[Credit]) -> None:
-    """List the new ones, and join their terms to the licence. What the user has written stays."""
+    """Add new credits to `sources`, and their terms to `license`. The user's entries stay."""
     for credit in credits:
         sources, terms = list(meta.get("sources") or ()), str(meta.get("license") or "")
-        if any(isinstance(own, dict) and own.get("name") == credit.name for own in sources):
+        if any(
+            isinstance(source, dict) and source.get("name") == credit.name for source in sources
+        ):
             continue
         meta["sources"] = [*sources, credit._asdict()]
         if credit.license not in terms.split(" AND "):

@@ -1,6 +1,6 @@
 """Turns a component's files from an older format version into those of schema.py, step by step.
 
-A step spells out the names and numbers of its own time, so that later changes cannot alter it. Any
+A step hard-codes its version's names and numbers, so that later changes cannot alter it. Any
 file may be absent: no component has them all, and `exclude` leaves more out.
 """
 

@@ -97,8 +97,8 @@ def dump_memory(memory: Memory | None) -> Files:
         "reader": _dump_reader(memory.reader),
     }
     tensors = [
-        named(_PROTOTYPES, own.counts, own.vectors.half(), own.readings.half())
-        for own in memory.prototypes.values()
+        named(_PROTOTYPES, prototypes.counts, prototypes.vectors.half(), prototypes.readings.half())
+        for prototypes in memory.prototypes.values()
     ]
     return pack("memory", about, tensors)
 
@@ -186,7 +186,7 @@ def dump_taught(taught: Taught | None) -> Files:
     """Entry 0 is the marks. Entry n is the nth label's description, if it has one."""
     if taught is None:
         return {}
-    labels, own = taught.labels, taught.vectors
+    labels, marked = taught.labels, taught.vectors
     about = {
         "labels": {
             label: {"parents": about.parents, "found_by": about.found_by, "share": about.share}
@@ -197,7 +197,7 @@ def dump_taught(taught: Taught | None) -> Files:
         "options": named(_OPTION_KEYS, *taught.options),
         "marks": {key: [m[i] for m in taught.marks] for i, key in enumerate(_MARK_KEYS)},
     }
-    tensors = [named(_PROTOTYPES, own.counts, own.vectors.half(), own.readings.half())]
+    tensors = [named(_PROTOTYPES, marked.counts, marked.vectors.half(), marked.readings.half())]
     for row in (label.described for label in labels.values()):
         tensors.append(named(_PROTOTYPES, row.counts, row.vectors, row.readings) if row else {})
     return pack("taught", about, tensors)
@@ -208,10 +208,10 @@ def restore_taught(files: Files) -> Taught | None:
         return None
     about, tensors = unpack("taught", files)
     labels = {}
-    for n, (label, own) in enumerate(about["labels"].items(), start=1):
+    for n, (label, entry) in enumerate(about["labels"].items(), start=1):
         row = Prototypes(*_take(tensors, n, _PROTOTYPES)) if f"{n}.counts" in tensors else None
-        said = tuple(own["parents"]), own["found_by"], own["share"]
-        labels[label] = TaughtLabel(*said, row, own.get("listed", False))
+        said = tuple(entry["parents"]), entry["found_by"], entry["share"]
+        labels[label] = TaughtLabel(*said, row, entry.get("listed", False))
     return Taught(
         list(map(Mark, *(about["marks"][key] for key in _MARK_KEYS))),
         Prototypes(*_take(tensors, 0, _PROTOTYPES)),
@@ -251,8 +251,8 @@ def _network_weights(network: PrototypeNetwork) -> Tensors:
     return weights
 
 
-def _whitening(own: Whitening | None) -> Tensors:
-    return named(_WHITENING, own.mean, own.directions, own.damping, own.weights) if own else {}
+def _whitening(fit: Whitening | None) -> Tensors:
+    return named(_WHITENING, fit.mean, fit.directions, fit.damping, fit.weights) if fit else {}
 
 
 def named(names: Sequence[str], *values: Any) -> dict[str, Any]:

@@ -60,21 +60,21 @@ class StoredPipe(TrainablePipe):
         """An excluded part stays as it is in this component."""
         migrate(files, version)
         if parts := _parts(exclude):
-            files = {name: own for name, own in files.items() if Path(name).stem not in parts}
-            files |= {name: own for name, own in self.dump().items() if Path(name).stem in parts}
+            files = {name: data for name, data in files.items() if Path(name).stem not in parts}
+            files |= {name: data for name, data in self.dump().items() if Path(name).stem in parts}
         self.restore(files)
 
     @torch_defaults()
     def _sealed(self, exclude: Iterable[str]) -> Files:
         parts = _parts(exclude)
-        files = {name: own for name, own in self.dump().items() if Path(name).stem not in parts}
+        files = {name: data for name, data in self.dump().items() if Path(name).stem not in parts}
         files |= self.notice()
         checksums = {name: zlib.crc32(content) for name, content in files.items()}
         manifest = {"format_version": FORMAT_VERSION, "crc32": checksums}
         return {**files, MANIFEST: json.dumps(manifest, indent=2).encode()}
 
     def _verified(self, files: Mapping[str, bytes], place: str) -> tuple[int, Files]:
-        """Their format version, and the files that the manifest lists."""
+        """Check the checksums. Return the format version, and the files in the manifest."""
         try:
             manifest = json.loads(files[MANIFEST])
             version = manifest["format_version"]
@@ -100,7 +100,7 @@ class StoredPipe(TrainablePipe):
 
 
 def listed_files(folder: Path) -> set[str]:
-    """Those that one of our components wrote there. Empty if the folder has no manifest."""
+    """The files that one of our components wrote in the folder. Empty if it has no manifest."""
     try:
         listed = {MANIFEST, *json.loads((folder / MANIFEST).read_bytes())["crc32"]}
     except (OSError, ValueError, LookupError, TypeError):
@@ -109,7 +109,7 @@ def listed_files(folder: Path) -> set[str]:
 
 
 def _matches(name: str, content: bytes, checksum: int) -> bool:
-    """Git changes the line ends of text files, on the way to Windows or from it."""
+    """Accept either line ending in a text file, since Git converts them on Windows."""
     forms = [content]
     if name.endswith((".json", ".txt")):
         unix = content.replace(b"\r\n", b"\n")

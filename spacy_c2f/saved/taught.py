@@ -20,7 +20,7 @@ class Mark(NamedTuple):
     label: str
     """Empty for an entity that the pipeline found and the user did not mark."""
     found: str = ""
-    """The pipeline's own label for it, if the fit asked."""
+    """The label that the upstream components gave it, if the fit ran them."""
     sampled: bool = False
 
 
@@ -35,7 +35,7 @@ class TaughtLabel(NamedTuple):
 
     @property
     def stays(self) -> bool:
-        """Whether it outlives its examples. Pipelines before format version 5 have no `listed`."""
+        """Whether it is kept with no example left. `listed` is not saved before format 5."""
         return bool(self.listed or self.found_by == "label file" or self.share or self.described)
 
 
@@ -50,7 +50,7 @@ class Taught:
 
 
 class Options(NamedTuple):
-    """Those of the latest fit that apply to labels and parents which are added later."""
+    """The latest fit's options that also apply to labels and parents which are added later."""
 
     parent: str | None
     exhaustive: bool

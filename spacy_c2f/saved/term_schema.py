@@ -27,11 +27,11 @@ def dump_terms(finders: Sequence[TermFinder], head: TermModel | None) -> Files:
         {
             "columns": finder.columns,
             "labels": {
-                label: {"parents": own.parents, "found_by": own.found_by}
-                | ({"listed": True} if own.listed else {})
-                for label, own in finder.labels.items()
+                label: {"parents": placed.parents, "found_by": placed.found_by}
+                | ({"listed": True} if placed.listed else {})
+                for label, placed in finder.labels.items()
             },
-            "weights": {key: own.tolist() for key, own in finder.scorer.weights.items()},
+            "weights": {key: weights.tolist() for key, weights in finder.scorer.weights.items()},
             "fingerprint": finder.fingerprint,
         }
         for finder in finders
@@ -41,14 +41,14 @@ def dump_terms(finders: Sequence[TermFinder], head: TermModel | None) -> Files:
 
 
 def _scorer(scorer: TermScorer) -> Tensors:
-    own = scorer.likeness
-    likeness = own.directions, own.words, own.centre, own.levels, own.habits, own.own_keys
+    like = scorer.likeness
+    likeness = like.directions, like.words, like.centre, like.levels, like.habits, like.own_keys
     rest = scorer.corrections, scorer.keys, scorer.evidence
     return _under("likeness", _LIKENESS, likeness) | _under("scorer", _SCORER, rest)
 
 
-def _lessons(own: Lessons) -> Tensors:
-    marks, rest = own.marks, (own.names, own.own_keys, own.centre)
+def _lessons(lessons: Lessons) -> Tensors:
+    marks, rest = lessons.marks, (lessons.names, lessons.own_keys, lessons.centre)
     return (
         _under("lessons", _LESSONS, rest)
         | _under("marks", _TERMS, marks.terms.columns())
@@ -74,7 +74,7 @@ def _restore(entry: str, about: dict, tensors: Tensors) -> TermFinder:
     def take(prefix: str, names: Sequence[str]) -> list[torch.Tensor]:
         return [tensors[f"{entry}{prefix}.{name}"] for name in names]
 
-    weights = {key: torch.tensor(own) for key, own in about["weights"].items()}
+    weights = {key: torch.tensor(values) for key, values in about["weights"].items()}
     scorer = TermScorer(Likeness(*take("likeness", _LIKENESS)), weights, *take("scorer", _SCORER))
     (targets, sampled, places), (owners, shifts) = take("marks", _MARKS), take("rivals", _RIVALS)
     terms, rivals = Terms(*take("marks", _TERMS)), Terms(*take("rivals", _TERMS))

@@ -33,7 +33,7 @@ _ENOUGH_MENTIONS = 1000
 
 
 class Background:
-    """Looks in c2f_refine's `own` memory, then in the one `shared` by c2f_coarse.
+    """Looks in c2f_refine's `own_memory`, then in the one `shared` by c2f_coarse.
 
     Without either, it takes the unmarked entities in the examples' own sentences.
     """
@@ -42,13 +42,17 @@ class Background:
         self,
         read_unmarked: Callable[[], tuple[Prototypes, list[str]]],
         reader: MentionReader,
-        own: Memory | None,
+        own_memory: Memory | None,
         shared: Memory | None,
         with_names: bool = True,
     ) -> None:
         self._read_unmarked, self._with_names = cache(read_unmarked), with_names
         self.reader = reader
-        self.own = own if own and own.fingerprint == reader.encoder.fingerprint else None
+        self.own = (
+            own_memory
+            if own_memory and own_memory.fingerprint == reader.encoder.fingerprint
+            else None
+        )
         self._shared = shared
         self._thin: list[str] = []
 
@@ -57,7 +61,7 @@ class Background:
         return [memory for memory in (self.own, self._shared) if memory and memory.prototypes]
 
     def load_name_reader(self, nlp: Language, asked: ModelName | None, has_texts: bool) -> None:
-        """Unless texts will build a new memory, it must be the one that read the present one."""
+        """Load the name model. It must match the memory's, unless texts will replace that."""
         first = next(iter(self._memories), None)
         remembered = first.reader if first else None
         name_reader = choose_name_reader(nlp, asked, self._memories, self.reader.encoder)
@@ -71,7 +75,7 @@ class Background:
         self.reader = replace(self.reader, name_reader=name_reader)
 
     def memorise(self, upstream: Upstream, data: FitInput, parents: Collection[str] = ()) -> None:
-        """Replace the own memory with one of the unlabelled text, if there is any.
+        """Replace c2f_refine's memory with one built from the unlabelled text, if there is any.
 
         With `parents`, the text is read only until it has enough mentions of those.
         """
@@ -119,12 +123,12 @@ class Background:
     def _remembered(self, label: str) -> Prototypes | None:
         """Where the type model is the encoder, any memory's readings serve as its vectors."""
         for memory in filter(self._is_readable, self._memories):
-            if (own := memory.prototypes.get(label)) is None:
+            if (prototypes := memory.prototypes.get(label)) is None:
                 continue
             if not self._with_names or memory.fingerprint == self.reader.encoder.fingerprint:
-                return own
+                return prototypes
             if self.reader.is_one_type_model:
-                return of_type_model(own.counts, own.readings[:, IN_CONTEXT])
+                return of_type_model(prototypes.counts, prototypes.readings[:, IN_CONTEXT])
         return None
 
     def _is_readable(self, memory: Memory) -> bool:

@@ -70,9 +70,13 @@ def name_texts(
     weights = []
     for column, (label, spec) in enumerate(specs.items()):
         phrases = label_phrases(label, parent, reader.is_word)
-        own = {_FRAME.format(phrase) if framed else phrase: 1 / len(phrases) for phrase in phrases}
+        weight_of = {
+            _FRAME.format(phrase) if framed else phrase: 1 / len(phrases) for phrase in phrases
+        }
         if spec.description:
-            own[spec.description] = 1.0
-        texts += own
-        weights += [torch.eye(len(specs))[column] * w / sum(own.values()) for w in own.values()]
+            weight_of[spec.description] = 1.0
+        texts += weight_of
+        weights += [
+            torch.eye(len(specs))[column] * w / sum(weight_of.values()) for w in weight_of.values()
+        ]
     return texts, torch.stack(weights, dim=1)

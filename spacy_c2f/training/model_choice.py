@@ -32,7 +32,7 @@ def default_type_model(lang: str) -> str:
 
 
 def encoder_to_fit(pipe: Follower, asked: ModelName | None) -> Encoder:
-    """For scoring tokens, which after a recogniser is done on that one's vectors."""
+    """The encoder for scoring tokens. After a recogniser, it is always that one's encoder."""
     if not (recognizer := pipe.recognizer):
         return choose_encoder(pipe.nlp, [pipe, pipe.lender or pipe], asked)
     if asked:
@@ -51,7 +51,7 @@ def named_recognizer(nlp: Language, asked: ModelName | None) -> Recognizer | Non
 def encoder_for_splits(
     refiner: Refiner, asked: ModelName | None, name_model: ModelName | None
 ) -> Encoder:
-    """After any recogniser it is the type model, unless earlier splits have another."""
+    """The encoder for a fit's splits: by default the type model, or that of earlier splits."""
     nlp, recognizer = refiner.nlp, refiner.recognizer
     if named := named_recognizer(nlp, asked):
         return named.encoder
@@ -70,12 +70,14 @@ def choose_encoder(nlp: Language, pipes: Sequence[Component], asked: ModelName |
 
     An encoder that has to be loaded takes the settings of the first pipe.
     """
-    own = [pipe.own_encoder for pipe in pipes] or [Encoder(None, EncoderSettings())]
+    encoders = [pipe.own_encoder for pipe in pipes] or [Encoder(None, EncoderSettings())]
     source = located(os.fspath(asked)) if asked else None
-    if loaded := [e for e in own if e.is_loaded and source in (None, e.source)]:
+    if loaded := [e for e in encoders if e.is_loaded and source in (None, e.source)]:
         return loaded[0]
-    configured = next((encoder.source for encoder in own if encoder.source), None)
-    return own[0].pretrained(source or configured or default_type_model(nlp.meta["lang"]), True)
+    configured = next((encoder.source for encoder in encoders if encoder.source), None)
+    return encoders[0].pretrained(
+        source or configured or default_type_model(nlp.meta["lang"]), True
+    )
 
 
 def choose_name_reader(
@@ -121,7 +123,9 @@ def load_name_reader(source: str, frozen: Encoder | None = None) -> NameReader:
     readers, encoders = _SHARED.get(({}, []))
     source = located(source)
     if source not in readers:
-        loaded = (own for own in (frozen, *encoders) if own and own.source == source)
+        loaded = (
+            encoder for encoder in (frozen, *encoders) if encoder and encoder.source == source
+        )
         readers[source] = NameReader(source, next(loaded, None))
     return readers[source]
 
@@ -130,7 +134,7 @@ def load_name_reader(source: str, frozen: Encoder | None = None) -> NameReader:
 def sharing_name_readers(nlp: Language) -> Iterator[None]:
     """In this block each name model is loaded once, from the pipeline if that has it."""
     encoders = (pipe.own_encoder for pipe in find_all(nlp, Follower))
-    token = _SHARED.set(({}, [own for own in encoders if _is_frozen(nlp, own)]))
+    token = _SHARED.set(({}, [encoder for encoder in encoders if _is_frozen(nlp, encoder)]))
     try:
         yield
     finally:

@@ -11,7 +11,7 @@ from ..errors import C2FError, option
 
 # A second parent needs this many examples and this share, so one wrong prediction adds none.
 _MIN_VOTES, _MIN_VOTE_SHARE = 2, 0.3
-# A guessed parent is exhaustive only with this many, or every DATE could become one fine label.
+# A guessed parent needs this many votes to be exhaustive, or every DATE could get one fine label.
 _COVERING_VOTES = 3
 
 
@@ -53,7 +53,7 @@ def find_lineages(
     scheme.check_spellings(marked, known.all)
     labels = sorted({*marked, *scheme.labels})
     declared = {label: spec.parents for label, spec in scheme.labels.items()}
-    named = {name for parents in declared.values() for name in parents or ()} | {parent}
+    named = {p for parents in declared.values() for p in parents or ()} | {parent}
     lineages, ballots = {}, {}
     for label in labels:
         parents = declared.get(label)
@@ -136,14 +136,16 @@ def _check_declared(
 
 
 def _longest_prefix(label: str, coarse: Collection[str]) -> str | None:
-    return max((name for name in coarse if label.startswith(f"{name}-")), key=len, default=None)
+    return max(
+        (prefix for prefix in coarse if label.startswith(f"{prefix}-")), key=len, default=None
+    )
 
 
 def _elect(votes: Counter[str], pooled: Counter[str]) -> tuple[str, ...]:
     """A tie goes to the parent that the other labels favour, so that fewer parents are split."""
-    main, *others = sorted(votes, key=lambda name: (-votes[name], -pooled[name], name))
+    main, *others = sorted(votes, key=lambda parent: (-votes[parent], -pooled[parent], parent))
     least = max(_MIN_VOTES, _MIN_VOTE_SHARE * votes.total())
-    return (main, *(name for name in others if votes[name] >= least))
+    return (main, *(parent for parent in others if votes[parent] >= least))
 
 
 def _check_parents_exist(
@@ -151,18 +153,18 @@ def _check_parents_exist(
 ) -> None:
     possible = known.all | set(lineages)
     for label, lineage in lineages.items():
-        for name in lineage.parents:
-            if name not in possible:
+        for given in lineage.parents:
+            if given not in possible:
                 raise C2FError(
-                    f"The parent {name} of {label} is not a label of the pipeline."
-                    f"{suggest(name, known.all)} Use one of: {_listed(known.all)}."
+                    f"The parent {given} of {label} is not a label of the pipeline."
+                    f"{suggest(given, known.all)} Use one of: {_listed(known.all)}."
                 )
     split = set(tree_of(lineages).children)
-    for name in scheme.exhaustive:
-        if name not in split | set(known.splits.children):
+    for given in scheme.exhaustive:
+        if given not in split | set(known.splits.children):
             raise C2FError(
-                f"The label file lists {name} under `exhaustive`, but no label has it as a parent."
-                f"{suggest(name, split)} Use one of: {_listed(split)}."
+                f"The label file lists {given} under `exhaustive`, but no label has it as a parent."
+                f"{suggest(given, split)} Use one of: {_listed(split)}."
             )
 
 

@@ -29,7 +29,7 @@ def without_seen_text(nlp: Language) -> Language:
     view._config, view._pipe_configs = copy.deepcopy((nlp.config, nlp._pipe_configs))
     prepare_for_saving(view)
     # A tagger finds its labels' strings in the vocabulary, and may have learned them later.
-    labels = [label for own in nlp.pipe_labels.values() for label in own]
+    labels = [label for pipe_labels in nlp.pipe_labels.values() for label in pipe_labels]
     view.vocab = Vocab(strings=[*_STRINGS_BEFORE.get(nlp, nlp.vocab.strings), *labels])
     view.vocab.lookups = nlp.vocab.lookups
     # A vocabulary takes over all the strings of the vectors that it is given.
@@ -41,12 +41,15 @@ def without_seen_text(nlp: Language) -> Language:
 
 
 def forget_in_memory(memory: Memory) -> Memory:
-    read = {k: without_lone_names(own, memory.reader) for k, own in memory.prototypes.items()}
+    read = {
+        label: without_lone_names(prototypes, memory.reader)
+        for label, prototypes in memory.prototypes.items()
+    }
     return replace(memory, prototypes=read)
 
 
 def without_lone_names(read: Prototypes, reader: ModelIdentity | None) -> Prototypes:
-    """The reading ALONE identifies a name exactly, and no fit with a type model needs it."""
+    """Zero the reading ALONE, which gives a name away. A type model's fits do not need it."""
     if not reader or not is_type_model(reader.source):
         return read
     return replace(read, readings=read.readings.index_fill(1, torch.tensor(ALONE), 0))

@@ -155,7 +155,7 @@ class FitInput:
     notes: list[str]
     memory_prototypes: int = PROTOTYPES_PER_LABEL
     new_labels: tuple[str, ...] = ()
-    """Those that the miner is about to learn."""
+    """The new labels that the miner is about to learn."""
     tagged: Mapping[Record, Doc] = field(default_factory=dict)
     """The texts that the upstream components have tagged already."""
     names: NameList = field(default_factory=NameList)

@@ -15,14 +15,14 @@ _MIN_SHARE = 0.3
 def without_ruled_fine_labels(
     known: KnownLabels, upstream: Upstream, support: Support, data: FitInput
 ) -> KnownLabels:
-    """`known` without those labels, which then cast no vote in `support` either.
+    """`known` without the rulers' fine labels. `support` then ignores votes for them too.
 
     A label that only rulers give is fine if the label file, an earlier fit or its prefix says so,
     or if the pipeline calls its examples something else where no pattern matches.
     """
     scheme, parent = data.scheme, data.request.parent
     ruled, marks = upstream.ruler_labels(), Counter(support.labels)
-    parents = {parent, *(name for spec in scheme.labels.values() for name in spec.parents or ())}
+    parents = {parent, *(p for spec in scheme.labels.values() for p in spec.parents or ())}
     listed = {
         label for label, spec in scheme.labels.items() if spec.parents or label not in parents
     }
@@ -38,4 +38,4 @@ def without_ruled_fine_labels(
 
 
 def _has_prefix(label: str, coarse: Collection[str]) -> bool:
-    return any(label.startswith(f"{name}-") for name in coarse)
+    return any(label.startswith(f"{prefix}-") for prefix in coarse)

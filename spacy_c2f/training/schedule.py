@@ -53,7 +53,8 @@ def warmup_then_decay(rate: float, steps: int) -> Iterable[float]:
 def plan_steps(nlp: Language, epochs: float, min_steps: int, evaluations: int) -> None:
     """Fill in `max_steps` and `eval_frequency` where the config leaves them at 0.
 
-    spaCy evaluates nothing after its last step, so the two must divide, or model-best lags behind.
+    `eval_frequency` must divide `max_steps`: spaCy does not evaluate the steps left over, so
+    model-best would miss them.
     """
     note_strings(nlp)  # spaCy does not initialise a sourced component, which would have done it
     training = nlp.config["training"]

@@ -42,8 +42,8 @@ class Support:
         return [self._found_at(index, mark, self._ignored) for index, mark in self.marks]
 
     def count_votes(self, label: str, ignored: Collection[str]) -> Counter[str]:
-        own = (self._found_at(i, mark, ignored) for i, mark in self.marks if mark.label == label)
-        return Counter(filter(None, own))
+        found = (self._found_at(i, mark, ignored) for i, mark in self.marks if mark.label == label)
+        return Counter(filter(None, found))
 
     def _found_at(self, index: int, mark: Entity, ignored: Collection[str]) -> str:
         """Where a ruler gives an `ignored` label, the other components answer in its place."""

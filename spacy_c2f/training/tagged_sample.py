@@ -16,7 +16,7 @@ from .upstream import Upstream
 
 
 class Enough(NamedTuple):
-    """No label needs more `mentions` than this, and reading ends once the `parents` have them."""
+    """Keep at most this many `mentions` a label, and stop once all the `parents` have them."""
 
     mentions: int
     parents: Collection[str]

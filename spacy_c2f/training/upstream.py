@@ -25,7 +25,7 @@ _CHUNK_CHARS = 100_000
 
 @dataclass
 class Upstream:
-    """The components of `nlp` before `pipe`, or up to it if `inclusive`, or without one, all."""
+    """The components of `nlp` before `pipe`, with it if `inclusive`. With no `pipe`, all."""
 
     nlp: Language
     pipe: Any = None
@@ -33,7 +33,7 @@ class Upstream:
     tagged: Mapping[Record, Doc] = field(default_factory=dict)
     """Texts that need no second pass."""
     readers: Sequence[TokenReader] = ()
-    """They are shown the token vectors, for `shared_pass.take_rows`."""
+    """These read the token vectors during tagging. `shared_pass.take_rows` returns their rows."""
 
     def __post_init__(self) -> None:
         nlp, pipes = self.nlp, [pipe for _, pipe in self.nlp.components]

@@ -45,7 +45,7 @@ class Examples:
     def spellings(self) -> dict[int, str]:
         """By checksum, the names that are marked now."""
         records = self.support.records
-        names = sorted({records[i].text[own.start : own.end] for i, own in self.support.marks})
+        names = sorted({records[i].text[mark.start : mark.end] for i, mark in self.support.marks})
         return {name_checksum(name): name for name in reversed(names)}
 
     def votes(self, label: str) -> Counter[str]:
@@ -85,7 +85,7 @@ class Examples:
         return [take_rows((self._old, self._earlier.vectors.take(self._kept)), _is_unmarked)]
 
     def to_keep(self, with_votes: bool) -> Rows:
-        """All that this fit has read."""
+        """The marks and vectors to save for a later fit, with any unmarked entities read."""
         found = self.support.found if with_votes else [""] * len(self._given)
         marks = [
             mark._replace(found=found[index]) if index < len(found) else mark
@@ -105,7 +105,11 @@ def given_marks(support: Support) -> list[Mark]:
 def recognised(
     earlier: Taught, given: Sequence[Mark], read: Callable[[], Prototypes]
 ) -> list[Mark]:
-    """The earlier marks. A bare name gets its checksum back if a `given` mark has its vector."""
+    """The earlier marks, with the sentence checksums that can be restored.
+
+    A checksum that was dropped for privacy comes back if a `given` mark has the same offsets and
+    vector.
+    """
     marks, places = list(earlier.marks), {(mark.start, mark.end) for mark in given}
     bare = [r for r, m in enumerate(marks) if m.sentence < 0 and (m.start, m.end) in places]
     if bare:
@@ -136,7 +140,7 @@ def take_rows(rows: Rows, is_wanted: Callable[[Mark], bool]) -> Rows:
 
 
 def merge_rows(parts: Sequence[Rows]) -> Rows:
-    marks = [mark for own, _ in parts for mark in own]
+    marks = [mark for part, _ in parts for mark in part]
     order = sorted(range(len(marks)), key=marks.__getitem__)
     return [marks[row] for row in order], join([vectors for _, vectors in parts]).take(order)
 
@@ -156,9 +160,9 @@ def _first_of_each_label(marks: Iterable[Mark]) -> list[Mark]:
     by_label = defaultdict(list)
     for mark in marks:
         by_label[mark.found].append(mark)
-    return [m for own in by_label.values() for m in heapq.nsmallest(PROTOTYPES_PER_LABEL, own)]
+    return [m for group in by_label.values() for m in heapq.nsmallest(PROTOTYPES_PER_LABEL, group)]
 
 
 def _rounded(read: Prototypes) -> Prototypes:
-    """As on disk, so that a saved pipeline grows exactly as a fresh one does."""
+    """Round to float16 as saving does, so that `add` gives the same result after a reload."""
     return Prototypes(read.counts, read.vectors.half().float(), read.readings.half().float())

@@ -95,7 +95,9 @@ class SplitsFit:
                 splits[parent] = with_marked_names(fits[parent].split, self.examples.marks, tree)
                 bar.update()
         setting = self.request.one_label_per_name
-        rows = self.examples.to_keep(any(own.found_by == "examples" for own in lineages.values()))
+        rows = self.examples.to_keep(
+            any(lineage.found_by == "examples" for lineage in lineages.values())
+        )
         identity = name_reader.identity if name_reader else None
         learned = Learned(
             [splits[parent] for parent in order],
@@ -125,7 +127,7 @@ class SplitsFit:
         names = self.growth.read_names(parent, children, reader)
         if names:
             self._name_rows |= {c: names.take([row]) for row, c in enumerate(children)}
-        landmarks = [reader.read_names("", {own: LabelSpec()}) for own in (parent, "other")]
+        landmarks = [reader.read_names("", {word: LabelSpec()}) for word in (parent, "other")]
         return Lesson(
             parent,
             children,
@@ -151,7 +153,7 @@ class SplitsFit:
         is_noise = lesson.exhaustive and 2 * weak >= len(lesson.children)
         fingerprint = reader.encoder.fingerprint
         split = fit_split(whole.condensed(), fingerprint, reader.is_one_type_model, is_noise)
-        # `explain` reads types with it.
+        # Saved so that `explain` can load the same type model.
         split.settings["type_model"] = reader.type_model
         added = torch.tensor([self.examples.is_new[row] for row in rows], dtype=torch.bool)
         self.notes += chance_notes(lesson, held_out)
@@ -210,7 +212,9 @@ class SplitsFit:
         """Each example's label, or None if the encoder cannot read it."""
         examples = self.examples
         readable = examples.vectors.vectors[:, LAST].any(dim=1).tolist()
-        labels = [own if ok else None for own, ok in zip(examples.labels, readable, strict=True)]
+        labels = [
+            marked if ok else None for marked, ok in zip(examples.labels, readable, strict=True)
+        ]
         self.notes += [
             f"{examples.source(row)}: the example of {label} has no character that the encoder "
             "reads, so it is left out."

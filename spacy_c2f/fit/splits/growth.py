@@ -33,7 +33,10 @@ class Growth:
                 self.options.exhaustive or exhaustive,
                 self.options.use_names and use_names,
             )
-        self._listed = {*data.scheme.labels, *(k for k, own in self._labels.items() if own.listed)}
+        self._listed = {
+            *data.scheme.labels,
+            *(label for label, taught in self._labels.items() if taught.listed),
+        }
         self.scheme = self._with_shares(data.scheme)
 
     def _is_known(self, split: Split) -> bool:
@@ -41,9 +44,9 @@ class Growth:
 
     def _with_shares(self, scheme: LabelScheme) -> LabelScheme:
         specs = dict(scheme.labels)
-        for label, own in self._labels.items():
+        for label, taught in self._labels.items():
             spec = specs.get(label, LabelSpec())
-            specs[label] = replace(spec, share=spec.share or own.share)
+            specs[label] = replace(spec, share=spec.share or taught.share)
         return replace(scheme, labels=specs)
 
     @property
@@ -55,8 +58,8 @@ class Growth:
     ) -> dict[str, Lineage | None]:
         """The lineages that earlier fits decide. None lets a label's examples decide again."""
         lineages = {
-            label: None if own.found_by == "examples" and marks[label] else Lineage(*own[:2])
-            for label, own in self._labels.items()
+            label: None if taught.found_by == "examples" and marks[label] else Lineage(*taught[:2])
+            for label, taught in self._labels.items()
         }
         if (parent := self.options.parent) and not self._request.parent:
             # The earlier --parent holds, unless most of a label's examples clearly lie elsewhere.
@@ -75,7 +78,7 @@ class Growth:
     def read_names(
         self, parent: str, children: Collection[str], reader: MentionReader
     ) -> Prototypes | None:
-        """A row for each child. An earlier description is there only as its row."""
+        """A row for each child's name. For an earlier description, its saved row is used."""
         earlier = self._splits.get(parent)
         is_wanted = earlier.settings["names"] if earlier else self.options.use_names
         if not (is_wanted and self._request.use_names):
@@ -129,10 +132,10 @@ class Growth:
     def dropped(self, tree: LabelTree) -> dict[str, list[str]]:
         """By parent, the earlier labels that the new `tree` does not have there."""
         gone = {
-            parent: [child for child in own if child not in tree.children.get(parent, ())]
-            for parent, own in sorted(self._refiner.tree.children.items())
+            parent: [child for child in children if child not in tree.children.get(parent, ())]
+            for parent, children in sorted(self._refiner.tree.children.items())
         }
-        return {} if self._request.add else {parent: own for parent, own in gone.items() if own}
+        return {} if self._request.add else {parent: lost for parent, lost in gone.items() if lost}
 
     def record(
         self,
@@ -165,11 +168,13 @@ class Growth:
 
 
 def _under(parents: Collection[str], now: TaughtLabel | None, before: TaughtLabel) -> TaughtLabel:
-    """A label that stays under these `parents`, whether or not this fit has it too."""
-    own = now or before
+    """The label's entry, keeping those of its earlier parents that are among `parents`."""
+    entry = now or before
     kept = [parent for parent in before.parents if parent in parents]
     joined = tuple(dict.fromkeys([*(now.parents if now else ()), *kept]))
-    return own if joined == own.parents else own._replace(parents=joined, found_by="label file")
+    return (
+        entry if joined == entry.parents else entry._replace(parents=joined, found_by="label file")
+    )
 
 
 def _fingerprint(reader: ModelIdentity | None) -> str | None:

@@ -1,4 +1,4 @@
-"""How the examples come out when the head is not shown them, and warnings from that."""
+"""Cross-validates the label head on the examples, and warns of labels that do badly."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class HeldOut(NamedTuple):
 def hold_out(lesson: Lesson) -> HeldOut:
     lesson = lesson.condensed()
     evidence, guesses = lesson.evidence, lesson.targets.clone()
-    # Dealt in turn, so that a label with five examples loses one in each fold.
+    # Spread each label over the folds, so that one with five examples loses one in each.
     folds = lesson.targets.argsort(stable=True).argsort() % _FOLDS
     for held in (folds == fold for fold in folds.unique()):
         verdict = consult(evidence.with_examples(~held), evidence.examples.take(held))
@@ -31,7 +31,9 @@ def hold_out(lesson: Lesson) -> HeldOut:
 def _counted(lesson: Lesson, guesses: torch.Tensor) -> HeldOut:
     members = lesson.evidence.members[:, :-1]
     counts = members.sum(dim=0), (guesses == lesson.targets).float() @ members
-    return HeldOut(*(dict(zip(lesson.children, own.int().tolist(), strict=True)) for own in counts))
+    return HeldOut(
+        *(dict(zip(lesson.children, tally.int().tolist(), strict=True)) for tally in counts)
+    )
 
 
 def near_chance(lesson: Lesson, held_out: HeldOut) -> list[str]:

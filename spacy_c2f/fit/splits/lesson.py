@@ -41,12 +41,17 @@ class Lesson:
         return replace(self, examples=examples, targets=targets[rows], sampled=sampled[rows])
 
     def condensed(self) -> "Lesson":
-        """With at most MAX_EXAMPLES. Sampled examples stay apart from the others of their label."""
+        """The lesson with its examples clustered into at most MAX_EXAMPLES.
+
+        Sampled examples are clustered apart from the others of their label.
+        """
         if len(self.examples) <= MAX_EXAMPLES:
             return self
         kinds = [str(kind) for kind in (2 * self.targets + self.sampled).tolist()]
         groups = condense(self.examples, kinds, max(MAX_EXAMPLES // len(set(kinds)), 1), seed=0)
-        merged = torch.tensor([int(kind) for kind, own in groups.items() for _ in range(len(own))])
+        merged = torch.tensor(
+            [int(kind) for kind, group in groups.items() for _ in range(len(group))]
+        )
         examples = join(list(groups.values()))
         return replace(self, examples=examples, targets=merged // 2, sampled=merged % 2 == 1)
 
@@ -69,6 +74,6 @@ class Lesson:
             exhaustive=self.exhaustive,
         )
 
-    def _as_mentions(self, own: Prototypes) -> Mentions:
-        readings, neighbours = own.readings[:, IN_CONTEXT], own.vectors[:, NEIGHBOURS]
-        return Mentions.read(self.types, readings, neighbours, own.counts)
+    def _as_mentions(self, prototypes: Prototypes) -> Mentions:
+        readings, neighbours = prototypes.readings[:, IN_CONTEXT], prototypes.vectors[:, NEIGHBOURS]
+        return Mentions.read(self.types, readings, neighbours, prototypes.counts)

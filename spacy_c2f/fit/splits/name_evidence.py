@@ -32,10 +32,10 @@ class NameEvidence:
     ) -> None:
         self._refiner, self._upstream, self._marked = refiner, upstream, set(marked)
         self._given = replace(data.names, notes=[])
-        self._labels = {own.label for own in data.names.names}
-        self._bare = self._sample([own[:2] for own in data.names.names])
+        self._labels = {entry.label for entry in data.names.names}
+        self._bare = self._sample([entry[:2] for entry in data.names.names])
         self.names = KnownNames()
-        """All that the pipeline will have, once `settle` has run."""
+        """All the known names that the pipeline will have, once `settle` has run."""
         if self._labels and not (self.labels or marked or data.scheme.labels or data.request.add):
             raise C2FError(
                 "The pipeline has these names' labels already, and a fit with no example would "
@@ -45,11 +45,11 @@ class NameEvidence:
 
     @property
     def labels(self) -> set[str]:
-        """Those to learn. An earlier label's names alone do not replace its split."""
+        """The names' labels that the pipeline lacks. Names alone do not replace a split."""
         return self._labels - self._refiner.tree.parents.keys()
 
     def or_votes(self, votes: Votes) -> Votes:
-        """A label with no example finds its parents from its names."""
+        """Wrap `votes`, so that a label with no example gets its votes from its known names."""
 
         def counted(label: str) -> Counter[str]:
             if label in self._marked:
@@ -69,16 +69,16 @@ class NameEvidence:
     def settle(self, tree: LabelTree, notes: list[str]) -> None:
         """Merge the given names with the pipeline's own, for the labels that it will have."""
         self.names = merge_names(self._refiner.names, self._given, tree)
-        self._bare = self._sample([own for own in self.names if own[1] in tree.parents])
+        self._bare = self._sample([entry for entry in self.names if entry[1] in tree.parents])
         notes += self._given.notes
 
     def add_to(self, lesson: Lesson, tree: LabelTree, reader: MentionReader) -> Lesson:
-        """The `lesson` with the sampled names below its parent after its examples."""
+        """The `lesson`, with a sample of its labels' known names appended to its examples."""
         branches, below = tree.branches(lesson.parent), tree.descendants(lesson.parent)
         bare = Support(self._upstream, [r for r in self._bare.records if r.entities[0][2] in below])
         if not bare.records:
             return lesson
-        columns = torch.tensor([lesson.children.index(branches[own]) for own in bare.labels])
+        columns = torch.tensor([lesson.children.index(branches[label]) for label in bare.labels])
         return replace(
             lesson,
             examples=join([lesson.examples, bare.read(reader)]),
@@ -108,5 +108,8 @@ def hold_out_examples(whole: Lesson, examples: int) -> HeldOut:
     rows = [row for row, target in enumerate(targets) if row < examples or target not in shown]
     counts = hold_out(whole.with_examples(rows))
     return HeldOut(
-        *({c: own[c] * (i in shown) for i, c in enumerate(whole.children)} for own in counts)
+        *(
+            {c: by_child[c] * (i in shown) for i, c in enumerate(whole.children)}
+            for by_child in counts
+        )
     )

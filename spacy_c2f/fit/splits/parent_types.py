@@ -15,13 +15,13 @@ from ...model.memory import IN_CONTEXT
 from ...model.name_reader import NameReader
 from .examples import Examples
 
-# A coarse label is understood if its name is this close to a type's. MISC is not.
+# The type model understands a label whose name has this cosine to some type. MISC does not.
 _UNDERSTOOD = 0.85
 _TYPICAL = 5
 
 
 class TypedVotes:
-    """Called with a label, it gives `Examples.votes` without the pipeline's slips."""
+    """Called with a label, it gives `Examples.votes` without parents of the wrong type."""
 
     def __init__(
         self,
@@ -52,16 +52,16 @@ class TypedVotes:
 
     def _check(self, label: str) -> Counter[str]:
         votes, examples = self._examples.votes(label), self._examples.labels.count(label)
-        # What the pipeline says of every example is its habit, which it has in other text too.
+        # Trust a parent that every example gets: the pipeline will give it in other text too.
         doubtful = [parent for parent in votes if votes[parent] < examples]
-        # A name may add a parent that no example has, but only one that is split anyway.
+        # The label's name may add a parent that no example has, if that is split anyway.
         possible = self._main_parents | votes.keys() if votes else set()
         if not (doubtful or possible - votes.keys()):
             return votes
         if not (reader := self._load_reader()) or not reader.types:
             return votes
         parents = sorted({*self._coarse, *votes})
-        rows = [row for row, own in enumerate(self._examples.labels) if own == label]
+        rows = [row for row, marked in enumerate(self._examples.labels) if marked == label]
         fits = parent_fits(self._examples.vectors.readings[rows, IN_CONTEXT], parents, reader)
         wrong = [parent for parent in doubtful if fits.get(parent, 0) < 0]
         kept = Counter({parent: count for parent, count in votes.items() if parent not in wrong})

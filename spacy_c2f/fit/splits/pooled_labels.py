@@ -23,14 +23,14 @@ def choose_pooled(
     notes: list[str],
 ) -> dict[str, tuple[str, ...]]:
     """By parent, the answers that an entity's mentions share. Only the `fitted` parents change."""
-    pooled = {p: tuple(own) for p, own in refiner.pooled.items() if p in tree.children}
+    pooled = {p: tuple(answers) for p, answers in refiner.pooled.items() if p in tree.children}
     settings = setting, refiner.cfg["one_label_per_name"]
     for parent in fitted:
         disputed = _disputed_names(examples.marks, tree.branches(parent))
         varying = {label for labels in disputed.values() for label in labels}
         pooled[parent] = tuple(a for a in (*tree.children[parent], parent) if a not in varying)
         if disputed and settings == (None, None):
-            name = min(disputed, key=lambda own: examples.spellings.get(own, "\uffff"))
+            name = min(disputed, key=lambda checksum: examples.spellings.get(checksum, "\uffff"))
             shown = quote(examples.spellings[name]) if name in examples.spellings else "a name"
             notes.append(
                 f"The examples mark {shown} as {' and as '.join(sorted(disputed[name]))}, so "
@@ -41,13 +41,15 @@ def choose_pooled(
 
 
 def with_marked_names(split: Split, marks: Sequence[Mark], tree: LabelTree) -> Split:
-    """The split, with the names of its examples, unless the context decides their labels."""
+    """The split, remembering the label of each marked name, unless the context decides it."""
     if split.whitening.weights[NEIGHBOURS]:
         return split
     branches, answers = tree.branches(split.parent), (*split.children, split.parent)
-    varying = {label for own in _disputed_names(marks, branches).values() for label in own}
+    varying = {label for labels in _disputed_names(marks, branches).values() for label in labels}
     given = ((mark.name, branches[mark.label]) for mark in marks if mark.label in branches)
-    return replace(split, marked={n: answers.index(own) for n, own in given if own not in varying})
+    return replace(
+        split, marked={n: answers.index(answer) for n, answer in given if answer not in varying}
+    )
 
 
 def _disputed_names(marks: Sequence[Mark], branches: dict[str, str]) -> dict[int, set[str]]:
@@ -56,4 +58,4 @@ def _disputed_names(marks: Sequence[Mark], branches: dict[str, str]) -> dict[int
     for mark in marks:
         if mark.label in branches:
             found[mark.name].add(branches[mark.label])
-    return {name: own for name, own in found.items() if len(own) > 1}
+    return {name: labels for name, labels in found.items() if len(labels) > 1}

@@ -33,7 +33,7 @@ class Space(NamedTuple):
 
 _TYPE_MODEL, _OTHER_ENCODER = Space((0.0, 1.0, 0.0), 0, 0.05), Space((1.0, 0.7, 0.7), 64, 0.01)
 _REFERENCE_POINTS, _BLENDED_POINTS = 400, 300
-# Shared out among the answers, so that the regression spends nothing on very low logits.
+# Probability added evenly to the answers, so that the regression need not fit very low logits.
 _DOUBT = 0.001
 # An example's own label gets this share of its probability, and the head's answer the rest.
 _OWN_LABEL = 0.9
@@ -72,10 +72,11 @@ def fit_split(
     space = _TYPE_MODEL if by_type_model else _OTHER_ENCODER
     whitening = _whitening(points, space, verdict.neighbour_weight.item())
     if by_type_model:
-        # Its mentions may come as unit vectors or not, and only centring would tell them apart.
+        # Do not centre: the vectors may or may not have unit length, and would then differ.
         whitening.mean.zero_()
     elif are_few and not lesson.exhaustive:
-        # What a few labels' examples share is what sets them apart from the rest of their parent.
+        # Centre only partly. With few labels, the examples' mean is what distinguishes them from
+        # the parent's other mentions.
         whitening.mean.mul_(len(lesson.children) / (len(lesson.children) + 8))
     places, importance = whitening(points.vectors), pad(examples.counts, (first, 0), value=1)
     bias = floor.log() if are_few else None
@@ -99,9 +100,9 @@ def _stand_ins(lesson: Lesson) -> Prototypes:
     nearness = (cosines - cosines.amax(dim=0)).amax(dim=1)
     nearness[::40] = nearness[evidence.usual_rows()[::2]] = torch.inf
     rows = nearness.topk(min(_REFERENCE_POINTS, len(reference))).indices.sort().values
-    own = evidence.examples.vectors if len(evidence.examples) else evidence.names
+    seeds = evidence.examples.vectors if len(evidence.examples) else evidence.names
     chooser = torch.Generator().manual_seed(0)
-    blends = own[torch.randint(len(own), (_BLENDED_POINTS, 3), generator=chooser)].mean(dim=1)
+    blends = seeds[torch.randint(len(seeds), (_BLENDED_POINTS, 3), generator=chooser)].mean(dim=1)
     noise = normalize(torch.randn(blends.shape, generator=chooser), dim=1)
     vectors = torch.cat([reference[rows], blends + noise / 2])
     return of_type_model(torch.ones(len(vectors)), vectors)
@@ -122,10 +123,10 @@ def _whitening(points: Prototypes, space: Space, neighbour_weight: float) -> Whi
 
 
 def _with_bar(mixture: Mixture, left_out: torch.Tensor) -> Mixture:
-    """Gives "none of these" a logit, where all the points have a label."""
-    lowest, own = mixture.bias[0], left_out[:, :-1].amax(dim=1)
+    """Set a fixed logit for "none of these", for a split with no point that shows it."""
+    lowest, best_logits = mixture.bias[0], left_out[:, :-1].amax(dim=1)
     # Without examples the points are names, and a mention is never very like a name.
-    usual = own.median() if len(own) > 1 else 0.95 * lowest
+    usual = best_logits.median() if len(best_logits) > 1 else 0.95 * lowest
     return replace(mixture, bar=lowest + _REACH * (usual - lowest))
 
 

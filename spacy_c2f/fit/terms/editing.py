@@ -21,7 +21,7 @@ from .marks import marks_of, place_key, read_marks
 
 
 def recognised_places(miner: Miner, marks: Marks, records: Sequence[Record]) -> list[int]:
-    """Each mark's `place_key`. A bare name gets its own back if the `records` have its vector."""
+    """Each mark's `place_key`. One dropped for privacy is restored if `records` have its vector."""
     places = marks.places.clone()
     if miner.head and records and (places < 0).any():
         given = read_marks(miner.nlp, TermReader(miner.encoder, miner.head), records, {})
@@ -35,10 +35,10 @@ def resized_places(miner: Miner, record: Record) -> Iterator[int]:
     """The keys of the unmarked spans that share their start or their end with a mark."""
     doc, marked = make_doc(miner.nlp, record), {mark[:2] for mark in record.entities}
     taken = {mark[:2] for mark in marks_of(record)}
-    for span in filter(None, (doc.char_span(*own, alignment_mode="expand") for own in marked)):
+    for span in filter(None, (doc.char_span(*pair, alignment_mode="expand") for pair in marked)):
         longer = [doc[span.start : span.start + size] for size in range(1, WIDEST + 1)]
         longer += [doc[max(span.end - size, 0) : span.end] for size in range(1, WIDEST + 1)]
-        places = {(own.start_char, own.end_char) for own in longer} - taken
+        places = {(resized.start_char, resized.end_char) for resized in longer} - taken
         yield from (place_key(record.text, *place) for place in places)
 
 
@@ -47,17 +47,19 @@ def with_marks(miner: Miner, finder: TermFinder, marks: Marks) -> TermFinder:
 
 
 def without_labels(miner: Miner, moves: Mapping[str, str]) -> list[TermFinder]:
-    """The miner's finders, once each label has given its marks to another, or to "" for none."""
+    """The miner's finders without the labels in `moves`. Their marks move, or go if to ""."""
     finders = list(miner.terms)
     for label, into in moves.items():
-        if holders := [own for own in finders if not own.labels.keys().isdisjoint((label, into))]:
+        if holders := [
+            finder for finder in finders if not finder.labels.keys().isdisjoint((label, into))
+        ]:
             finders[finders.index(holders[-1])] = _without(miner, holders, label, into)
-            finders = [own for own in finders if own not in holders]
+            finders = [finder for finder in finders if finder not in holders]
     return finders
 
 
 def _without(miner: Miner, holders: Sequence[TermFinder], label: str, into: str) -> TermFinder:
-    labels = {k: own for finder in holders for k, own in finder.labels.items()}
+    labels = {key: about for finder in holders for key, about in finder.labels.items()}
     if label not in labels:
         return replace(holders[-1])
     gone, columns = labels.pop(label), sorted(labels)
@@ -67,7 +69,7 @@ def _without(miner: Miner, holders: Sequence[TermFinder], label: str, into: str)
     order = [*columns, label]
     parts = (
         f.lessons.for_labels(
-            [order.index(k) if k in f.labels else None for k in f.columns], len(order)
+            [order.index(key) if key in f.labels else None for key in f.columns], len(order)
         )
         for f in holders
     )
@@ -83,7 +85,7 @@ def _without(miner: Miner, holders: Sequence[TermFinder], label: str, into: str)
 
 
 def with_name_read(miner: Miner, finder: TermFinder, label: str) -> TermFinder:
-    """The finder, having learned from the present name of `label`, if it learns from names."""
+    """The finder, refitted with the present name of `label`, if it learns from label names."""
     lessons = finder.lessons
     if label not in finder.labels or not lessons.names[at := finder.columns.index(label)].any():
         return finder

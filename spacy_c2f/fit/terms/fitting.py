@@ -49,7 +49,7 @@ def read_label_names(
     texts, mixing = name_texts("", specs, reader, framed=False)
     phrases = (label_phrases(label, "", reader.is_word)[0] for label in specs)
     keys = [
-        [term_key(own + end) for own in (phrase, phrase.rpartition(" ")[2]) for end in ("", "s")]
+        [term_key(form + end) for form in (phrase, phrase.rpartition(" ")[2]) for end in ("", "s")]
         for phrase in phrases
     ]
     return normalize(mixing @ reader.read_names(texts), dim=1), torch.tensor(keys)
@@ -87,12 +87,12 @@ class TermsFit:
             ranking = [self._phrases(label, named) for label in labels], self._names
             lessons = text.read(data.texts, lessons, ranking, search, request.max_tokens)
         scorer, is_right = fit_scorer(lessons, self._prior)
-        listed = {*data.scheme.labels, *(k for k, own in self._earlier.items() if own.listed)}
+        listed = {*data.scheme.labels, *(k for k, about in self._earlier.items() if about.listed)}
         placed = {k: self._place(k, text)._replace(listed=k in listed) for k in labels}
         finder = TermFinder(labels, placed, scorer, lessons, self._reader.encoder.fingerprint)
         earlier = (
-            replace(own, labels={k: v for k, v in own.labels.items() if k not in labels})
-            for own in self._miner.terms
+            replace(other, labels={k: v for k, v in other.labels.items() if k not in labels})
+            for other in self._miner.terms
         )
         summary = self._summary(finder, is_right, named, search)
         return LearnedTerms(
@@ -102,7 +102,7 @@ class TermsFit:
     def _lessons(self, records: Sequence[Record]) -> Lessons:
         labels, use_names = self._labels, self._data.request.use_names
         names, own_keys = read_label_names(self._specs, self._names)
-        # An earlier description is there only as its vector.
+        # Keep an earlier label's saved vector, since the text of its description is gone.
         is_read = [
             use_names and (k not in self._earlier or bool(v.description))
             for k, v in self._specs.items()
@@ -121,23 +121,23 @@ class TermsFit:
     def _phrases(self, label: str, named: Sequence[Record]) -> list[str]:
         marks = ((r.text, e) for r in (*self._support.records, *named) for e in r.entities)
         column = self._labels.index(label)
-        own = [text[e.start : e.end] for text, e in marks if self._columns.get(e.label) == column]
-        return [*label_phrases(label, "", self._names.is_word), *own]
+        texts = [text[e.start : e.end] for text, e in marks if self._columns.get(e.label) == column]
+        return [*label_phrases(label, "", self._names.is_word), *texts]
 
     def _names_as_examples(self, search: NameSearch) -> list[Record]:
         shown = {self._labels[self._columns[k]] for k in self._support.labels if k in self._columns}
         records = []
         for label in (k for k in self._labels if k not in {*shown, *self._earlier}):
-            names = (name for name, own in search.names if own == label)
+            names = (name for name, name_label in search.names if name_label == label)
             drawn = sorted(names, key=lambda name: seeded_rank(self._data.request.seed, name))
             records += [Record(n, (Entity(0, len(n), label),)) for n in drawn[:_NAMES_AS_EXAMPLES]]
         return records
 
     def _votes(self, label: str) -> Counter[str]:
         column = self._labels.index(label)
-        own = (self._support.votes(k) for k in self._columns if self._columns[k] == column)
+        ballots = (self._support.votes(k) for k in self._columns if self._columns[k] == column)
         return Counter(
-            {k: n for k, n in sum(own, Counter[str]()).items() if k not in self._columns}
+            {k: n for k, n in sum(ballots, Counter[str]()).items() if k not in self._columns}
         )
 
     def _place(self, label: str, text: UnlabelledText) -> NewLabel:
@@ -148,10 +148,12 @@ class TermsFit:
             return before
         votes = self._votes(label)
         kept = self._earlier[label].parents if label in self._earlier else ()
-        # Unless the user has said or shown that it lies inside entities too, none is touched.
+        # Take parents from the text only if examples or settings put the label inside entities.
         if votes or kept or spec.outside:
             votes += text.parents(label)
-        found = sorted(votes.keys() - self._columns.keys(), key=lambda name: (-votes[name], name))
+        found = sorted(
+            votes.keys() - self._columns.keys(), key=lambda parent: (-votes[parent], parent)
+        )
         return NewLabel(tuple(dict.fromkeys([*kept, *found])), "examples")
 
     def _check_parents(self) -> None:
@@ -193,11 +195,13 @@ class TermsFit:
             {r.entities[0].label for r in named},
         )
         for column, (label, (parents, found_by, _)) in enumerate(finder.labels.items()):
-            own = (marks.targets == column) & (label not in from_names)
-            used, right = int(own.sum()), int(is_right[own].sum())
+            is_example = (marks.targets == column) & (label not in from_names)
+            used, right = int(is_example.sum()), int(is_right[is_example].sum())
             lost = max(given[column] - used, 0)
             about[label] = LabelSummary(parents, found_by, used, lost, {}, right, known[label])
-            notes += self._notes(label, about[label], int((marks.terms.sizes[own] >= WIDEST).sum()))
+            notes += self._notes(
+                label, about[label], int((marks.terms.sizes[is_example] >= WIDEST).sum())
+            )
         return Summary(about, notes)
 
     def _notes(self, label: str, about: LabelSummary, long: int) -> list[str]:

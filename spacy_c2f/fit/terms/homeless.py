@@ -1,4 +1,4 @@
-"""Finds the labels whose examples lie under no label of the pipeline, and so are no split."""
+"""Finds the labels whose examples fit no label of the pipeline, which makes them new labels."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -8,9 +8,9 @@ from ...training.model_choice import load_name_reader
 from ...training.support import Support
 from ..splits.parent_types import parent_fits, typical_mentions
 
-# A label is one of terms if this share of its examples have no capital and are no entity.
+# A label is for terms, not names, if this share of its examples are lower case and no entity.
 _MISSED_TERMS = 0.2
-# A coarse label can hold a label if it has most of its examples, or this many of any.
+# A possible parent has most of the label's examples, or this many examples of all labels together.
 _USUAL_VOTES = 3
 
 
@@ -35,16 +35,18 @@ def homeless_labels(support: Support, labels: Collection[str], type_model: str) 
         if not has_terms and max(votes[label].values(), default=0) == sizes[label]:
             continue
         usual = {k for k, n in votes[label].items() if 2 * n > sizes[label]}
-        common = usual | {name for name in pooled if pooled[name] >= _USUAL_VOTES}
+        common = usual | {other for other in pooled if pooled[other] >= _USUAL_VOTES}
         coarse = sorted({*common, *votes[label]})
         reader = load_name_reader(type_model)
-        own = [span for span, name in zip(spans, support.labels, strict=True) if name == label]
-        fits = parent_fits(reader.read_mentions(own)[:, IN_CONTEXT], coarse, reader)
+        mentions = [
+            span for span, other in zip(spans, support.labels, strict=True) if other == label
+        ]
+        fits = parent_fits(reader.read_mentions(mentions)[:, IN_CONTEXT], coarse, reader)
         named = parent_fits(typical_mentions(label, reader), coarse, reader)
-        # A parent such as MISC has no fit, good or bad. It is kept unless the miner runs anyway.
+        # The type model cannot judge a parent such as MISC. Keep it unless the miner runs anyway.
         is_held = bool(usual - fits.keys()) or (votes[label].total() == sizes[label] and not fits)
         # A few stray votes make a parent only if the label's name fits it.
-        best = max([-1, *named.values(), *(fits[name] for name in common & fits.keys())])
+        best = max([-1, *named.values(), *(fits[other] for other in common & fits.keys())])
         if best < 0 and (has_terms or not is_held):
             homeless.add(label)
     return homeless

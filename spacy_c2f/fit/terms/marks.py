@@ -30,12 +30,12 @@ def read_marks(
     docs = [make_doc(nlp, record) for record in records]
     wanted: list[dict[Place, Entity]] = []
     for doc, record in zip(docs, records, strict=True):
-        own = ((doc.char_span(*m[:2], alignment_mode="expand"), m) for m in marks_of(record))
-        wanted.append({(span.start, span.end): mark for span, mark in own if span})
+        located = ((doc.char_span(*m[:2], alignment_mode="expand"), m) for m in marks_of(record))
+        wanted.append({(span.start, span.end): mark for span, mark in located if span})
     parts, places = [_no_terms(reader.encoder.width)], []
     by_doc: dict[int, list[int]] = defaultdict(list)
     for spans in reader.read(docs, wanted):
-        near = [r for r, (doc, *own) in enumerate(spans.places) if _touches(own, wanted[doc])]
+        near = [r for r, (doc, *bounds) in enumerate(spans.places) if _touches(bounds, wanted[doc])]
         parts.append(spans.terms.take(near))
         places += [spans.places[row] for row in near]
     for row, (doc_index, _, _) in enumerate(places):

@@ -34,7 +34,10 @@ def term_source(nlp: Language, miner: Miner | None, request: Request) -> str | N
 
 
 def term_encoder(miner: Miner, request: Request, learned: Collection[str]) -> Encoder | None:
-    """As `term_source`. A miner has one encoder, so one with other work to do keeps its own."""
+    """The encoder for the term head, or None if the fit must score tokens.
+
+    A miner has one encoder, so it cannot change if other labels or listed classes need it.
+    """
     if set(miner.labels) - set(learned) or any(finder.listed for finder in miner.finders):
         encoder = encoder_to_fit(miner, request.encoder)
         return encoder if has_term_head(encoder.source) else None
@@ -52,7 +55,7 @@ def new_label_specs(nlp: Language, miner: Miner | None, data: FitInput) -> dict[
     specs = {label: spec for label, spec in scheme.labels.items() if spec.is_new}
     earlier, refiner = miner.term_labels if miner else {}, find_last(nlp, Refiner)
     splits = refiner.tree if refiner else LabelTree()
-    named = {*marked, *scheme.labels, *(own.label for own in data.names.names)}
+    named = {*marked, *scheme.labels, *(entry.label for entry in data.names.names)}
     if not nlp.pipe_names or not (named - specs.keys() or earlier):
         return specs
     upstream = Upstream(nlp, miner or refiner)
@@ -69,7 +72,7 @@ def new_label_specs(nlp: Language, miner: Miner | None, data: FitInput) -> dict[
         label
         for label in unsaid
         if label not in {*coarse, *splits.parents}
-        and not any(label.startswith(f"{name}-") for name in coarse)
+        and not any(label.startswith(f"{prefix}-") for prefix in coarse)
     ]
     is_split = data.request.parent or data.request.exhaustive or data.request.spans_key
     is_split = is_split or (refiner and refiner.cfg["spans_key"])
@@ -85,7 +88,7 @@ def new_label_specs(nlp: Language, miner: Miner | None, data: FitInput) -> dict[
         specs |= {label: unsaid[label] for label in shown}
     # Beside an unknown label, a mark of an earlier one may mean "none of these" in its split.
     again = [label for label in earlier if label in unsaid]
-    is_answered = again or any(own.sampled for own in data.examples)
+    is_answered = again or any(record.sampled for record in data.examples)
     # Any new label may correct an earlier one's mark. With nothing given and no split, `add` can
     # only mean the new labels.
     if data.request.add and (is_answered or specs or not (named or splits.parents)):
@@ -96,7 +99,7 @@ def new_label_specs(nlp: Language, miner: Miner | None, data: FitInput) -> dict[
 
 
 def refuse_without_term_head(specs: dict[str, LabelSpec], data: FitInput, miner: Miner) -> None:
-    """Scoring tokens gives labels outside every entity only, and keeps nothing to add to."""
+    """Refuse what scoring tokens cannot do: label inside entities, or add to an earlier fit."""
     remedy = "That needs the term head of the default English model"
     if inside := [label for label, spec in specs.items() if spec.parents != ()]:
         raise C2FError(

@@ -20,7 +20,7 @@ _SHORT_CHARS, _BEST_WORDS, _WORDS_AT_ONCE = 400, 3, 20_000
 
 
 def sentences_of(records: Sequence[Record]) -> Iterator[Record]:
-    """A short text whole, with its own tokens."""
+    """Split the texts into sentences. A short text stays whole, and keeps its tokens."""
     for record in records:
         if len(record.text) <= _SHORT_CHARS:
             yield record
@@ -36,21 +36,26 @@ def count_words(record: Record) -> int:
 def likeliest_first(
     sentences: Sequence[Record], phrases: Sequence[Sequence[str]], reader: NameReader
 ) -> list[Record]:
-    """The labels take turns. Each has its `phrases`: its name, and its examples' words."""
-    queries = normalize(torch.stack([reader.look_up(own).mean(dim=0) for own in phrases]), dim=1)
+    """Each label's best sentence, then each label's second best, and so on.
+
+    For each label, `phrases` has its name and its examples' words.
+    """
+    queries = normalize(
+        torch.stack([reader.look_up(label_phrases).mean(dim=0) for label_phrases in phrases]), dim=1
+    )
     rows: dict[str, int] = {}
     words = [
-        [rows.setdefault(word, len(rows)) for word in dict.fromkeys(_WORD.findall(own.text))]
-        for own in sentences
+        [rows.setdefault(word, len(rows)) for word in dict.fromkeys(_WORD.findall(sentence.text))]
+        for sentence in sentences
     ]
     distinct = list(rows)
     chunks = (distinct[at : at + _WORDS_AT_ONCE] for at in range(0, len(rows), _WORDS_AT_ONCE))
-    parts = [reader.look_up(own) @ queries.T for own in chunks]
-    # The last row fills up a sentence of few words.
+    parts = [reader.look_up(chunk) @ queries.T for chunk in chunks]
+    # The last row, of zeros, pads a sentence that has fewer than _BEST_WORDS words.
     likeness = torch.cat([*parts, torch.zeros(1, len(queries))]).numpy()
     scores = []
-    for own in words:
-        best = likeness[[*own, *[-1] * _BEST_WORDS]]
+    for word_rows in words:
+        best = likeness[[*word_rows, *[-1] * _BEST_WORDS]]
         best.sort(axis=0)
         scores.append(best[-_BEST_WORDS:].sum(axis=0).tolist())
     ranks = torch.tensor(scores).view(-1, len(queries)).argsort(dim=0, descending=True, stable=True)

@@ -57,8 +57,11 @@ class UnlabelledText:
         search: NameSearch,
         max_tokens: int,
     ) -> Lessons:
-        """The `lessons` with those of the text. `ranking` is for `likeliest_first`."""
-        sentences = list({own.text: own for own in sentences_of(texts)}.values())
+        """Find the labels' mentions, and return `lessons` centred on the text's mean word.
+
+        `ranking` holds the last two arguments of `likeliest_first`.
+        """
+        sentences = list({sentence.text: sentence for sentence in sentences_of(texts)}.values())
         first = next(fill_batches(sentences, count_words, min(_RANDOM_TOKENS, max_tokens)))
         left = max_tokens - sum(map(count_words, first))
         read = self._read(first)
@@ -69,19 +72,21 @@ class UnlabelledText:
         rest = likeliest_first(sentences[len(first) :], *ranking) if left > 0 else []
         with progress_bar("Reading the texts", max(left, 0), "token") as bar:
             for chunk in fill_batches(rest, count_words, min(_CHUNK_TOKENS, left)):
-                before = [len(own) for own in self._seen.values()]
+                before = [len(terms) for terms in self._seen.values()]
                 self._note(self._read(chunk), scorer, search)
                 size = sum(map(count_words, chunk))
                 bar.update(min(size, left))
                 left -= size
                 grown = zip(self._seen.values(), before, strict=True)
-                if left <= 0 or all(len(own) <= (1 + _LITTLE_MORE) * n for own, n in grown):
+                if left <= 0 or all(len(terms) <= (1 + _LITTLE_MORE) * n for terms, n in grown):
                     break
         return lessons
 
     def parents(self, label: str) -> Counter[str]:
         """The labels that the upstream components often give to exactly its surest mentions."""
-        firsts = (max(own, key=lambda seen: seen.odds) for own in self._seen[label].values())
+        firsts = (
+            max(sightings, key=lambda seen: seen.odds) for sightings in self._seen[label].values()
+        )
         sure = sorted(firsts, key=lambda seen: -seen.odds)[:_TAGGED]
         docs = self._upstream.tag([seen.record for seen in sure])
         votes = Counter(
@@ -103,9 +108,9 @@ class UnlabelledText:
             for row in (best >= scorer.weights["bar"][columns]).nonzero()[:, 0].tolist():
                 (index, start, end), label = places[row], self._labels[int(columns[row])]
                 found[index].append(Stretch(start, end, label, float(best[row])))
-        for record, doc, own in zip(chunk.records, chunk.docs, found, strict=True):
-            for row in apart([span[:2] for span in own], [span.score for span in own]):
-                span, (label, odds) = doc[own[row].start : own[row].end], own[row][2:]
+        for record, doc, matches in zip(chunk.records, chunk.docs, found, strict=True):
+            for row in apart([span[:2] for span in matches], [span.score for span in matches]):
+                span, (label, odds) = doc[matches[row].start : matches[row].end], matches[row][2:]
                 if label in self._seen:
                     seen = Sighting(record, span.start_char, span.end_char, odds)
                     self._seen[label][term_key(span.text)].append(seen)

@@ -49,11 +49,11 @@ class TypingNetwork(torch.nn.Module):
 
     @torch.no_grad()
     def start_from(self, earlier: TypeModel) -> None:
-        """Take over a type model's adapter. Any further ranks begin by adding nothing."""
+        """Copy a type model's adapter. Any extra ranks start with no effect."""
         self.name_map.copy_(earlier.name_map)
         for name, (down, up) in earlier.factors.items():
-            own_down, own_up = self.factors[name]
-            own_down[: len(down)], own_up[:, : len(down)] = down, up
+            new_down, new_up = self.factors[name]
+            new_down[: len(down)], new_up[:, : len(down)] = down, up
 
     def loss(self, batches: Sequence[Sequence[TypedText]]) -> torch.Tensor:
         """The summed cross-entropy against each mention's types, which share its probability.
@@ -61,11 +61,11 @@ class TypingNetwork(torch.nn.Module):
         The vector must also show whether the text states the type outright.
         """
         places = normalize(torch.cat([self.mentions(batch) for batch in batches]), dim=1)
-        mentions = [own for batch in batches for text in batch for own in text.mentions]
+        mentions = [mention for batch in batches for text in batch for mention in text.mentions]
         _, _, types, stated = zip(*mentions, strict=True)
         targets = torch.zeros(len(types), len(self._names))
-        for row, own in zip(targets, types, strict=True):
-            row[own] = 1 / len(own)
+        for row, columns in zip(targets, types, strict=True):
+            row[columns] = 1 / len(columns)
         logits = SCALE * places @ self.type_vectors().T + self._prior
         typing = cross_entropy(logits, targets.to(self._device), reduction="sum")
         said, wanted = self.statement(SCALE * places)[:, 0], torch.tensor(stated).to(places)
@@ -82,8 +82,8 @@ class TypingNetwork(torch.nn.Module):
             states = self._reader.network(input_ids=ids, attention_mask=mask).last_hidden_state
         places = [(row, *m[:2]) for row, text in enumerate(batch) for m in text.mentions]
         inside, lead = torch.zeros(len(places), *ids.shape), len(self._reader.wordpiecer.prefix)
-        for own, (row, start, end) in zip(inside, places, strict=True):
-            own[row, lead + start : lead + end] = 1 / (end - start)
+        for weights, (row, start, end) in zip(inside, places, strict=True):
+            weights[row, lead + start : lead + end] = 1 / (end - start)
         return inside.flatten(1).to(self._device) @ states.flatten(0, 1).float()
 
 

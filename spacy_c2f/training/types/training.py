@@ -74,7 +74,7 @@ class TypeTraining:
         network, size = self.network, min(_REFERENCE_MENTIONS, len(self._texts))
         sample = self._shuffler.sample(self._texts, size)
         passes = _passes([text._replace(mentions=text.mentions[:1]) for text in sample])
-        reference = torch.cat([network.mentions(own) for own in passes])
+        reference = torch.cat([network.mentions(batch) for batch in passes])
         reference = reference[self._shuffler.sample(range(size), size)]
         types = Types(self._names, network.type_vectors(), self._counts, reference)
         return TypeModel(
@@ -105,15 +105,15 @@ def _typed_texts(
     ids, offsets = wordpiecer.split_text(record.text)
     bounds = np.array([entity[:2] for entity in record.entities]).reshape(-1, 2)
     mentions = [
-        (start, end, own, STATED in entity.label)
+        (start, end, types, STATED in entity.label)
         for start, end, entity in zip(*overlapping(offsets, bounds), record.entities, strict=True)
         if 0 < end - start <= _LONGEST
-        and (own := [columns[name] for name in _types(entity.label) if name in columns])
+        and (types := [columns[name] for name in _types(entity.label) if name in columns])
     ]
     if len(ids) <= _LONGEST:
         return [TypedText(ids, mentions)] if mentions else []
     return [
-        TypedText(ids[first : end + _AROUND], [(start - first, end - first, own, stated)])
-        for start, end, own, stated in mentions
+        TypedText(ids[first : end + _AROUND], [(start - first, end - first, types, stated)])
+        for start, end, types, stated in mentions
         for first in [max(start - _AROUND, 0)]
     ]
