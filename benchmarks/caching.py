@@ -57,7 +57,7 @@ class FrozenOutputs:
 
 
 def tag_once(nlp: Language) -> None:
-    """Make a pipeline whose entities come from spaCy's `ner` keep them."""
+    """If the entities come from spaCy's `ner`, cache them so that each text is tagged once."""
     if "ner" in nlp.pipe_names:
         others = nlp.pipe_names
         nlp.add_pipe("kept_entities")

@@ -36,7 +36,7 @@ Figures = dict[str, Any]
 
 
 class Results:
-    """Finished cells, kept in `folder`, so that a stopped run goes on where it was."""
+    """Finished measurements, or cells, saved in `folder` so that a stopped run can resume."""
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / "results.json"
@@ -106,7 +106,7 @@ def read_numbers(listed: str, option: str) -> list[int]:
 
 
 def digest(*inputs: object) -> str:
-    """Tells the results of other settings, or of other files' content, apart."""
+    """A short hash of settings and of files' content, so that their results get separate keys."""
     parts = (
         item.read_bytes() if isinstance(item, Path) else repr(item).encode() for item in inputs
     )
@@ -114,7 +114,7 @@ def digest(*inputs: object) -> str:
 
 
 def forget_splits(nlp: Language) -> None:
-    """Start the next fit afresh, but for the memory and the encoder."""
+    """Drop the splits and known names before the next fit. The memory and the encoder stay."""
     if refiner := find_last(nlp, Refiner):
         refiner.splits, refiner.names = [], KnownNames()
 
@@ -153,7 +153,7 @@ def figures(scores: Evaluation) -> Figures:
 
 
 def read_records(*paths: Path) -> list[Record]:
-    """English ones."""
+    """Read annotation files with the English tokenizer."""
     return read_annotations(paths, spacy.blank("en")).records
 
 

@@ -39,7 +39,7 @@ def learning_curve(
     results, nlp = Results(runs), load(pipeline, precision=precision)
     refiner = ensure_refiner(nlp)
     pool, test = (read_annotations(data / f"{n}.txt", nlp).records for n in ("train", split))
-    names = sorted(
+    labels = sorted(
         {
             e.label
             for r in read_annotations(support_file(data, 5, 1), nlp).records
@@ -49,14 +49,14 @@ def learning_curve(
 
     def fit(examples: Source) -> None:
         forget_splits(nlp)
-        refine(nlp, examples, labels={"labels": names}, exhaustive=True)
+        refine(nlp, examples, labels={"labels": labels}, exhaustive=True)
 
     def measure(examples: Source) -> Figures:
         fit(examples)
         docs = nlp.pipe(make_doc(nlp, replace(record, entities=())) for record in test)
         pairs = list(zip(docs, test, strict=True))
         outcomes = [outcome for pair in pairs for outcome in find_outcomes(*pair)]
-        return figures(score_entities(pairs, {"": names})) | {
+        return figures(score_entities(pairs, {"": labels})) | {
             "calibration": calibration_error(o for o in outcomes if o.marked),
             "strict": calibration_error(outcomes),
         }
@@ -76,9 +76,9 @@ def learning_curve(
             return measure([support, sheet])
 
     def cells(
-        name: str, run: Callable[..., Figures], *more: object, sets: Sequence[int] = SETS
+        title: str, run: Callable[..., Figures], *more: object, sets: Sequence[int] = SETS
     ) -> list[Figures]:
-        key = f"{split}, {pipeline}, {precision}, {name}"
+        key = f"{split}, {pipeline}, {precision}, {title}"
         return [results.cell(f"{key}, {n}", run, n, *more) for n in sets]
 
     with keeping_vectors(runs.parent / "vectors"):
@@ -86,7 +86,7 @@ def learning_curve(
         curve = [["0", *[spread(five, "micro", "macro")] * 2]]
         for count in read_numbers(counts, "--counts"):
             both = (cells(f"{count}, audit {a}", labelled, count, a) for a in (False, True))
-            curve.append([str(count), *(spread(own, "micro", "macro") for own in both)])
+            curve.append([str(count), *(spread(scores, "micro", "macro") for scores in both)])
         more = f"5 shots and {_ABLATED} from `suggest`"
         settings = {
             "Names only": cells("names", lambda n: measure(()), sets=[0]),
@@ -97,8 +97,13 @@ def learning_curve(
         }
     publish("curve", markdown(["Mentions labelled", "`suggest`", "At random"], curve), page)
     rows = [
-        [name, spread(own, "micro", "macro"), spread(own, "calibration"), spread(own, "strict")]
-        for name, own in settings.items()
+        [
+            title,
+            spread(scores, "micro", "macro"),
+            spread(scores, "calibration"),
+            spread(scores, "strict"),
+        ]
+        for title, scores in settings.items()
     ]
     header = ["", "Micro / macro F1", "Calibration error, %", "Counting wrong spans too"]
     publish("settings", markdown(header, rows), page)

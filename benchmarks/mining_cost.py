@@ -26,14 +26,14 @@ def mining_cost(
         with new_process() as process:
             costs.append(process.submit(_mine, texts, model, size).result())
     rows = [
-        [f"{own[0]:,.0f}"]
+        [f"{cost[0]:,.0f}"]
         + [
             f"{value:{form}} ({value / first:.1f}×)"
             for value, first, form in zip(
-                own[1:], costs[0][1:], (",.0f", ".0f", ".2f"), strict=True
+                cost[1:], costs[0][1:], (",.0f", ".0f", ".2f"), strict=True
             )
         ]
-        for own in costs
+        for cost in costs
     ]
     header = ["Sentences", "Words", "Seconds", "GB added to the loaded pipeline"]
     publish("mining-cost", markdown(header, rows), page)

@@ -21,7 +21,7 @@ def readers(
 ) -> None:
     """Print the CPU time to read a file of each format, and one with ten times the records."""
     nlp, options = spacy.blank("en"), ReadOptions(tag_names=TAG_NAMES)
-    # Else one pass of the collector over torch's objects lands on whichever file is being read.
+    # Otherwise a garbage collection over torch's objects is timed with whichever file is read.
     gc.freeze()
 
     def seconds(path: Path, times: int) -> float:

@@ -60,7 +60,7 @@ class Stage:
 
 @contextmanager
 def resuming(result: Path) -> Iterator[Path]:
-    """For the block that writes `result`. It covers the stages that come before spaCy's loop.
+    """Within this block, which writes `result`, the stages before spaCy's loop can resume.
 
     Yields the folder of their saved steps, which is deleted once the block succeeds.
     """

@@ -21,7 +21,7 @@ TAG_NAMES = ["O", *(f"{prefix}-{label}" for label in LABELS for prefix in "BI")]
 
 
 class Document(NamedTuple):
-    """Words, and spans that count tokens and end just past their last."""
+    """Words, and spans as token offsets with an exclusive end."""
 
     words: list[str]
     spans: list[tuple[int, int, str]]
@@ -55,7 +55,9 @@ class Document(NamedTuple):
 
     @property
     def in_utf16(self) -> list[list[Any]]:
-        return [[_units(self.text[:a]), _units(self.text[:b]), n] for a, b, n in self.entities]
+        return [
+            [_units(self.text[:a]), _units(self.text[:b]), label] for a, b, label in self.entities
+        ]
 
     def tags(self, scheme: str = "IOB2") -> list[str]:
         tags = ["O"] * len(self.words)
@@ -124,7 +126,7 @@ def _webanno(documents: Documents) -> str:
     offset = 0
     for number, document in enumerate(documents, 1):
         lines += ["", f"#Text={escape(document.text)}"]
-        cells = {i: f"{name}[{a + 1}]" for a, b, name in document.spans for i in range(a, b)}
+        cells = {i: f"{label}[{a + 1}]" for a, b, label in document.spans for i in range(a, b)}
         for i, word in enumerate(document.words):
             end = offset + _units(word)
             lines.append(f"{number}-{i + 1}\t{offset}-{end}\t{escape(word)}\t{cells.get(i, '_')}")
@@ -174,8 +176,12 @@ def _bioc_xml(documents: Documents) -> str:
 def _bioc(d: Document, in_sentences: bool = False) -> object:
     """With `in_sentences`, the text is on the lowest level and the annotations on the highest."""
     marks = [
-        {"infons": {"type": n}, "text": d.text[a:b], "locations": [{"offset": a, "length": b - a}]}
-        for a, b, n in d.entities
+        {
+            "infons": {"type": label},
+            "text": d.text[a:b],
+            "locations": [{"offset": a, "length": b - a}],
+        }
+        for a, b, label in d.entities
     ]
     text = {"offset": 0, "text": d.text}
     if in_sentences:
@@ -267,7 +273,9 @@ def _argilla_feedback(d: Document) -> object:
 
 
 def _dataturks(d: Document) -> object:
-    marks = [{"label": [n], "points": [{"start": a, "end": b - 1}]} for a, b, n in d.in_utf16]
+    marks = [
+        {"label": [label], "points": [{"start": a, "end": b - 1}]} for a, b, label in d.in_utf16
+    ]
     return {"content": d.text, "annotation": marks}
 
 

@@ -66,7 +66,9 @@ def _people(leads: Path) -> Iterator[Person]:
             name, found = page["title"], _DEFINITION.search(page["text"][:200])
             if found and name.istitle() and name.count(" ") == 1 and "(" not in name:
                 labels = {
-                    k for k, words in _WORDS.items() if re.search(rf"\b({words})\b", found[1])
+                    label
+                    for label, words in _WORDS.items()
+                    if re.search(rf"\b({words})\b", found[1])
                 }
                 yield Person(name, found[1], frozenset(labels))
 

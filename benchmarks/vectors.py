@@ -33,9 +33,9 @@ class _Shelf:
 
     def add(self, encoded: dict[str, TokenVectors]) -> None:
         new = {}
-        for key, own in encoded.items():
-            new[key] = torch.cat([own.first[:, None], own.layers], dim=1).half().cpu()
-            new[f"{key}.sizes"] = own.sizes.cpu().clone()
+        for key, vectors in encoded.items():
+            new[key] = torch.cat([vectors.first[:, None], vectors.layers], dim=1).half().cpu()
+            new[f"{key}.sizes"] = vectors.sizes.cpu().clone()
         self._kept |= new
         with staged_file(self._folder / f"{min(new)}.safetensors") as staged:
             safetensors.torch.save_file(new, staged)

@@ -51,7 +51,7 @@ FINETUNED = {
     "finetune-default": (MARGIN, True),
     "plain-default": (PLAIN, False),
 }
-# Where the paper differs from finetune.cfg. It holds for all but the methods that end in DEFAULT.
+# The paper's settings that differ from finetune.cfg. Methods that end in DEFAULT do not use them.
 PAPER_RECIPE = {"initialize.components.c2f_refine.join_fragments": False}
 DEFAULT = "-default"
 
@@ -105,7 +105,7 @@ class Cells:
         return read_records(self._test_file)
 
     def support(self, labels: int, shots: int) -> list[Record]:
-        """The first set."""
+        """The first support set."""
         return read_records(self._support_file(labels, shots, self.protocol.sets[0]))
 
     def _support_file(self, labels: int, shots: int, number: int) -> Path:
@@ -135,7 +135,7 @@ class Cells:
         return score(nlp, self.test(labels)) | {"seconds": seconds}
 
     def _container(self, support: Path, labels: int, seed: int) -> Figures:
-        """It is tuned with its own loss, and then tags by the nearest support token."""
+        """Tune CONTaiNER with its own loss, then tag by the nearest support token."""
         torch.manual_seed(seed)
         folder, records = self.models.place("CONTaiNER"), read_records(support)
         nlp = load(folder)
@@ -184,7 +184,10 @@ class Cells:
 def _merge(label: str, merged: set[str]) -> str:
     """The one of the 39 labels whose name lists `label`, as `art-music/film` does `art-film`."""
     parent, _, child = label.partition("-")
-    for name in sorted(merged):
-        if name.startswith(f"{parent}-") and f"/{child}/" in f"/{name.partition('-')[2]}/":
-            return name
+    for candidate in sorted(merged):
+        if (
+            candidate.startswith(f"{parent}-")
+            and f"/{child}/" in f"/{candidate.partition('-')[2]}/"
+        ):
+            return candidate
     raise C2FError(f"No label of the medium-fine support sets holds {label}. Unpack them again.")

@@ -77,7 +77,7 @@ class CoarseModels:
         return train, dev
 
     def place(self, kind: str) -> str:
-        """Its name or folder. It is trained if it is not there."""
+        """The model's name or folder, for `load`. A missing model is trained first."""
         if self._protocol.plain_model and kind == PLAIN:
             return self._protocol.plain_model
         folder = self._protocol.runs / "models" / self.name(kind)
@@ -92,8 +92,10 @@ class CoarseModels:
             def prepare(nlp: Language) -> None:
                 if kind in OBJECTIVES:
                     train_with(OBJECTIVES[kind], nlp)
-                own = find_coarse(nlp).training
-                own.backward = Stage(steps / "Training.pt", own.backward, own.optimizer)
+                training = find_coarse(nlp).training
+                training.backward = Stage(
+                    steps / "Training.pt", training.backward, training.optimizer
+                )
 
             nlp = train_here("coarse-paper.cfg", overrides, gpu_id, prepare)
             with staged_folder(folder) as staged:

@@ -32,7 +32,7 @@ def maps_page(cells: Cells, parent: str, titles: Mapping[str, str]) -> str:
         nlp = load(cells.models.place(kind))
         mentions, vectors = _read(nlp, test, parent)
         points = [MapPoint(v, m.label_, m.text) for v, m in zip(vectors, mentions, strict=True)]
-        stars = dict.fromkeys(sorted({own.label_ for own in mentions}), vectors[:0])
+        stars = dict.fromkeys(sorted({mention.label_ for mention in mentions}), vectors[:0])
         if kind == MARGIN:
             stars |= _retrieved(nlp, cells.support(66, 5), parent)
         drawn = vector_map(f"{parent} under {title}", points, stars)
@@ -43,15 +43,15 @@ def maps_page(cells: Cells, parent: str, titles: Mapping[str, str]) -> str:
 
 def _read(nlp: Language, records: Sequence[Record], parent: str) -> tuple[list[Span], torch.Tensor]:
     entities = (e for record in records for e in make_example(nlp, record).reference.ents)
-    own = [e for e in entities if e.label_.startswith(f"{parent}-")][:_MOST_MENTIONS]
-    return own, encode_mentions(find_coarse(nlp).encoder, own)[:, LAST]
+    mentions = [e for e in entities if e.label_.startswith(f"{parent}-")][:_MOST_MENTIONS]
+    return mentions, encode_mentions(find_coarse(nlp).encoder, mentions)[:, LAST]
 
 
 def _retrieved(nlp: Language, support: Sequence[Record], parent: str) -> dict[str, torch.Tensor]:
     (mentions, vectors), memory = _read(nlp, support, parent), find_coarse(nlp).memory
     assert memory
     prototypes = merge_prototypes(memory.prototypes[parent], LAST, FineSettings.clusters, seed=0)
-    labels = sorted({own.label_ for own in mentions})
-    targets = torch.tensor([labels.index(own.label_) for own in mentions])
+    labels = sorted({mention.label_ for mention in mentions})
+    targets = torch.tensor([labels.index(mention.label_) for mention in mentions])
     assigned = retrieve_prototypes(torch.cdist(vectors, prototypes), targets)
     return {label: prototypes[assigned == index] for index, label in enumerate(labels)}

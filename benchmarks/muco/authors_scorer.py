@@ -1,4 +1,4 @@
-"""The measure of the authors' code, which is much kinder than exact spans."""
+"""The metric in the MUCO authors' code, which scores much higher than exact spans do."""
 
 from collections.abc import Collection, Sequence
 
@@ -15,7 +15,10 @@ def authors_f1(found: Sequence[Doc], marked: Sequence[Doc], labels: Collection[s
     A token that is marked with a base label is left out, and an answer with one counts as O.
     """
     pairs = [
-        [f"{own.ent_iob_}-{own.ent_type_}" if own.ent_type_ in labels else "O" for own in tokens]
+        [
+            f"{token.ent_iob_}-{token.ent_type_}" if token.ent_type_ in labels else "O"
+            for token in tokens
+        ]
         for docs in zip(marked, found, strict=True)
         for tokens in zip(*docs, strict=True)
         if not tokens[0].ent_type_ or tokens[0].ent_type_ in labels

@@ -62,7 +62,7 @@ class Cells:
 
     def _run(self, method: str, classes: int, shots: int, number: int) -> Figures:
         task, scored = self.task, self.task.scored(self.split)
-        support, test = task.support(shots, number), [r for own in scored.values() for r in own]
+        support, test = task.support(shots, number), [r for part in scored.values() for r in part]
         if method in _RIVALS:
             docs = self._rival(method, shots, support, test)
         else:
@@ -70,11 +70,13 @@ class Cells:
             docs = list(nlp.pipe(self._unmarked(nlp, test)))
         figures = {}
         for name, records in scored.items():
-            own, docs = docs[: len(records)], docs[len(records) :]
-            scores = score_entities(zip(own, records, strict=True), {}, only=task.labels)
+            tagged, docs = docs[: len(records)], docs[len(records) :]
+            scores = score_entities(zip(tagged, records, strict=True), {}, only=task.labels)
             figures[name] = scores.fine.macro_f1
             if "authors" not in figures:
-                figures["authors"] = authors_f1(own, marked_docs(self._blank, records), task.labels)
+                figures["authors"] = authors_f1(
+                    tagged, marked_docs(self._blank, records), task.labels
+                )
         return figures
 
     def _train_miner(

@@ -46,9 +46,9 @@ def _methods(cells: Cells, methods: Sequence[str] = METHODS) -> str:
         ]
         quoted = dict(zip(_QUOTED, _PUBLISHED[cells.corpus].get(shots, ()), strict=False))
         for method, row in zip(methods, rows, strict=True):
-            own = cells.measure(method, shots)
+            results = cells.measure(method, shots)
             paper = f"{quoted[method]:.1f}" if method in quoted else ""
-            row += [spread(own, "authors"), paper, *(spread(own, name) for name in sets)]
+            row += [spread(results, "authors"), paper, *(spread(results, name) for name in sets)]
     return markdown(header, rows)
 
 
@@ -56,7 +56,7 @@ def _class_count(cells: Cells) -> str:
     rows = []
     for classes in (0, 1, 5, 25):
         runs = [cells.measure("MUCO" if classes else "WPN", shots, classes) for shots in (1, 5)]
-        rows.append([str(classes), *(spread(own, "whole") for own in runs)])
+        rows.append([str(classes), *(spread(results, "whole") for results in runs)])
     return markdown(["Mined classes", "1 shot", "5 shots"], rows)
 
 

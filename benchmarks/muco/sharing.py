@@ -28,10 +28,10 @@ def sharing_pretraining(folder: Path, few_shot: Collection[str]) -> AbstractCont
         base: Sequence[Target],
         support: Sequence[Target],
         labels: Sequence[str],
-        own: Recipe,
+        settings: Recipe,
     ) -> tuple[Finder, SoftLabels]:
         if not folder.exists():
-            unseeded = own._replace(mining=replace(own.mining, seed=0))
+            unseeded = settings._replace(mining=replace(settings.mining, seed=0))
             with resuming(folder):
                 every = sorted({*labels_of(base), *few_shot})
                 finder, _ = pretrain(encoder, base, [], every, unseeded)

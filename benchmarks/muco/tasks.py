@@ -21,7 +21,7 @@ _SNIPS_HELD_OUT = ("RateBook", "SearchCreativeWork")
 class Task:
     base: list[Record]
     labels: Collection[str]
-    """The few-shot ones."""
+    """The few-shot labels."""
     pool: list[Record]
     """Training sentences outside the base set. The first few hundred serve as dev data."""
     test: list[Record]
@@ -31,14 +31,15 @@ class Task:
     lang: str = "en"
 
     def scored(self, split: str) -> dict[str, list[Record]]:
-        """Filtered sentences have a few-shot entity and no other, as the authors' do.
+        """The sentences to score on, as "whole" and "filtered".
 
-        They are left out if they are too few to say anything.
+        Filtered sentences have a few-shot entity and no other, as the authors' do. That set is left
+        out if it is too small to say anything.
         """
         whole = self.test if split == "test" else self.pool[: self._dev_size]
-        own = [r for r in whole if r.entities and all(e.label in self.labels for e in r.entities)]
-        own = self.filtered if self.filtered and split == "test" else own
-        return ({"filtered": own} if len(own) >= _FEWEST_FILTERED else {}) | {"whole": whole}
+        kept = [r for r in whole if r.entities and all(e.label in self.labels for e in r.entities)]
+        kept = self.filtered if self.filtered and split == "test" else kept
+        return ({"filtered": kept} if len(kept) >= _FEWEST_FILTERED else {}) | {"whole": whole}
 
     def support(self, shots: int, number: int) -> list[Record]:
         """Whole sentences, until each label has at least `shots` mentions."""
@@ -96,8 +97,8 @@ def _snips(data: Path) -> Task:
     def read(part: str, held_out: bool) -> list[Record]:
         path = data / "snips" / f"{part}.jsonl"
         rows = map(json.loads, filter(str.strip, path.read_text(encoding="utf-8").splitlines()))
-        own = {" ".join(row["tokens"]) for row in rows if row["intent"] in _SNIPS_HELD_OUT}
-        return [record for record in _read(path) if (record.text in own) == held_out]
+        texts = {" ".join(row["tokens"]) for row in rows if row["intent"] in _SNIPS_HELD_OUT}
+        return [record for record in _read(path) if (record.text in texts) == held_out]
 
     pool = _shuffled(read("train", True))
     return Task(

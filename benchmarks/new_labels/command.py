@@ -47,12 +47,15 @@ def new_labels(
             continue
         has_examples = _ROWS[row][2]
         cells = [
-            {t.corpus: results.cell(f"{row}|{t.corpus}|{n}", _measure, t, row, runs) for t in own}
-            for n, own in enumerate(tasks if has_examples else tasks[:1], start=1)
+            {
+                t.corpus: results.cell(f"{row}|{t.corpus}|{n}", _measure, t, row, runs)
+                for t in set_tasks
+            }
+            for n, set_tasks in enumerate(tasks if has_examples else tasks[:1], start=1)
         ]
-        rows += [[row, *own] for own in _summarise(cells)]
+        rows += [[row, *summary] for summary in _summarise(cells)]
         if row == _DEFAULT:
-            details = _details([cell for own in cells for cell in own.values()])
+            details = _details([cell for by_corpus in cells for cell in by_corpus.values()])
     header = ["", "Corpus", "Macro F1", "F1 of each label", "False alarms, %", "Fit, s"]
     publish(f"new-labels-{split}", markdown(header, rows) + details, page)
 
@@ -61,11 +64,16 @@ def _summarise(cells: list[dict[str, Figures]]) -> list[list[str]]:
     """A row for each corpus. CrossNER's domains count as one."""
     rows = []
     for corpus in dict.fromkeys(name.partition("/")[0] for name in cells[0]):
-        sets = [[cell for name, cell in own.items() if name.startswith(corpus)] for own in cells]
-        scores = [{k: v for cell in own for k, v in cell["f1"].items()} for own in sets]
-        each = (f"{100 * fmean(own[label] for own in scores):.0f}" for label in scores[0])
-        macro = spread([{"macro": fmean(own.values())} for own in scores], "macro")
-        alarms, seconds = (fmean(c[k] for own in sets for c in own) for k in ("alarms", "seconds"))
+        sets = [
+            [cell for name, cell in by_corpus.items() if name.startswith(corpus)]
+            for by_corpus in cells
+        ]
+        scores = [{k: v for cell in set_cells for k, v in cell["f1"].items()} for set_cells in sets]
+        each = (f"{100 * fmean(f1s[label] for f1s in scores):.0f}" for label in scores[0])
+        macro = spread([{"macro": fmean(f1s.values())} for f1s in scores], "macro")
+        alarms, seconds = (
+            fmean(c[k] for set_cells in sets for c in set_cells) for k in ("alarms", "seconds")
+        )
         rows.append([corpus, macro, ", ".join(each), f"{100 * alarms:.1f}", f"{seconds:.0f}"])
     return rows
 
@@ -74,16 +82,16 @@ def _details(cells: list[Figures]) -> str:
     """Where the mentions are lost, and how well the scores are calibrated."""
     rows = []
     for label in dict.fromkeys(label for cell in cells for label in cell["stages"]):
-        own = (cell["stages"][label] for cell in cells if label in cell["stages"])
-        gold, proposed, typed = map(sum, zip(*own, strict=True))
+        counts = (cell["stages"][label] for cell in cells if label in cell["stages"])
+        gold, proposed, typed = map(sum, zip(*counts, strict=True))
         rows.append([label, f"{proposed / gold:.0%}", f"{typed / max(proposed, 1):.0%}"])
     header = ["With no label file", "Gold entities that are candidates", "Of those, typed right"]
     scores, right = ([v for c in cells for v in c["answers"][k]] for k in ("scores", "right"))
     bands = []
     for low, high in pairwise((0, 0.4, 0.6, 0.8, 1)):
-        if own_rows := [row for row, value in enumerate(scores) if low < value <= high]:
-            means = (f"{fmean(side[row] for row in own_rows):.2f}" for side in (scores, right))
-            bands.append([f"Up to {high}", f"{len(own_rows):,}", *means])
+        if band_rows := [row for row, value in enumerate(scores) if low < value <= high]:
+            means = (f"{fmean(side[row] for row in band_rows):.2f}" for side in (scores, right))
+            bands.append([f"Up to {high}", f"{len(band_rows):,}", *means])
     calibration = markdown(["Score", "Entities", "Mean score", "Share exactly right"], bands)
     return f"\n\n{markdown(header, rows)}\n\n{calibration}"
 
@@ -113,7 +121,7 @@ def score(task: Task, found: dict[str, list[list[Any]]]) -> Figures:
     """`found` has each text's entities, as start, end, label and score."""
 
     def said(record: Record) -> list[list[Any]]:
-        return [own for own in found[record.text] if own[2] in task.labels]
+        return [span for span in found[record.text] if span[2] in task.labels]
 
     answers = [(e[2], e[3], tuple(e[:3]) in r.entities) for r in task.test for e in said(r)]
     right = Counter(label for label, _, is_right in answers if is_right)
@@ -122,5 +130,8 @@ def score(task: Task, found: dict[str, list[list[Any]]]) -> Figures:
     return {
         "f1": {label: 2 * right[label] / max(sizes[label], 1) for label in task.labels},
         "alarms": fmean(bool(said(record)) for record in task.empty),
-        "answers": {"scores": [own[1] for own in answers], "right": [own[2] for own in answers]},
+        "answers": {
+            "scores": [answer[1] for answer in answers],
+            "right": [answer[2] for answer in answers],
+        },
     }

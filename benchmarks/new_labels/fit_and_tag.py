@@ -37,7 +37,7 @@ def main(folder: Path) -> None:
 
 
 def _tagged_upstream(nlp: Language, upstream: list[str], test: Path, cache: Path) -> list[Doc]:
-    """The original components say the same after every fit, so they run once."""
+    """The test Docs as the original components tag them. No fit changes that, so it is cached."""
     if not cache.exists():
         docs = (make_doc(nlp, record) for record in sample_texts(test, sys.maxsize, seed=0))
         with nlp.select_pipes(enable=upstream):
@@ -51,8 +51,15 @@ def _stages(nlp: Language, docs: list[Doc], gold: dict[str, list]) -> dict[str, 
     if miner is None or not miner.terms:
         return {}
     (finder,), docs = miner.terms, [doc for doc in docs if doc.text in gold]
-    marks = {(i, start, end): k for i, d in enumerate(docs) for start, end, k in gold[d.text]}
-    stages = {k: [list(marks.values()).count(k), 0, 0] for k in finder.columns}
+    marks = {
+        (i, start, end): marked_label
+        for i, d in enumerate(docs)
+        for start, end, marked_label in gold[d.text]
+    }
+    stages = {
+        marked_label: [list(marks.values()).count(marked_label), 0, 0]
+        for marked_label in finder.columns
+    }
     entities = [[(entity.start, entity.end) for entity in doc.ents] for doc in docs]
     for terms, starts, places in TermReader(miner.encoder, miner.head).read(docs, entities):
         best, columns = finder.scorer(terms, starts).sigmoid().max(dim=1)

@@ -55,16 +55,18 @@ class Task:
 
 
 def read_tasks(data: Path, split: str, number: int) -> Iterator[Task]:
-    """For one example set, from 1 to 3."""
+    """A task for each corpus, with the example set of this `number`, from 1 to 3."""
     fewnerd = read_records(data / "fewnerd" / f"{split}.txt")
     empty = [record for record in fewnerd if not record.entities]
     for corpus, listed in _LABELS[split].items():
-        names = {own.split("=")[-1]: own.split("=")[0] for own in listed.split(", ")}
-        pool, texts, test = (_renamed(part, names) for part in _parts(data, corpus, split, number))
-        examples = draw_shots(only_labels(pool, names.values()), SHOTS, number)
+        renaming = {entry.split("=")[-1]: entry.split("=")[0] for entry in listed.split(", ")}
+        pool, texts, test = (
+            _renamed(part, renaming) for part in _parts(data, corpus, split, number)
+        )
+        examples = draw_shots(only_labels(pool, renaming.values()), SHOTS, number)
         texts = [replace(record, entities=()) for record in texts]
         model = BERT if corpus == "fewnerd" else SMALL
-        yield Task(corpus, model, list(names.values()), examples, texts, test, empty)
+        yield Task(corpus, model, list(renaming.values()), examples, texts, test, empty)
 
 
 def _parts(data: Path, corpus: str, split: str, number: int) -> Sequence[list[Record]]:
@@ -83,8 +85,11 @@ def _parts(data: Path, corpus: str, split: str, number: int) -> Sequence[list[Re
     return train[size:], train[size : 2 * size], train[:size]
 
 
-def _renamed(records: Sequence[Record], names: Mapping[str, str]) -> list[Record]:
+def _renamed(records: Sequence[Record], renaming: Mapping[str, str]) -> list[Record]:
     marks = (
-        [e._replace(label=names[e.label]) for e in r.entities if e.label in names] for r in records
+        [e._replace(label=renaming[e.label]) for e in r.entities if e.label in renaming]
+        for r in records
     )
-    return [replace(r, entities=tuple(own)) for r, own in zip(records, marks, strict=True)]
+    return [
+        replace(r, entities=tuple(entities)) for r, entities in zip(records, marks, strict=True)
+    ]

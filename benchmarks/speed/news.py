@@ -31,10 +31,10 @@ def news_speed(
     corpus = read_corpus(data, "dwie", "test")
     examples = corpus.examples(sorted(corpus.parents), 5, seed=0)
     articles, unlabelled = (
-        [r.text for r in own] for own in (corpus.test[:_ARTICLES], corpus.texts)
+        [r.text for r in records] for records in (corpus.test[:_ARTICLES], corpus.texts)
     )
-    with tempfile.TemporaryDirectory() as name:
-        rows, folder = [], Path(name)
+    with tempfile.TemporaryDirectory() as scratch:
+        rows, folder = [], Path(scratch)
         for title, texts in (("with no unlabelled text", None), ("with 60 articles", unlabelled)):
             nlp, start = spacy.load(_MODEL), time.perf_counter()
             refine(nlp, examples, texts=texts)

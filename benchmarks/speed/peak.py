@@ -19,7 +19,7 @@ _ROWS, _INNER, _COLUMNS = 2048, 768, 3072
 
 
 def needed_operations(nlp: Language, texts: Sequence[str]) -> int:
-    """In the encoder's weight matrices, for the texts' own wordpieces. Padding counts as waste."""
+    """The operations in the encoder's weight matrices for these texts, not counting padding."""
     coarse: Any = nlp.get_pipe("c2f_coarse")
     encoder = coarse.encoder
     modules = (m for layer in layer_stack(encoder.network) or [] for m in layer.modules())
@@ -28,7 +28,7 @@ def needed_operations(nlp: Language, texts: Sequence[str]) -> int:
 
 
 def peak_operations(precision: str) -> float:
-    """In a second, for one large matrix product, in the fastest library at hand."""
+    """Operations a second for one large matrix product, in the fastest library at hand."""
     left, right = torch.randn(_ROWS, _INNER), torch.randn(_INNER, _COLUMNS)
     products: list[Callable[[], object]]
     if precision == "int8":

@@ -12,9 +12,9 @@ from .setting import Setting, precisions, ratios
 
 
 def runtimes(setting: Setting) -> str:
-    """In processor time, which other work on the machine disturbs least. Use one thread."""
+    """Compare the runtimes in processor time, which other work disturbs least. Use one thread."""
     rows, work = [], [(setting.sentences(100), 512), (setting.sentences(20), 1)]
-    for precision in (own for own in precisions() if own != "int8"):
+    for precision in (option for option in precisions() if option != "int8"):
         plain = load(setting.pipeline, precision=precision, runtime="transformers")
         ours = load(setting.pipeline, precision=precision, runtime="auto")
         cells = []
@@ -23,7 +23,7 @@ def runtimes(setting: Setting) -> str:
                 [_seconds(nlp, texts, batch) for nlp in (plain, ours)]
                 for _ in range(1 + setting.rounds)  # the first builds the kernels
             )
-            cells.append(ratios([own[0] for own in rounds], [own[1] for own in rounds]))
+            cells.append(ratios([pair[0] for pair in rounds], [pair[1] for pair in rounds]))
         rows.append([precision, *cells])
     return markdown(["", "Sentences", "Single calls"], rows)
 

@@ -27,13 +27,13 @@ def scaling(setting: Setting) -> str:
         rows = [
             *_refining(setting),
             *_long_document(setting),
-            *(_large_corpus(setting, Path(folder), own) for own in precisions()[-2:]),
+            *(_large_corpus(setting, Path(folder), precision) for precision in precisions()[-2:]),
         ]
     return markdown(["Measure", "Result"], rows)
 
 
 def _refining(setting: Setting) -> Rows:
-    """In int8, where the coarse model is quickest and so the share is largest."""
+    """The share of time that refining adds. It is largest in int8, so that is measured."""
     nlp, texts = load(setting.pipeline, precision="int8"), setting.sentences(200)
     coarse: Any = nlp.get_pipe("c2f_coarse")
     records = setting.read("dev.txt")
@@ -56,7 +56,7 @@ def _refining(setting: Setting) -> Rows:
 def _made_up_labels(
     records: Sequence[Record], parents: Sequence[str], children: int
 ) -> list[Record]:
-    """Deals each parent's first mentions out to its children, two each."""
+    """Give each parent `children` made-up labels, with two of its first mentions each."""
     seen: Counter[str] = Counter()
 
     def deal(label: str) -> str:

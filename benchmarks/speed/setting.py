@@ -34,14 +34,14 @@ class Setting:
 
     @property
     def pipelines(self) -> dict[str, str]:
-        """By the title of their rows."""
+        """The pipelines to time, by the title of their rows."""
         return {"spacy_c2f": self.pipeline} | ({"Small preset": self.small} if self.small else {})
 
     def scaled(self, amount: int) -> int:
         return max(round(amount * self.scale), 1)
 
     def sentences(self, amount: int) -> list[str]:
-        """Spread evenly over the test file."""
+        """Sentences spread evenly over the test file."""
         wanted = self.scaled(amount)
         step = max(len(self.test) // wanted, 1)
         return [record.text for record in islice(cycle(self.test[::step]), wanted)]
@@ -52,7 +52,7 @@ class Setting:
 
 
 def precisions() -> list[str]:
-    """Those that this processor has."""
+    """The precisions that this processor supports."""
     native = compute_dtype("auto", torch.device("cpu")) == torch.bfloat16
     return ["float32", *["bfloat16"] * native, "int8"]
 

@@ -14,7 +14,7 @@ def ours(pipeline: str, precision: str | None) -> Tagger:
 
 
 def spacy_ner(pipeline: str) -> Tagger:
-    """Only `ner`, and the transformer if there is one. In spaCy's small models it has its own."""
+    """Only `ner`, and any transformer. In spaCy's small models, `ner` has its own tok2vec."""
     import spacy
 
     unused = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]

@@ -1,4 +1,4 @@
-"""A tagger in a process of its own, so that its memory and its start-up are its own."""
+"""Runs a tagger in a separate process, to measure its memory and start-up alone."""
 
 import multiprocessing
 import re
@@ -37,7 +37,7 @@ class Worker:
 
 
 def peak_gigabytes() -> float:
-    """`getrusage` would count the parent's peak too."""
+    """This process's peak memory, from /proc. `getrusage` would count the parent's peak too."""
     (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(kibibytes) * 1024 / 1e9
 

@@ -93,7 +93,10 @@ def newsroom(
         for seed, task in enumerate(tasks)
     ]
     keys = ("accuracy", "macro", "two labels", "largest loss")
-    rows = [[n, *(spread([own[n] for own in cells], key) for key in keys)] for n in cells[0]]
+    rows = [
+        [variant, *(spread([cell[variant] for cell in cells], key) for key in keys)]
+        for variant in cells[0]
+    ]
     header = ["", "Accuracy", "Macro F1", "Names with two labels, %", "Largest loss of F1"]
     publish(f"newsroom-{split}", markdown(header, rows), page)
 
@@ -143,8 +146,10 @@ def curve(
     cells = json.loads((runs / f"curve-{split}" / "results.json").read_text())
 
     def mean(name: str, count: object) -> str:
-        own = [cells[key] for title in titles if (key := f"{name}|{count}|{title}") in cells]
-        return _mean([[figures] for figures in own], "accuracy", "macro")
+        results_by_corpus = [
+            cells[key] for title in titles if (key := f"{name}|{count}|{title}") in cells
+        ]
+        return _mean([[figures] for figures in results_by_corpus], "accuracy", "macro")
 
     names = ["spacy_c2f", "Linear head"]
     rows = [[str(count), *(mean(name, count) for name in names)] for count in (*COUNTS, ALL_MARKS)]
@@ -164,7 +169,9 @@ def plain(
 def _mean(by_corpus: list[list[Figures]], *keys: str) -> str:
     if not by_corpus:
         return ""
-    return spread([{k: fmean(fmean(f[k] for f in own) for own in by_corpus) for k in keys}], *keys)
+    return spread(
+        [{k: fmean(fmean(f[k] for f in cells) for cells in by_corpus) for k in keys}], *keys
+    )
 
 
 @app.command()
@@ -176,11 +183,17 @@ def tables(split: str = "test", runs: Path = _RUNS, page: Page = None) -> None:
         cells[name, kind][corpus].append(figures)
 
     def mean(name: str, kind: str, corpora: tuple[str, ...] = NAMES) -> str:
-        own = [cells[name, kind][c] for c in corpora if c in cells[name, kind]]
-        return _mean(own, *(("macro", "outsiders") if kind in PARTIAL else ("accuracy", "macro")))
+        by_corpus = [cells[name, kind][c] for c in corpora if c in cells[name, kind]]
+        return _mean(
+            by_corpus, *(("macro", "outsiders") if kind in PARTIAL else ("accuracy", "macro"))
+        )
 
     def named(*kinds: str) -> list[str]:
-        return list(dict.fromkeys(n for (n, kind), own in cells.items() if kind in kinds and own))
+        return list(
+            dict.fromkeys(
+                n for (n, kind), by_corpus in cells.items() if kind in kinds and by_corpus
+            )
+        )
 
     rows = [[name, *(mean(name, kind) for kind in SHOTS)] for name in named(*SHOTS)]
     publish(f"typing-{split}", markdown(["", *SHOTS], rows), page)
@@ -196,14 +209,14 @@ def tables(split: str = "test", runs: Path = _RUNS, page: Page = None) -> None:
     }
     split_up = {title: cells["spacy_c2f, with text", "5 shots"][title] for title in NAMES}
     rows = [
-        [title, *(_mean([own], key) if key in own[0] else "" for key in columns)]
-        for title, own in split_up.items()
-        if own
+        [title, *(_mean([corpus_cells], key) if key in corpus_cells[0] else "" for key in columns)]
+        for title, corpus_cells in split_up.items()
+        if corpus_cells
     ]
     publish(f"table-{split}", markdown(["", *columns.values()], rows), page)
     news = {name: cells[name, "News"]["dwie"] for name in named("News")}
     keys = ("accuracy", "macro", "calibration")
-    rows = [[name, *(spread(own, key) for key in keys)] for name, own in news.items()]
+    rows = [[name, *(spread(news_cells, key) for key in keys)] for name, news_cells in news.items()]
     header = ["", "Accuracy", "Macro F1", "Calibration error, %"]
     publish(f"news-{split}", markdown(header, rows), page)
 

@@ -83,13 +83,17 @@ class Centres:
         (vectors, labels), (test, marked) = self._read(task.examples), self._test
         parents, centres = [self._corpus.parents[label] for label in task.labels], []
         for label, parent in zip(task.labels, parents, strict=True):
-            name = self._reader.read_names(label_phrases(label, parent, self._reader.is_word))
-            own = vectors[[row for row, shown in enumerate(labels) if shown == label]]
-            centres.append(2 * normalize(name.mean(dim=0), dim=0) + own.sum(dim=0))
+            name_vectors = self._reader.read_names(
+                label_phrases(label, parent, self._reader.is_word)
+            )
+            examples = vectors[[row for row, shown in enumerate(labels) if shown == label]]
+            centres.append(2 * normalize(name_vectors.mean(dim=0), dim=0) + examples.sum(dim=0))
         answers = []
         for label, cosines in zip(marked, test @ normalize(torch.stack(centres)).T, strict=True):
             parent = self._corpus.parent_of(label)
-            if children := [column for column, own in enumerate(parents) if own == parent]:
+            if children := [
+                column for column, label_parent in enumerate(parents) if label_parent == parent
+            ]:
                 given = task.labels[children[int(cosines[children].argmax())]]
                 answers.append(Answer(label, given, 1.0))
         return score_answers(answers, self._corpus, task)

@@ -23,7 +23,7 @@ class Corpus:
     texts: list[Record]
     test: list[Record]
     parents: dict[str, str]
-    """By fine label."""
+    """The parent of each fine label."""
 
     def parent_of(self, label: str) -> str:
         return self.parents.get(label, label)
@@ -33,7 +33,11 @@ class Corpus:
         marks = [(record, entity) for record in self.pool for entity in record.entities]
         random.Random(seed).shuffle(marks)
         chosen = [[m for m in marks if m[1].label == label][:shots] for label in labels]
-        return [replace(r, entities=(e,), complete=False) for own in chosen for r, e in own]
+        return [
+            replace(r, entities=(e,), complete=False)
+            for label_marks in chosen
+            for r, e in label_marks
+        ]
 
 
 def read_corpus(data: Path, name: str, split: str) -> Corpus:
@@ -81,9 +85,9 @@ def _take(records: Sequence[Record], mentions: int) -> tuple[list[Record], list[
     return taken, rest
 
 
-def _renamed(records: Sequence[Record], names: dict[str, str]) -> list[Record]:
+def _renamed(records: Sequence[Record], renaming: dict[str, str]) -> list[Record]:
     def rename(entity: Entity) -> Entity:
-        return entity._replace(label=names.get(entity.label, entity.label))
+        return entity._replace(label=renaming.get(entity.label, entity.label))
 
     return [replace(record, entities=tuple(map(rename, record.entities))) for record in records]
 

@@ -57,7 +57,10 @@ class Newsroom:
             by_label[label].append(name)
         product.fit(task, with_text=True, with_parents=False, names=by_label)
         yield "The names as known names", self._score(product.answers(corpus.test), plain)
-        bare = [Record(name, (Entity(0, len(name), own),)) for name, own in self._names.items()]
+        bare = [
+            Record(name, (Entity(0, len(name), known_label),))
+            for name, known_label in self._names.items()
+        ]
         product.fit(task._replace(examples=task.examples + bare), True, with_parents=False)
         yield "The names as bare examples", self._score(product.answers(corpus.test), plain)
 
@@ -67,7 +70,7 @@ class Newsroom:
         return answer._replace(given=label, score=1.0) if label and is_known else answer
 
     def _checked_sheet(self, path: Path) -> Path:
-        """The corpus's marks answer for the user, who skips a row that has none."""
+        """Fill in a `suggest` sheet from the corpus's marks. A row with no mark stays unchecked."""
         nlp, articles = self._product.nlp, self._corpus.texts
         texts = [make_doc(nlp, replace(record, entities=())) for record in articles]
         suggest(nlp, texts, path, count=_ROWS, examples=self._task.examples)
@@ -90,18 +93,22 @@ class Newsroom:
     ) -> Figures:
         answers = list(answers)
         given = defaultdict(list)
-        for own in answers:
-            given[own.text, own.name, self._corpus.parent_of(own.marked)].append(own.given)
+        for answer in answers:
+            given[answer.text, answer.name, self._corpus.parent_of(answer.marked)].append(
+                answer.given
+            )
         before, after = _f1_of_common_labels(plain), _f1_of_common_labels(answers)
         return score_answers(answers, self._corpus, self._task) | {
-            "two labels": fmean(len(set(own)) > 1 for own in given.values() if len(own) > 1),
+            "two labels": fmean(
+                len(set(labels)) > 1 for labels in given.values() if len(labels) > 1
+            ),
             "largest loss": max(
-                0, *(before[c] - after[c] for c in before if c in self._task.labels)
+                0, *(before[label] - after[label] for label in before if label in self._task.labels)
             ),
         }
 
 
 def _f1_of_common_labels(answers: Sequence[Answer]) -> dict[str, float]:
-    marked, given = [own.marked for own in answers], [own.given for own in answers]
+    marked, given = [answer.marked for answer in answers], [answer.given for answer in answers]
     common = [label for label, size in Counter(marked).items() if size >= _COMMON_LABEL]
     return dict(zip(common, f1_score(marked, given, labels=common, average=None), strict=True))

@@ -15,7 +15,7 @@ _SURE = 0.9
 
 
 def answer_plain(folder: Path, model: str | None = None) -> dict[str, list[Answer]]:
-    """By the `check` that a sentence makes, the answers for its names."""
+    """The answers for the test names, grouped by the `check` field of their sentence."""
     parents = json.loads((folder / "parents.json").read_text(encoding="utf-8"))
     examples, test = (read_records(folder / f"{part}.jsonl") for part in ("examples", "dev"))
     lines = (folder / "dev.jsonl").read_text(encoding="utf-8").splitlines()
@@ -32,12 +32,12 @@ def answer_plain(folder: Path, model: str | None = None) -> dict[str, list[Answe
 def plain_table(by_check: Mapping[str, Sequence[Answer]]) -> str:
     """Shares in percent. Names inside and outside the table come with their number."""
     rows = []
-    everything = [answer for own in by_check.values() for answer in own]
+    everything = [answer for group in by_check.values() for answer in group]
     for check, answers in {**by_check, "all": everything}.items():
         parts = ([a for a in answers if a.in_table == is_inside] for is_inside in (True, False))
-        apart = [f"{_right(own)} of {len(own)}" if own else "" for own in parts]
-        sure = fmean(a.given != a.marked and a.score > _SURE for a in answers)
-        rows.append([check.capitalize(), _right(answers), *apart, f"{100 * sure:.1f}%"])
+        apart = [f"{_right(part)} of {len(part)}" if part else "" for part in parts]
+        sure_but_wrong = fmean(a.given != a.marked and a.score > _SURE for a in answers)
+        rows.append([check.capitalize(), _right(answers), *apart, f"{100 * sure_but_wrong:.1f}%"])
     return markdown(["", "Right", "In the table", "Not in it", f"Wrong, above {_SURE}"], rows)
 
 

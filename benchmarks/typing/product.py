@@ -43,7 +43,9 @@ def gold_pipeline(corpus: Corpus) -> Language:
     gold: Any = nlp.add_pipe("gold_parents")
     gold.labels = sorted(set(corpus.parents.values()))
     for record in (*corpus.pool, *corpus.texts, *corpus.test):
-        gold.entities[record.text] = [(a, b, corpus.parent_of(c)) for a, b, c in record.entities]
+        gold.entities[record.text] = [
+            (a, b, corpus.parent_of(label)) for a, b, label in record.entities
+        ]
     return nlp
 
 
@@ -59,7 +61,7 @@ def spacy_pipeline(name: str) -> Language:
 @cache
 def _training_types(source: str | None) -> set[str]:
     model = find_type_model(source) if source else None
-    return {name.lower() for name in model.types.names} if model else set()
+    return {type_name.lower() for type_name in model.types.names} if model else set()
 
 
 class Product:
@@ -78,7 +80,7 @@ class Product:
             options["texts"] = corpus.texts
         if with_parents:
             options["labels"] = {
-                "labels": {c: {"parents": [corpus.parents[c]]} for c in task.labels}
+                "labels": {label: {"parents": [corpus.parents[label]]} for label in task.labels}
             }
         refine(self.nlp, task.examples, exhaustive=task.exhaustive, **options)
         self._memory = self.refiner.memory or self._memory
@@ -106,7 +108,7 @@ class Product:
         }
 
     def answers(self, records: Sequence[Record]) -> list[Answer]:
-        """For the marked entities that the recogniser finds with the right span and parent."""
+        """Answers for marked entities that the recogniser finds with the right span and parent."""
         answers = []
         docs = self.nlp.pipe(make_doc(self.nlp, replace(r, entities=())) for r in records)
         for index, (doc, record) in enumerate(zip(docs, records, strict=True)):

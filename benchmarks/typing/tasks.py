@@ -46,9 +46,9 @@ def make_task(corpus: Corpus, kind: str, seed: int) -> Task:
                 children[corpus.parents[label]].append(label)
         labels = [
             label
-            for own in children.values()
+            for siblings in children.values()
             for label in chooser.sample(
-                own, min(len(own), 2) if kind == "Open" else -(-len(own) // 2)
+                siblings, min(len(siblings), 2) if kind == "Open" else -(-len(siblings) // 2)
             )
         ]
     exhaustive = kind not in (*PARTIAL, "Not exhaustive")
@@ -67,9 +67,10 @@ def is_catch_all(label: str) -> bool:
 def score_answers(
     answers: Sequence[Answer], corpus: Corpus, task: Task, unseen: Collection[str] = ()
 ) -> Figures:
-    """`outsiders` is the share that get a label, of a split parent's entities that have none.
+    """Score the answers. The `unseen` labels, and the others, also get separate macro F1s.
 
-    The `unseen` labels, and the others, also get a macro F1 of their own.
+    `outsiders` is the share wrongly given a label, among the entities of a split parent that have
+    none of the task's labels.
     """
     parents = {corpus.parents[label] for label in task.labels}
     outsiders = [
@@ -91,7 +92,7 @@ def score_answers(
         parts["inside" if answer.in_table else "outside"].append(is_right)
     for label, f1 in zip(present, f1s, strict=True):
         parts["unseen macro" if label in unseen else "seen macro"].append(f1)
-    return {key: fmean(own) for key, own in parts.items()} | {
+    return {key: fmean(values) for key, values in parts.items()} | {
         "in table": len(parts["inside"]) / len(answers),
         "unseen labels": len(parts["unseen macro"]) / len(present),
         "accuracy": fmean(right),

@@ -55,7 +55,9 @@ def train(
     ]
     with ProcessPoolExecutor(processes, get_context("spawn"), torch.set_num_threads, (1,)) as pool:
         files = list(pool.map(draw_shard, *zip(*shards, strict=True)))
-    drawn = [own for file in files for own in torch.load(file, weights_only=False, mmap=True)]
+    drawn = [
+        episode for file in files for episode in torch.load(file, weights_only=False, mmap=True)
+    ]
     torch.set_num_threads(1)  # the tensors are too small to gain from more
     head = train_head(drawn, epochs, seed)
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""An episode is what one made-up user brings, and some of their mentions with the right answers."""
+"""An episode: one made-up user's labels, examples and text, and mentions with the right answers."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -16,8 +16,8 @@ from .tasks import Task, Tasks
 _SHOTS = {0: 10, 1: 12, 2: 6, 3: 6, 5: 32, 10: 13, 20: 10, 50: 8, 200: 3}
 _MOST_EXAMPLES, _ASKED = 600, 96
 _WITH_TABLE = 0.8
-# Users judge each label alike, and miss a label more than they mind one too many. So rare labels
-# are asked about more often than they occur, and "none of these" less often.
+# Users weigh all labels equally, and mind a missed label more than a wrongly given one. So rare
+# labels are asked about more often than they occur, and "none of these" less often.
 _BALANCE, _NONE_WEIGHT, _NONE_DAMPING = 0.6, 0.7, 0.35
 ReadNames = Callable[[Sequence[str]], torch.Tensor]
 
@@ -56,7 +56,7 @@ class Episodes:
         size = int(random.integers(10, 120)) * (random.random() < 0.2)
         targets = np.concatenate([shown, columns(size, task.shares ** random.uniform(0.4, 0.9))])
         sampled = np.arange(len(targets)) >= len(shown)
-        bare = random.choice([0, 0.5, 1], p=[0.86, 0.07, 0.07])
+        bare_share = random.choice([0, 0.5, 1], p=[0.86, 0.07, 0.07])
         is_fair = bool(size) or random.random() < 0.55
         if is_fair:
             text = columns(int(np.exp(random.uniform(np.log(20), np.log(400)))), task.shares)
@@ -64,7 +64,9 @@ class Episodes:
             size = min(int(len(shown) * random.choice([0, 1.5 * random.random()])), 200)
             marked = np.bincount(shown, minlength=len(chances)) / (len(shown) + 1)
             text = columns(size, task.shares + marked)
-        roles = np.where((random.random(len(targets)) < bare) & ~sampled, Role.BARE, Role.MARKED)
+        roles = np.where(
+            (random.random(len(targets)) < bare_share) & ~sampled, Role.BARE, Role.MARKED
+        )
         examples = rows_of(targets, [*chances[:-1], self._near_misses(task, chances[-1])])
         answers = columns(_ASKED, _asked_shares(task.shares))
         in_examples, in_text = self._known_names()
@@ -88,19 +90,22 @@ class Episodes:
         return Episode(describe(evidence, tagged(rows_of(answers))), torch.tensor(answers))
 
     def _known_names(self) -> tuple[np.ndarray, np.ndarray]:
-        """By row, whether the table may know an example, and a mention in the user's text.
+        """Two masks of the pool: the names that the table may know as examples, and in the text.
 
-        It knows nearly all of the pool, but fewer of a user's names. People think of famous names
-        for their examples, and some models have no table.
+        The table knows nearly all of the pool, but fewer of a user's names. People choose famous
+        names as examples, and some models have no table.
         """
-        random, names = self._random, self._pool.names
-        obscurity, in_text = random.random(names.max() + 1)[names], random.uniform(0.3, 0.95)
+        random, name_ids = self._random, self._pool.names
+        obscurity, in_text = random.random(name_ids.max() + 1)[name_ids], random.uniform(0.3, 0.95)
         in_examples = random.choice([in_text, 0.95])
         has_table = random.random() < _WITH_TABLE
         return obscurity < in_examples * has_table, obscurity < in_text * has_table
 
     def _chances(self, task: Task) -> list[np.ndarray]:
-        """A user's text has its own subject, and repeats its own names."""
+        """For each label and for "none of these", the chance of drawing each of its mentions.
+
+        The chances are uneven, because a user's text has a topic and repeats some names.
+        """
         random, pool = self._random, self._pool
         vectors = pool.in_sentence
         subject = vectors[random.choice(np.concatenate(task.rows), 3)].mean(dim=0)
@@ -110,10 +115,10 @@ class Episodes:
             np.exp(slant * (vectors[rows] @ subject).numpy() + fame[pool.names[rows] % len(fame)])
             for rows in task.rows
         ]
-        return [own / own.sum() for own in weights]
+        return [column_weights / column_weights.sum() for column_weights in weights]
 
     def _near_misses(self, task: Task, chances: np.ndarray) -> np.ndarray:
-        """Users, and `suggest`, pick examples of "none of these" that look like a label."""
+        """Favour examples of "none of these" that look like a label, as users and `suggest` do."""
         vectors = self._pool.in_sentence
         centres = normalize(torch.stack([vectors[rows[:20]].sum(dim=0) for rows in task.rows[:-1]]))
         nearness = (vectors[task.rows[-1]] @ centres.T).amax(dim=1).numpy()
@@ -121,7 +126,7 @@ class Episodes:
         return weights / weights.sum()
 
     def _shown(self, task: Task) -> np.ndarray:
-        """The column of each example that the user thought of."""
+        """The label index of each example that the user wrote. The last means "none of these"."""
         random, labels = self._random, len(task.names)
         shots = random.choice(list(_SHOTS), p=np.array(list(_SHOTS.values())) / 100)
         counts = np.full(labels + 1, float(shots))
@@ -132,21 +137,26 @@ class Episodes:
         return np.repeat(np.arange(labels + 1), counts.round().astype(int))
 
     def _names(self, task: Task, shown: np.ndarray) -> torch.Tensor:
-        """Where a label has examples, its name may be a code, another label's, or missing."""
-        random, names = self._random, []
-        codes = random.choice([0.03, 0.3, 1], p=[0.8, 0.08, 0.12])
+        """The vectors of the label names.
+
+        A label with examples may be named by a code or by another label's name, or have no name.
+        """
+        random, vectors = self._random, []
+        code_chance = random.choice([0.03, 0.3, 1], p=[0.8, 0.08, 0.12])
         if len(set(shown) - {len(task.names)}) == len(task.names) and random.random() < 0.08:
             return torch.zeros(len(task.names), len(self._name(["other"])))
         swap = int(random.random() < 0.02 and len(shown) >= 3 * len(task.names))
         for column, phrases in enumerate(task.names[swap:] + task.names[:swap]):
-            if column in shown and random.random() < codes:
+            if column in shown and random.random() < code_chance:
                 code = f"{random.choice(['t', 'label', 'class', 'x', 'cat'])} {random.integers(9)}"
                 other = task.names[random.integers(len(task.names))]
                 phrases = [code] if random.random() < 0.8 else other
-            names.append(self._name(phrases))
+            vectors.append(self._name(phrases))
         # Few users' names are exactly those that the type model was trained on.
-        blur = random.uniform(0, 0.5) * random.standard_normal((len(names), len(names[0])))
-        return normalize(torch.stack(names) + torch.tensor(blur).float() / len(names[0]) ** 0.5)
+        noise = random.uniform(0, 0.5) * random.standard_normal((len(vectors), len(vectors[0])))
+        return normalize(
+            torch.stack(vectors) + torch.tensor(noise).float() / len(vectors[0]) ** 0.5
+        )
 
     def _name(self, phrases: Sequence[str]) -> torch.Tensor:
         return normalize(self._read(phrases).mean(dim=0), dim=0)

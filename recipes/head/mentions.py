@@ -1,4 +1,4 @@
-"""Typed mentions such as users' text has: mostly real ones, and some in short plain sentences."""
+"""Typed mentions like those in users' text: mostly real, and some in short plain sentences."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from ..wiki.texts import Text
 
 BIOMEDICAL = "biomedical term"
 _AROUND = 11
-# Not the type model's own, so that it has seen fewer of the sentences.
+# This differs from the type model's seed, so the model has seen fewer of these sentences.
 _SEED = 2
 
 
@@ -46,13 +46,17 @@ class _Uses(Lessons):
 
     def biomedical(self) -> Text:
         text = next(self._biomedical).cut(_AROUND, _AROUND)
-        mentions = [own._replace(types=[*own.types, BIOMEDICAL]) for own in text.mentions]
+        mentions = [
+            mention._replace(types=[*mention.types, BIOMEDICAL]) for mention in text.mentions
+        ]
         return text._replace(mentions=mentions)
 
 
 def gather_mentions(data: Path, corpus: Corpus, count: int, measured: Excluded) -> list[Typed]:
-    """Those of `count` texts. `data` holds the folder open."""
+    """The mentions in `count` drawn texts. `data` holds the folder `open`."""
     chooser = random.Random(_SEED)
     real, cast = real_texts(corpus, count, _SEED, chooser), Cast(known_names(data, corpus), chooser)
     uses = _Uses(real, biomedical_texts(data, measured, chooser), cast, chooser)
-    return [Typed(text.words, *own[:3]) for text in uses.draw(count) for own in text.mentions]
+    return [
+        Typed(text.words, *mention[:3]) for text in uses.draw(count) for mention in text.mentions
+    ]

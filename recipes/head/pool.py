@@ -1,4 +1,4 @@
-"""The typed mentions as one model reads them. Episodes are drawn from such a pool."""
+"""The typed mentions with one model's vectors of them. Episodes are drawn from such a pool."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -30,14 +30,14 @@ def encode(mentions: Sequence[Typed], model: str) -> torch.Tensor:
         Encoder(None, EncoderSettings(precision="auto")).pretrained(model, frozen=True),
         Vocab(),
     )
-    docs = {own.words: Doc(vocab, words=list(own.words)) for own in mentions}
-    names = {own.name: Doc(vocab, words=list(own.name)) for own in mentions}
+    docs = {mention.words: Doc(vocab, words=list(mention.words)) for mention in mentions}
+    names = {mention.name: Doc(vocab, words=list(mention.name)) for mention in mentions}
 
     def read(spans: list[Span]) -> torch.Tensor:
         return encode_mentions(encoder, spans, "Encoding", by_sentence=True)
 
-    inside = read([docs[own.words][own.start : own.end] for own in mentions])
-    alone = read([names[own.name][:] for own in mentions])
+    inside = read([docs[mention.words][mention.start : mention.end] for mention in mentions])
+    alone = read([names[mention.name][:] for mention in mentions])
     return torch.cat([inside[:, [LAST, NEIGHBOURS]], alone[:, [LAST]]], dim=1).half()
 
 
@@ -70,26 +70,33 @@ class Pool:
     def of(
         cls, mentions: Sequence[Typed], read: torch.Tensor, types: Types, inform: Inform
     ) -> "Pool":
-        """`read` is what `encode` gave."""
+        """`read` is the result of `encode` for these mentions."""
         rows = defaultdict(list)
-        for row, own in enumerate(mentions):
-            for name in own.types:
-                rows[name].append(row)
+        for row, mention in enumerate(mentions):
+            for type_name in mention.types:
+                rows[type_name].append(row)
         inside, beside, alone = read.float().unbind(dim=1)
-        names, unlabelled = [" ".join(own.name) for own in mentions], [""] * len(mentions)
-        roles = [(inside, [own.types[-1] for own in mentions]), (inside, unlabelled)]
+        names, unlabelled = [" ".join(mention.name) for mention in mentions], [""] * len(mentions)
+        roles = [(inside, [mention.types[-1] for mention in mentions]), (inside, unlabelled)]
         roles.append((alone, unlabelled))
-        plain = torch.stack([types.place(own) for own, _ in roles], dim=1)
-        informed = torch.stack([types.place(inform(v, names, own)) for v, own in roles], dim=1)
+        plain = torch.stack([types.place(role_vectors) for role_vectors, _ in roles], dim=1)
+        informed = torch.stack(
+            [types.place(inform(encoded, names, labels)) for encoded, labels in roles], dim=1
+        )
         return cls(
             types,
             torch.stack([plain, informed], dim=1).half(),
             beside,
-            {name: np.array(own) for name, own in rows.items()},
+            {type_name: np.array(type_rows) for type_name, type_rows in rows.items()},
             np.unique(names, return_inverse=True)[1],
-            np.array([not " ".join(own.name).islower() for own in mentions]),
-            np.array([own.words[own.start - 1].lower() if own.start else "" for own in mentions]),
-            [own.types for own in mentions],
+            np.array([not " ".join(mention.name).islower() for mention in mentions]),
+            np.array(
+                [
+                    mention.words[mention.start - 1].lower() if mention.start else ""
+                    for mention in mentions
+                ]
+            ),
+            [mention.types for mention in mentions],
         )
 
     @cached_property
@@ -98,7 +105,7 @@ class Pool:
         return self.vectors[:, 0, Role.TAGGED].float()
 
     def take(self, rows: np.ndarray, is_known: np.ndarray, roles: np.ndarray | Role) -> Mentions:
-        """The table is consulted for a row that `is_known`."""
+        """The mentions at `rows`. Their vectors use the name table only where `is_known`."""
         roles = np.broadcast_to(roles, rows.shape).astype(int)
         vectors = self.vectors[rows, is_known.astype(int), roles].float()
         beside = self.beside[rows] * torch.from_numpy(roles != Role.BARE)[:, None]

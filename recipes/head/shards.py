@@ -38,10 +38,10 @@ class _Names:
         self._reader, self._read = reader, dict[str, torch.Tensor]()
 
     def __call__(self, phrases: Sequence[str]) -> torch.Tensor:
-        if new := [own for own in phrases if own not in self._read]:
+        if new := [phrase for phrase in phrases if phrase not in self._read]:
             vectors = self._reader.types_for_head.place(self._reader.read_names(new))
             self._read.update(zip(new, vectors, strict=True))
-        return torch.stack([self._read[own] for own in phrases])
+        return torch.stack([self._read[phrase] for phrase in phrases])
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Made-up users: each has a parent, labels for it, and text in which those have some share."""
+"""Made-up tasks: a parent, some child labels, and each label's share of the user's text."""
 
 from collections import Counter
 from functools import cache
@@ -61,7 +61,7 @@ class Task(NamedTuple):
     names: list[list[str]]
     """The phrases in each label's name."""
     rows: list[np.ndarray]
-    """The mentions of each label, then those of none."""
+    """The pool's rows for each label, and last those for "none of these"."""
     shares: np.ndarray
     exhaustive: bool
 
@@ -71,17 +71,19 @@ class Tasks:
         self._pool, self._random, self._parent = pool, random, cache(self._read_parent)
 
     def _read_parent(self, index: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """Its mentions, and by type a mask of them."""
+        """The pool's rows under `PARENTS[index]`, and for each usable type a mask of those rows."""
         pool = self._pool
-        rows = np.unique(np.concatenate([pool.rows[own] for own in PARENTS[index][1]]))
+        rows = np.unique(
+            np.concatenate([pool.rows[parent_type] for parent_type in PARENTS[index][1]])
+        )
         if PARENTS[index][0] in _NAMED:
             rows = rows[pool.is_name[rows]]
-        sizes = Counter(name for row in rows for name in pool.typed[row])
+        sizes = Counter(type_name for row in rows for type_name in pool.typed[row])
         usable = sorted(n for n, size in sizes.items() if _LEAST_MENTIONS <= size < 0.8 * len(rows))
-        return rows, {name: np.isin(rows, pool.rows[name]) for name in usable}
+        return rows, {type_name: np.isin(rows, pool.rows[type_name]) for type_name in usable}
 
     def draw(self) -> Task:
-        random, chances = self._random, np.array([own[2] for own in PARENTS])
+        random, chances = self._random, np.array([entry[2] for entry in PARENTS])
         index = int(random.choice(len(PARENTS), p=chances / chances.sum()))
         parent, (rows, masks) = PARENTS[index][0], self._parent(index)
         is_role = random.random() < 0.05
@@ -102,34 +104,37 @@ class Tasks:
         shares = self._shares(groups, exhaustive)
         if not exhaustive:
             # A recogniser's mistakes belong to no label either.
-            slips, share = random.choice(len(self._pool.names), 30), 0.1 * random.random() ** 2
+            mistakes, share = random.choice(len(self._pool.names), 30), 0.1 * random.random() ** 2
             kept = round(min(30 * shares[-1] / share, 3000)) if len(groups[-1]) else 0
-            slips = slips[~np.isin(slips, rows, kind="table")]
-            groups[-1] = np.concatenate([random.choice(groups[-1], kept), slips]).astype(int)
+            mistakes = mistakes[~np.isin(mistakes, rows, kind="table")]
+            groups[-1] = np.concatenate([random.choice(groups[-1], kept), mistakes]).astype(int)
             shares[-1] = (shares[-1] + share) * bool(len(groups[-1]))
-        groups = [random.permutation(own)[:400] for own in groups]
+        groups = [random.permutation(group)[:400] for group in groups]
         return Task(parent, names, groups, shares / shares.sum(), exhaustive)
 
     def _kinds(self, masks: dict[str, np.ndarray]) -> tuple[list[list[str]], np.ndarray]:
-        """Labels for types, and each mention's column. The narrower of two labels wins."""
+        """Labels drawn from the types, and each mention's label index.
+
+        A mention that fits two labels gets the narrower.
+        """
         random, types = self._random, list(masks)
         if not types:
             return [], np.zeros(0, dtype=int)
-        sizes = np.array([np.count_nonzero(own) for own in masks.values()])
+        sizes = np.array([np.count_nonzero(type_mask) for type_mask in masks.values()])
         count = int(np.exp(random.uniform(0.3, np.log(61 if random.random() < 0.15 else 16))))
         # The higher the power, the broader the labels, and the more of the parent they cover.
         order = np.argsort(random.exponential(1 / sizes ** random.uniform(0.8, 2.2)))
         taken, nesting = np.zeros_like(masks[types[0]]), random.choice([0, 0.05, 0.3])
         labels: list[tuple[list[str], np.ndarray]] = []
         for index in order[:150]:
-            name, mask = types[index], masks[types[index]]
+            type_name, mask = types[index], masks[types[index]]
             is_apart = np.count_nonzero(mask & taken) < 0.25 * sizes[index]
             if is_apart or (random.random() < nesting and _are_distinct(mask, labels)):
-                labels.append(([name], mask))
+                labels.append(([type_name], mask))
                 taken |= mask
             if len(labels) == count:
                 break
-        labels = [self._widened(*own, masks, taken) for own in labels]
+        labels = [self._widened(*label, masks, taken) for label in labels]
         owners = np.full(len(taken), len(labels))
         for column in np.argsort([-np.count_nonzero(mask) for _, mask in labels]):
             owners[labels[column][1]] = column
@@ -138,13 +143,16 @@ class Tasks:
     def _widened(
         self, names: list[str], mask: np.ndarray, masks: dict[str, np.ndarray], taken: np.ndarray
     ) -> tuple[list[str], np.ndarray]:
-        """Users' labels often hold more than their names say, or have a narrower type's name."""
+        """Sometimes add another type's mentions to a label, or rename it after a member's type.
+
+        Users' labels often hold more than their names say, or have a narrower type's name.
+        """
         random, chance = self._random, self._random.random()
         if chance > 0.3:
             return names, mask
-        own = random.choice(np.flatnonzero(mask))
+        member = random.choice(np.flatnonzero(mask))
         if chance < 0.1:
-            return [str(random.choice([n for n in masks if masks[n][own]]))], mask
+            return [str(random.choice([n for n in masks if masks[n][member]]))], mask
         other = str(random.choice(list(masks)))
         wider = mask | (masks[other] & ~taken)
         is_named = chance < 0.2 and wider.sum() > mask.sum()
@@ -163,8 +171,11 @@ class Tasks:
         return [[str(name)] for name in names], owners
 
     def _shares(self, groups: list[np.ndarray], exhaustive: bool) -> np.ndarray:
-        """A user's text has more of their labels than Wikipedia has, and sometimes little else."""
-        random, sizes = self._random, np.array([len(own) for own in groups], dtype=float)
+        """The share of the text for each label, and last for "none of these".
+
+        A user's text has more of their labels than Wikipedia has, and sometimes little else.
+        """
+        random, sizes = self._random, np.array([len(group) for group in groups], dtype=float)
         noise = random.normal(0, random.uniform(0.2, 1.2), len(sizes) - 1)
         shares = sizes[:-1] ** random.uniform(0.6, 1.1) * np.exp(noise)
         odds = sizes[-1] / sizes[:-1].sum() * np.exp(random.normal(-0.8, 1.2))
@@ -173,5 +184,7 @@ class Tasks:
 
 
 def _are_distinct(mask: np.ndarray, labels: list[tuple[list[str], np.ndarray]]) -> bool:
-    """Whether no label is nearly the same set of mentions."""
-    return all(2 * (mask & own).sum() < (mask | own).sum() for _, own in labels)
+    """Whether `mask` shares under half of the combined mentions with each of the `labels`."""
+    return all(
+        2 * (mask & label_mask).sum() < (mask | label_mask).sum() for _, label_mask in labels
+    )

@@ -17,7 +17,7 @@ _LARGE = ("pairs", "to_text", "spread")
 
 
 def in_precision(episode: Episode, dtype: torch.dtype) -> Episode:
-    """With its large tensors as `dtype`."""
+    """The episode with its large tensors converted to `dtype`."""
     large = {key: getattr(episode.features, key).to(dtype) for key in _LARGE}
     return episode._replace(features=episode.features._replace(**large))
 
@@ -25,8 +25,8 @@ def in_precision(episode: Episode, dtype: torch.dtype) -> Episode:
 def train_head(episodes: Sequence[Episode], epochs: int, seed: int) -> LabelHead:
     torch.manual_seed(seed)
     head, shuffler = LabelHead(), random.Random(seed)
-    _standardise(head, [own.features for own in episodes[:: len(episodes) // 1000 + 1]])
-    order = [own for _ in range(epochs) for own in shuffler.sample(episodes, len(episodes))]
+    _standardise(head, [drawn.features for drawn in episodes[:: len(episodes) // 1000 + 1]])
+    order = [drawn for _ in range(epochs) for drawn in shuffler.sample(episodes, len(episodes))]
     steps = len(order) // _BATCH
     optimizer = torch.optim.AdamW(head.parameters(), _RATE, weight_decay=0.05, fused=True)
     rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, _RATE, steps, pct_start=0.05)
@@ -47,7 +47,7 @@ def train_head(episodes: Sequence[Episode], epochs: int, seed: int) -> LabelHead
 
 def _standardise(head: LabelHead, sample: Sequence[Features]) -> None:
     for name, standard in head.standards.items():
-        tensors = (getattr(own, name).float() for own in sample)
-        rows = torch.cat([own.reshape(-1, own.shape[-1])[:200] for own in tensors])
+        tensors = (getattr(features, name).float() for features in sample)
+        rows = torch.cat([tensor.reshape(-1, tensor.shape[-1])[:200] for tensor in tensors])
         standard.spread, standard.mean = torch.std_mean(rows, dim=0)
         standard.spread = standard.spread.clamp(min=1e-3)

@@ -35,7 +35,7 @@ Most = Annotated[int, Option(min=1, help="Keep only so many subjects, the best k
 Exclude = Annotated[
     list[Path] | None, Option(help="A corpus folder whose sentences stay out. Repeatable.")
 ]
-# Not the type model's own, so that it has seen fewer of the sentences.
+# This differs from the type model's seed, so the model has seen fewer of these sentences.
 _SEED = 1
 
 
@@ -91,8 +91,10 @@ def from_list(
     listed = NameList(encoding=encoding)
     listed.read(names)
     print(*listed.notes, sep="\n", end="\n" * bool(listed.notes))
-    own = table_of_list([row[:2] for row in listed.names], encoder, NameReader(model, encoder))
-    _copy(model, knowledge.table.overlaid(own), knowledge, output)
+    listed_table = table_of_list(
+        [row[:2] for row in listed.names], encoder, NameReader(model, encoder)
+    )
+    _copy(model, knowledge.table.overlaid(listed_table), knowledge, output)
 
 
 def _open(model: str) -> tuple[Encoder, Types]:
@@ -104,7 +106,7 @@ def _open(model: str) -> tuple[Encoder, Types]:
 
 
 def _knowledge_to_change(encoder: Encoder, output: Path) -> Knowledge:
-    """Checked before the long work, so that none of it is lost."""
+    """The encoder's name table and balance. Fails before the long build if `output` is in use."""
     if output.exists() and (output.is_file() or any(output.iterdir())):
         raise typer.BadParameter(f"{output} is in use. Name a new or empty folder.")
     if not encoder.knowledge:

@@ -1,4 +1,4 @@
-"""Trains the balance between a name's senses and its sentence."""
+"""Trains the balance, the network that weighs a name's senses against its sentence."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,48 +28,50 @@ class Cases(NamedTuple):
     vectors: torch.Tensor
     hints: torch.Tensor
     answers: torch.Tensor
-    """The mean of its types' vectors."""
+    """The mean vector of each mention's true types."""
     stated: torch.Tensor
 
 
 def read_cases(trials: Trials, count: int, encoder: Encoder, types: Types) -> Cases:
-    columns = {name: column for column, name in enumerate(types.names)}
+    columns = {type_name: column for column, type_name in enumerate(types.names)}
     found = [
-        (text.words, own, known)
+        (text.words, mention, known)
         for text in trials.draw(count)
-        for own in text.mentions
-        if (known := [columns[name] for name in own.types if name in columns])
+        for mention in text.mentions
+        if (known := [columns[type_name] for type_name in mention.types if type_name in columns])
     ]
-    names = [trials.written(" ".join(words[own.start : own.end])) for words, own, _ in found]
-    labels = [trials.label(own.types[-1]) for _, own, _ in found]
+    names = [
+        trials.written(" ".join(words[mention.start : mention.end])) for words, mention, _ in found
+    ]
+    labels = [trials.label(mention.types[-1]) for _, mention, _ in found]
     members = torch.tensor([column for *_, known in found for column in known])
     bags = torch.tensor([0, *(len(known) for *_, known in found)]).cumsum(0)[:-1]
     return Cases(
         names,
         labels,
         read_names(
-            encoder, [Reading(words, own.start, own.end) for words, own, _ in found]
+            encoder, [Reading(words, mention.start, mention.end) for words, mention, _ in found]
         ).float(),
         read_labels(encoder, labels, {}),
         embedding_bag(members, types.vectors, bags),
-        torch.tensor([own.stated for _, own, _ in found]).float(),
+        torch.tensor([mention.stated for _, mention, _ in found]).float(),
     )
 
 
 def train_balance(cases: Cases, table: NameTable, types: Types) -> Balance:
-    """A share is trained as the probability that its source gives the mention's types."""
+    """Train the weight of the sentence and each sense as the chance that it gives the types."""
     torch.manual_seed(0)
     asked, _ = ask(table, cases.names, cases.labels, cases.vectors, cases.hints)
     fits = _likelihoods(asked, cases.answers, types)
     balance, size = Balance(cases.vectors.shape[1]), len(cases.names)
-    batches = [own for _ in range(_EPOCHS) for own in torch.randperm(size).split(_BATCH)]
+    batches = [batch for _ in range(_EPOCHS) for batch in torch.randperm(size).split(_BATCH)]
     optimizer = torch.optim.AdamW(balance.parameters(), _RATE, weight_decay=0.05)
     rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, _RATE, len(batches) + 2)
     with progress_bar("Training", len(batches), "step") as bar:
         for rows in batches:
-            own = Question(*(part[rows] for part in asked))
-            loss = -((balance(own) * fits[rows]).sum(dim=1) + 1e-9).log().mean()
-            stated = balance.stated(own.sentence)
+            question = Question(*(part[rows] for part in asked))
+            loss = -((balance(question) * fits[rows]).sum(dim=1) + 1e-9).log().mean()
+            stated = balance.stated(question.sentence)
             (loss + binary_cross_entropy_with_logits(stated, cases.stated[rows])).backward()
             optimizer.step()
             optimizer.zero_grad()
@@ -79,7 +81,10 @@ def train_balance(cases: Cases, table: NameTable, types: Types) -> Balance:
 
 
 def _likelihoods(asked: Question, answers: torch.Tensor, types: Types) -> torch.Tensor:
-    """(n, 1 + s): how well the sentence and each sense give the types, against the best of them."""
+    """(n, 1 + s): the likelihood of the true types under the sentence and each of s senses.
+
+    Each row is scaled to sum to 1.
+    """
     sources = torch.cat([asked.sentence[:, None], asked.senses], dim=1)
     is_source = pad(asked.is_sense, (1, 0), value=True)
     totals = torch.full(is_source.shape, torch.inf)

@@ -1,4 +1,4 @@
-"""From subjects, or from a user's typed names, to a table."""
+"""Builds a name table from subjects, or from a user's list of names with types."""
 
 from collections.abc import Sequence
 
@@ -16,16 +16,18 @@ from .entries import senses_by_key
 from .kinds import RULE_WEIGHT, read_names, share_kinds, subject_vectors
 from .subjects import Subject
 
-# A name that a user lists is well known to them: as well as Wikipedia's first thousand.
+# A user knows the names that they list, so these get the fame of Wikipedia's top thousand.
 _LISTED_FAME = 10
 
 
 def build_table(subjects: Sequence[Subject], encoder: Encoder, types: Types) -> NameTable:
-    read = read_names(encoder, [reading for own in subjects for reading in own.readings])
-    renown = torch.tensor([own.renown for own in subjects])
+    read = read_names(encoder, [reading for subject in subjects for reading in subject.readings])
+    renown = torch.tensor([subject.renown for subject in subjects])
     kinds, assigned = share_kinds(subject_vectors(subjects, read, types), renown)
     kind_of = assigned.tolist()
-    senses = ((key, own._replace(kind=kind_of[own.kind])) for key, own in senses_by_key(subjects))
+    senses = (
+        (key, sense._replace(kind=kind_of[sense.kind])) for key, sense in senses_by_key(subjects)
+    )
     return NameTable.build(senses, kinds)
 
 
@@ -35,7 +37,7 @@ def table_of_list(
     """From names with their types, such as "airline" or "bank/insurer". A name may come twice."""
     labels = sorted({label for _, label in names})
     named = torch.stack(
-        [reader.read_names(own.replace("_", " ").split("/")).sum(0) for own in labels]
+        [reader.read_names(type_list.replace("_", " ").split("/")).sum(0) for type_list in labels]
     )
     vectors = read_labels(encoder, labels, {}) + RULE_WEIGHT * normalize(named, dim=1)
     kinds, assigned = share_kinds(normalize(vectors, dim=1), torch.ones(len(labels)))

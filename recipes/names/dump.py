@@ -78,7 +78,7 @@ def _articles(path: Path) -> Iterator[Element]:
 
 
 def _link(text: str, target: str) -> Iterator[tuple[str, str]]:
-    """Nothing unless the target is an article."""
+    """The link's text and its target's title, or nothing if the target is no article."""
     title = " ".join(target.partition("#")[0].replace("_", " ").split()).lstrip(": ")
     if title and text.strip() and not _ELSEWHERE.match(title):
         yield intern(" ".join(text.split())), intern(title)
@@ -92,7 +92,7 @@ def _paragraphs(lead: Wikicode) -> Iterator[list[str]]:
 
 
 def _shown(node: Node) -> str:
-    """The library's `strip_code` alone would keep captions, references and tables."""
+    """The node's prose. The library's `strip_code` would keep captions, references and tables."""
     if isinstance(node, Text):
         return node.value
     if isinstance(node, Wikilink):

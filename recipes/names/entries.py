@@ -1,4 +1,4 @@
-"""For each key, the few subjects that it most likely means."""
+"""For each key, which is a normalised name, the few subjects that it most likely means."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,8 @@ from spacy_c2f.model.name_table.table import MOST_SENSES, MOST_SHARE, Form, Sens
 
 from .subjects import Subject
 
-# The recogniser's label chooses among broad types, so each of those keeps a place.
+# The most senses of one broad type that a name keeps. This leaves room for the other broad types,
+# among which the recogniser's label chooses.
 _OF_ONE_ROOT = 2
 
 
@@ -19,9 +20,9 @@ def senses_by_key(subjects: Sequence[Subject]) -> Iterator[tuple[str, Sense]]:
         for name, form in subject.names.items():
             for key in filter(None, name_keys(name)):
                 claims[key].setdefault(index, (subject.claim(name), form, name))
-    for key, own in claims.items():
-        total, roots = sum(claim for claim, *_ in own.values()), Counter[str]()
-        for index, (claim, form, name) in sorted(own.items(), key=lambda item: -item[1][0]):
+    for key, key_claims in claims.items():
+        total, roots = sum(claim for claim, *_ in key_claims.values()), Counter[str]()
+        for index, (claim, form, name) in sorted(key_claims.items(), key=lambda item: -item[1][0]):
             subject = subjects[index]
             if roots[subject.root] < _OF_ONE_ROOT and roots.total() < MOST_SENSES:
                 roots[subject.root] += 1

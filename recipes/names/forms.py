@@ -31,7 +31,7 @@ def title_names(title: str) -> Iterator[Named]:
 
 
 def defined_names(sentence: str) -> Iterator[Named]:
-    """Those that a definition gives before its verb: "X, also known as Y (Z), is"."""
+    """The names that a definition gives before its verb: "X, also known as Y (Z), is"."""
     opening = _OPENING.match(sentence)
     if opening and opening.end() < len(sentence):
         yield from ((name, Form.ALIAS) for name in _ALSO.findall(opening[0]) if name[1:].strip("."))
@@ -60,22 +60,27 @@ class Shortener:
         return [word.replace(".", "") or word for word in tokenise(name)]
 
     def __call__(self, name: str, is_famous: bool) -> Iterator[Named]:
-        """The name less generic words at its ends. A famous one also goes by a word or initials."""
+        """The name without generic words at its ends. If famous, also single words and initials."""
         words = self._words(name)
-        own = [at for at, word in enumerate(words) if word not in self._generic]
+        distinctive = [at for at, word in enumerate(words) if word not in self._generic]
         if len(words) > 6:
             return
-        # "Real Madrid CF" has no word of its own, and loses only what is short enough to be a form.
-        first, last = (own[0], own[-1]) if own else (len(words[0]) < 4, len(words) - 2)
+        # If every word is generic, as in "Real Madrid CF", only the last word may be dropped, and
+        # the first if it has under four letters.
+        first, last = (
+            (distinctive[0], distinctive[-1])
+            if distinctive
+            else (len(words[0]) < 4, len(words) - 2)
+        )
         for start in range(first + 1):
             for end in range(last + 1, len(words) + 1):
                 part = words[start:end]
                 is_whole = part and not {part[0], part[-1]} & _SMALL_WORDS
-                if is_whole and len(part) < len(words) and (own or len(part) > 1):
+                if is_whole and len(part) < len(words) and (distinctive or len(part) > 1):
                     yield " ".join(part), Form.SHORT
         if words[1:2] == ["of"] and len(words) == 3:
             yield f"{words[2]} {words[0]}", Form.SHORT
         if is_famous:
-            yield from ((words[at], Form.SHORT) for at in own if len(words[at]) > 2)
+            yield from ((words[at], Form.SHORT) for at in distinctive if len(words[at]) > 2)
             if len(initials := [word[0] for word in words if word.istitle()]) > 2:
                 yield "".join(initials), Form.ACRONYM

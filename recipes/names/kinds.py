@@ -1,4 +1,4 @@
-"""Reads what each subject is, and lets similar subjects share one vector."""
+"""Gives each subject a vector, and lets similar subjects share one, which is called a kind."""
 
 from collections.abc import Sequence
 
@@ -23,8 +23,8 @@ RULE_WEIGHT = 0.25
 def read_names(encoder: Encoder, readings: Sequence[Reading]) -> torch.Tensor:
     """Unit vectors (readings, width), in half precision. Equal words are read once."""
     rows_of: dict[tuple[str, ...], list[int]] = {}
-    for row, own in enumerate(readings):
-        rows_of.setdefault(own.words, []).append(row)
+    for row, reading in enumerate(readings):
+        rows_of.setdefault(reading.words, []).append(row)
     texts, vocab = sorted(rows_of, key=len), Vocab()
     vectors = torch.zeros(len(readings), encoder.width, dtype=torch.half)
     with progress_bar("Reading", len(texts), "text") as bar:
@@ -45,34 +45,36 @@ def read_names(encoder: Encoder, readings: Sequence[Reading]) -> torch.Tensor:
 def subject_vectors(subjects: Sequence[Subject], read: torch.Tensor, types: Types) -> torch.Tensor:
     """Unit vectors (subjects, width). `read` has a row for each of their readings, in order."""
     owners = torch.arange(len(subjects)).repeat_interleave(
-        torch.tensor([len(own.readings) for own in subjects])
+        torch.tensor([len(owner.readings) for owner in subjects])
     )
     vectors = torch.zeros(len(subjects), read.shape[1]).index_add(0, owners, read.float())
-    columns = {name: column for column, name in enumerate(types.names)}
+    columns = {type_name: column for column, type_name in enumerate(types.names)}
     members: list[int] = []
     bags, weights = [], []
     for subject in subjects:
         bags.append(len(members))
-        for own in subject.definitions:
+        for definition in subject.definitions:
             # A thing is best known as what its definition names first.
-            for names in (own.narrower, own.nouns):
-                known = [columns[name] for name in names if name in columns]
+            for type_names in (definition.narrower, definition.nouns):
+                known = [columns[type_name] for type_name in type_names if type_name in columns]
                 members += known
                 weights += [2.0**-rank for rank in range(len(known))]
-    ruled = torch.nn.functional.embedding_bag(
+    rule_vectors = torch.nn.functional.embedding_bag(
         torch.tensor(members, dtype=torch.long),
         types.vectors,
         torch.tensor(bags),
         mode="sum",
         per_sample_weights=torch.tensor(weights),
     )
-    return normalize(normalize(vectors, dim=1) + RULE_WEIGHT * normalize(ruled, dim=1), dim=1)
+    return normalize(
+        normalize(vectors, dim=1) + RULE_WEIGHT * normalize(rule_vectors, dim=1), dim=1
+    )
 
 
 def share_kinds(vectors: torch.Tensor, weights: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """At most KINDS unit vectors, and the one for each of `vectors`. It is k-means by cosine.
+    """K-means by cosine: at most KINDS unit centres, and the centre's index for each vector.
 
-    A vector with a high weight is likelier to get a kind that is very close to it.
+    A vector with a high weight is likelier to get a centre that is very close to it.
     """
     chooser = torch.Generator().manual_seed(0)
     distinct, rows = (vectors @ torch.randn(vectors.shape[1], generator=chooser)).unique(
@@ -82,6 +84,6 @@ def share_kinds(vectors: torch.Tensor, weights: torch.Tensor) -> tuple[torch.Ten
     mass = torch.zeros(len(points)).index_add(0, rows, weights).sqrt()
     kinds = points[mass.multinomial(min(KINDS, len(points)), generator=chooser)]
     for _ in range(_ROUNDS):
-        nearest = torch.cat([(own @ kinds.T).argmax(dim=1) for own in points.split(_BATCH)])
+        nearest = torch.cat([(batch @ kinds.T).argmax(dim=1) for batch in points.split(_BATCH)])
         kinds = normalize((kinds * 1e-3).index_add(0, nearest, points * mass[:, None]), dim=1)
     return kinds, nearest[rows]

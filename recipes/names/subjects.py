@@ -40,9 +40,9 @@ _OTHER_CLAIM = 0.2
 @dataclass
 class Subject:
     names: dict[str, Form] = field(default_factory=dict)
-    """The main one first."""
+    """Its names, the main one first."""
     links: Counter[str] = field(default_factory=Counter)
-    """By their text, the links to its page."""
+    """How many links to its page have each text."""
     predicates: list[tuple[str, Definition | None]] = field(default_factory=list)
     """What each source says that it is, from the verb on, and the types that a rule finds there."""
     uses: list[Reading] = field(default_factory=list)
@@ -51,7 +51,7 @@ class Subject:
     renown: float = 0.0
     """About how many paragraphs mention it."""
     fame: int = 0
-    """From its rank by renown, which means much the same in a dump of any size."""
+    """From 0 to MOST_FAME, by its rank in renown. Ranks depend little on the size of the dump."""
 
     @property
     def name(self) -> str:
@@ -60,7 +60,9 @@ class Subject:
     @property
     def root(self) -> str:
         """Its broadest type, if a rule found one."""
-        return next(((own.broader or own.nouns)[-1] for own in self.definitions), "")
+        return next(
+            ((definition.broader or definition.nouns)[-1] for definition in self.definitions), ""
+        )
 
     def claim(self, name: str) -> float:
         """About how many paragraphs call it by this name."""
@@ -82,15 +84,19 @@ class Subject:
 
     @property
     def readings(self) -> list[Reading]:
-        """What the encoder reads of it. Reading takes time, so the better known get more.
+        """The texts that give its vector. Encoding takes time, so better known subjects get more.
 
-        A clear definition is read with a stranger's name, so that equal ones are read once.
+        A clear definition is read with a placeholder name, so that equal ones are read once.
         """
-        clear = [(text, own) for text, own in self.predicates if own and _is_clear(own)]
+        clear = [
+            (text, definition)
+            for text, definition in self.predicates
+            if definition and _is_clear(definition)
+        ]
         is_known, name = self.fame >= _WELL_KNOWN, tokenise(self.name)
         said = [
-            _TAIL.sub("", _NATIONALITY.sub("a ", text)) if is_known else _summary(own)
-            for text, own in clear
+            _TAIL.sub("", _NATIONALITY.sub("a ", text)) if is_known else _summary(definition)
+            for text, definition in clear
         ] or [_TAIL.sub("", text) for text, _ in self.predicates[: not is_known]]
         size = _PREDICATE_WORDS if is_known else _PREDICATE_WORDS // 2
         found = [Reading((STRANGER, "is", *text.split()[:size], "."), 0, 1) for text in said]
@@ -111,14 +117,14 @@ def _summary(definition: Definition) -> str:
 
 
 def find_subjects(wiki: Wiki, measured: Excluded, most: int) -> list[Subject]:
-    """The best known first."""
+    """At most `most` subjects, the best known first."""
     usage = Usage([*(page.sentences for page in wiki.pages), *wiki.bodies])
     subjects = _of_pages(wiki, measured)
     _count_uses(subjects, usage)
     for subject in subjects:
         if not subject.predicates and subject.names[subject.name] == Form.TITLE:
             subject.uses = usage.readings(name_key(subject.name), measured)
-    subjects = [own for own in subjects if own.predicates or own.uses]
+    subjects = [candidate for candidate in subjects if candidate.predicates or candidate.uses]
     subjects += _of_lists(wiki.listed, subjects, usage)
     subjects = _ranked(subjects)
     _add_short_names(subjects)
@@ -129,7 +135,7 @@ def _of_pages(wiki: Wiki, measured: Excluded) -> list[Subject]:
     by_title: dict[str, Subject] = {}
     taxonomy, subjects = Taxonomy(), []
     for page in wiki.pages:
-        # The page's own title is the one that its first sentence bears out best.
+        # Of the titles and redirects, take the one with the fewest words missing from the opening.
         opening = set(page.sentences[0].split()[:12])
         title = min(page.titles, key=lambda t: len(set(tokenise(without_brackets(t))) - opening))
         if _NO_SUBJECT.match(title) or not without_brackets(title).strip():
@@ -141,11 +147,14 @@ def _of_pages(wiki: Wiki, measured: Excluded) -> list[Subject]:
             by_title.setdefault(other, subject)
             subject.call((name, Form.ALIAS) for name, _ in title_names(other))
         subject.call(defined_names(page.sentences[0]))
-        if sentences := list(takewhile(lambda own: own not in measured, page.sentences[:3])):
+        if sentences := list(
+            takewhile(lambda sentence: sentence not in measured, page.sentences[:3])
+        ):
             subject.learn(Page(page.titles, sentences), taxonomy)
         if not subject.predicates and title.endswith(")"):
             subject.learn(described(title, title[:-1].rpartition("(")[2]), taxonomy)
-        # Each copy holds a choice of pages, and a subject that is better known has a longer lead.
+        # Copies of Wikipedia hold only some pages, so a better known subject is in more of them. It
+        # also has a longer lead.
         subject.renown += 1 + len(page.sentences) / 4
     for name, title in wiki.links:
         if linked := by_title.get(title[:1].upper() + title[1:]):
@@ -156,21 +165,21 @@ def _of_pages(wiki: Wiki, measured: Excluded) -> list[Subject]:
 
 
 def _count_uses(subjects: Sequence[Subject], usage: Usage) -> None:
-    """A name's uses are shared out among those who have it. A whole title takes most."""
+    """Add each name's uses to the renown of its subjects. One whose title it is gets most."""
     holders: dict[str, dict[int, float]] = defaultdict(dict)
     for index, subject in enumerate(subjects):
         for name, form in subject.names.items():
             claim = subject.renown * (10 if form == Form.TITLE else 1)
             holders[name_key(name)].setdefault(index, claim)
     for key, claims in holders.items():
-        # Room is left for a holder that has no page here.
+        # A one-word name may also belong to something with no page here, so hold a share back.
         total = sum(claims.values()) + 5 * (" " not in key)
         for index, claim in claims.items():
             subjects[index].renown += usage.counts[key] * claim / total
 
 
 def _of_lists(pages: Sequence[Page], known: Sequence[Subject], usage: Usage) -> list[Subject]:
-    """A listed name that is an organisation's title adds to what its page says."""
+    """New subjects for brands and companies. One that has a page adds to that subject instead."""
     taxonomy, by_key = Taxonomy(), dict[str, Subject]()
     titles = {name_key(s.name): s for s in _ranked(known)[::-1] if s.root == "organization"}
     others = Counter(name_key(s.name) for s in known)
@@ -184,19 +193,21 @@ def _of_lists(pages: Sequence[Page], known: Sequence[Subject], usage: Usage) -> 
             # Such names are commoner in news than in an encyclopedia.
             subject.renown += 2
             subject.learn(page, taxonomy)
-    return [own for own in by_key.values() if own.predicates]
+    return [listed for listed in by_key.values() if listed.predicates]
 
 
 def _add_short_names(subjects: Sequence[Subject]) -> None:
-    organizations = [own for own in subjects if own.root == "organization"]
-    shorten = Shortener(own.name for own in organizations)
-    for own in organizations:
-        own.call(shorten(own.name, own.fame >= _WELL_KNOWN))
-    for own in subjects:
-        if own.root == PERSON and own.fame >= _WELL_KNOWN:
-            own.call(surname(own.name))
-        own.links = Counter({name: n for name, n in own.links.items() if name not in own.names})
-        own.call((name, Form.ALIAS) for name in own.links)
+    organizations = [subject for subject in subjects if subject.root == "organization"]
+    shorten = Shortener(subject.name for subject in organizations)
+    for subject in organizations:
+        subject.call(shorten(subject.name, subject.fame >= _WELL_KNOWN))
+    for subject in subjects:
+        if subject.root == PERSON and subject.fame >= _WELL_KNOWN:
+            subject.call(surname(subject.name))
+        subject.links = Counter(
+            {name: n for name, n in subject.links.items() if name not in subject.names}
+        )
+        subject.call((name, Form.ALIAS) for name in subject.links)
 
 
 def _without_pages(known: Sequence[Subject], usage: Usage, measured: Excluded) -> Iterator[Subject]:
@@ -209,7 +220,7 @@ def _without_pages(known: Sequence[Subject], usage: Usage, measured: Excluded) -
 
 
 def _ranked(subjects: Sequence[Subject]) -> list[Subject]:
-    ranked = sorted(subjects, key=lambda own: (-own.renown, own.name))
+    ranked = sorted(subjects, key=lambda candidate: (-candidate.renown, candidate.name))
     for rank, subject in enumerate(ranked):
         subject.fame = max(round(MOST_FAME - 1.15 * math.log2(1 + rank / 40)), 0)
     return ranked

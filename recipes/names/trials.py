@@ -57,7 +57,7 @@ class Trials(Lessons):
         }
 
     def misleading(self) -> Text:
-        """The frame only hints at another type, as it does for an actor who runs a marathon."""
+        """A known name in a frame that hints at another type, like an actor who runs a marathon."""
         frame, types = self._implying_frame()
         return fill(frame, [self._cast.known(types[-1])])
 

@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 
 
 class Usage:
-    """A name is a run of capitalised words. A sentence's first word is capitalised anyway."""
+    """Counts names, which are runs of capitalised words. A sentence's first word is skipped."""
 
     def __init__(self, paragraphs: Iterable[Sequence[str]]) -> None:
         self.counts = Counter[str]()
@@ -54,7 +54,7 @@ class Usage:
             self.counts.update(seen)
 
     def _keep(self, key: str, place: tuple[bool, str, int, int]) -> None:
-        """A place with a type before the name, as in "the poet X", pushes out one without."""
+        """Keep a few places for each name, preferring those after a type, as in "the poet X"."""
         places = self._places[key]
         if len(places) < _PLACES:
             places.append(place)

@@ -11,7 +11,7 @@ from ..wiki.sources import brand_pages, company_pages, read_rows, wikipedia_page
 
 class Wiki(NamedTuple):
     pages: Sequence[Page]
-    """Each one's lead. A title may come several times, from several copies of Wikipedia."""
+    """Each page's lead. A title may come several times, from several copies of Wikipedia."""
     links: Sequence[tuple[str, str]]
     """The text of a link or a redirect, and the title that it leads to."""
     bodies: Sequence[Sequence[str]]
@@ -21,7 +21,7 @@ class Wiki(NamedTuple):
 
 
 def read_open_data(data: Path) -> Wiki:
-    """`data` holds wiki/passages.json.gz and the folder open."""
+    """`data` holds wiki/passages.json.gz and the folder `open`."""
     links = [
         (row["name"], unquote(row["page"].removeprefix("/wiki/")).replace("_", " "))
         for row in read_rows(data, "aliases")

@@ -44,7 +44,7 @@ def draw_sentences(
 
 
 def _draw(items: Sequence, weights: Iterable[float], count: int, shuffler: random.Random) -> list:
-    """Weighted, without replacement: the earliest of independent waiting times."""
+    """Weighted sampling without replacement: the items with the shortest random waiting times."""
     waits = [shuffler.expovariate(weight) for weight in weights]
     return [items[i] for i in sorted(range(len(items)), key=waits.__getitem__)[:count]]
 
@@ -56,8 +56,8 @@ def _passages(
     count: int,
     shuffler: random.Random,
 ) -> list[tuple[Words, int]]:
-    """Pages of a rare type, and pages on a lower-case term, are preferred."""
-    kinds = [own.nouns[0] if own else "" for own in definitions]
+    """Draw sentences with their page's index, favouring rare types and lower-case terms."""
+    kinds = [definition.nouns[0] if definition else "" for definition in definitions]
     sizes, sentences, weights = Counter(kinds), [], []
     for index, (page, kind) in enumerate(zip(pages, kinds, strict=True)):
         is_term = f" {page.titles[0].lower()} " in " ".join(page.sentences)
@@ -77,7 +77,7 @@ def _definition(wordnet: WordNet, key: str, shuffler: random.Random) -> Words:
 def _swapped(
     marked: Sequence[Marked], wanted: Iterable[str], wordnet: WordNet, shuffler: random.Random
 ) -> Iterator[Marked]:
-    """Puts each wanted noun in the place of its nearest relative that has one."""
+    """For each wanted noun, a sentence in which it replaces a close WordNet relative, if any."""
     slots: dict[str, list[tuple[Marked, Place]]] = defaultdict(list)
     for sentence in marked:
         for place, term in sentence.terms.items():
@@ -85,7 +85,14 @@ def _swapped(
                 for above in wordnet.ancestors(term.synset)[:4]:
                     slots[above].append((sentence, place))
     for key in wanted:
-        near = next((slots[own] for own in wordnet.ancestors(key)[:4] if len(slots[own]) > 9), None)
+        near = next(
+            (
+                slots[ancestor]
+                for ancestor in wordnet.ancestors(key)[:4]
+                if len(slots[ancestor]) > 9
+            ),
+            None,
+        )
         if near:
             words = shuffler.choice(wordnet.synsets[key].lemmas)
             is_name = words[-1][0].isupper()
@@ -96,14 +103,14 @@ def _swapped(
 def _replace(
     old: Marked, place: Place, words: Words, term: Term, shuffler: random.Random
 ) -> Marked:
-    """Keeps the whole phrases within a few words of the place."""
+    """Put `words` at `place`, and keep a few words on each side without cutting a term."""
     (start, end), shift = place, len(words) - (place[1] - place[0])
     cuts = set(range(len(old.words) + 1)) - {i for a, b in old.terms for i in range(a + 1, b)}
     first = max(cut for cut in cuts if cut <= max(start - shuffler.randint(3, 9), 0))
     last = min(cut for cut in cuts if cut >= min(end + shuffler.randint(3, 9), len(old.words)))
     terms = {
-        (a - first + shift * (a >= end), b - first + shift * (b >= end)): own
-        for (a, b), own in old.terms.items()
+        (a - first + shift * (a >= end), b - first + shift * (b >= end)): old_term
+        for (a, b), old_term in old.terms.items()
         if first <= a and b <= last and (b <= start or a >= end)
     }
     terms |= {(a - first, b - first + shift): Term() for a, b in old.terms if a < start < b == end}

@@ -16,15 +16,15 @@ _KEPT_TYPES, _DEPTH = 3000, 12
 def build_lexicon(
     wordnet: WordNet, counts: dict[str, float], reader: NameReader, centre: torch.Tensor
 ) -> Lexicon:
-    common = sorted(counts, key=lambda name: -counts[name])[:_KEPT_TYPES]
-    shares = torch.tensor([counts[name] for name in common]) / sum(counts.values())
-    columns = {name: column for column, name in enumerate(common)}
+    common = sorted(counts, key=lambda type_name: -counts[type_name])[:_KEPT_TYPES]
+    shares = torch.tensor([counts[type_name] for type_name in common]) / sum(counts.values())
+    columns = {type_name: column for column, type_name in enumerate(common)}
     lineages: dict[tuple[int, ...], int] = {}
     senses: dict[int, list[int]] = defaultdict(list)
     # Where two nouns differ only in case, the senses of the common noun come first.
     for words in sorted(wordnet.nouns, reverse=True):
         for sense in wordnet.senses(wordnet.nouns[words][:SENSES]):
-            if types := [columns[name] for name in sense.types if name in columns]:
+            if types := [columns[type_name] for type_name in sense.types if type_name in columns]:
                 row = lineages.setdefault((*types, *[-1] * _DEPTH)[:_DEPTH], len(lineages))
                 senses[term_key(" ".join(words))].append(row)
     pairs = [(key, row) for key in sorted(senses) for row in senses[key][:SENSES]]

@@ -17,9 +17,11 @@ from .wordnet import Sense, WordNet
 Place = tuple[int, int]
 _PARTICLES = frozenset(["de", "del", "van", "von", "da", "di", "du", "la", "&"])
 _JOINERS = frozenset(["of", "for", "on", "in", "and", "'s"])
-# "Award for" goes on in at least this many titles, and this share of those that have "Award".
+# A pair such as "Award for" continues a name if at least this many titles have it, and at least
+# this share of the titles that have "Award".
 _JOINED_TITLES, _JOINED_SHARE = 3, 0.04
-# An adjective joins a noun that it stands before this often, and in this share of its own uses.
+# An adjective forms a term with a noun if it comes before that noun at least this often, and in at
+# least this share of the adjective's uses.
 _PAIRED, _PAIRED_SHARE = 4, 0.02
 
 
@@ -47,9 +49,12 @@ class Marker:
     ) -> None:
         self._definitions, self._wordnet = definitions, wordnet
         self._finder = MentionFinder(pages, definitions)
-        titles = {title_words(own) for page in pages for own in page.titles if "," not in own} - {
-            ()
-        }
+        titles = {
+            title_words(page_title)
+            for page in pages
+            for page_title in page.titles
+            if "," not in page_title
+        } - {()}
         self._titles = titles | {(words[0].lower(), *words[1:]) for words in titles}
         words = Counter(word for title in titles for word in title)
         pairs = Counter(pair for title in titles for pair in pairwise(title) if pair[1] in _JOINERS)
@@ -68,7 +73,7 @@ class Marker:
         """`tags` are the words' parts of speech, as the Penn Treebank names them."""
         terms = dict(self._names(words, tags, page))
         named = {i for (start, end), term in terms.items() if term.name for i in range(start, end)}
-        # A sentence's first word has a capital for no other reason.
+        # Unless the first word is in a name, it has a capital only because it comes first.
         plain = (words[0] if 0 in named else words[0].lower(), *words[1:])
         for start, end in self._listed(plain, tags, named, terms):
             keys, term = self._wordnet.look_up(plain[start:end]), terms.get((start, end), Term())
@@ -103,11 +108,16 @@ class Marker:
                 yield (start, end), Term(True, is_name, is_name, senses=senses)
         for start, end in runs:
             if taken.isdisjoint(range(start, end)):
-                own = words[start:end]
-                head = next((i for i, word in enumerate(own) if i and word in _JOINERS), len(own))
-                keys = self._wordnet.look_up(own)
+                run_words = words[start:end]
+                head = next(
+                    (i for i, word in enumerate(run_words) if i and word in _JOINERS),
+                    len(run_words),
+                )
+                keys = self._wordnet.look_up(run_words)
                 senses = self._wordnet.senses(keys) or (
-                    self._by_head(tuple(map(str.lower, own[:head]))) if len(own) > 2 else []
+                    self._by_head(tuple(map(str.lower, run_words[:head])))
+                    if len(run_words) > 2
+                    else []
                 )
                 yield (start, end), Term(True, True, True, senses=senses)
 
@@ -124,13 +134,13 @@ class Marker:
                 while step := self._next_word(words, is_upper, end):
                     end += step
                 titled = range(min(start + WIDEST, len(words)), end, -1)
-                end = next((own for own in titled if words[start:own] in self._titles), end)
+                end = next((stop for stop in titled if words[start:stop] in self._titles), end)
                 if end - start > 1 or tags[start].startswith("NN"):
                     yield start, end
             start = end
 
     def _next_word(self, words: Words, is_upper: Sequence[bool], end: int) -> int:
-        """How many words carry on a name that has come to `end`."""
+        """How many words from `end` continue the name before them, or 0 if it ends there."""
         if end < len(words) and is_upper[end]:
             return 1
         if words[end - 1 : end + 1] in self._joined or _PARTICLES & set(words[end : end + 1]):
@@ -148,9 +158,9 @@ class Marker:
             start = end - 1
             if tags[start].startswith("NN") and start not in named and end not in inner:
                 for first in range(max(end - 4, 0), end):
-                    own = words[first:end]
-                    is_listed = own in self._titles or self._wordnet.look_up(own)
-                    if is_listed and first not in inner and own[0] not in STOP_WORDS:
+                    phrase = words[first:end]
+                    is_listed = phrase in self._titles or self._wordnet.look_up(phrase)
+                    if is_listed and first not in inner and phrase[0] not in STOP_WORDS:
                         start = first
                         found.append((start, end))
                         break
@@ -158,7 +168,7 @@ class Marker:
         return found
 
     def _by_head(self, words: Words) -> list[Sense]:
-        """A "jazz guitar" is a guitar."""
+        """The senses of a phrase's longest ending in WordNet: a "jazz guitar" is a guitar."""
         heads = (self._wordnet.look_up(words[start:]) for start in range(1, len(words)))
         return self._wordnet.senses(next(filter(None, heads), []), narrowed=True)
 
@@ -170,7 +180,10 @@ class Marker:
         starts: Sequence[int],
         terms: dict[Place, Term],
     ) -> bool:
-        """Whether a word from `at` on starts no term, and is like "large" or "German"."""
+        """Whether a word from `at` on only describes, like "large", and starts no term.
+
+        A nationality, such as "German", only describes too.
+        """
         opening = {start for start, end in terms if end - start > 1 and terms[start, end].listed}
         return any(
             i not in opening
@@ -194,7 +207,7 @@ def _phrases(tags: Sequence[str], named: set[int], inner: set[int]) -> Iterator[
         return tags[i].startswith(("NN", "JJ")) or is_participle or bool({i, i + 1} & inner)
 
     for is_inside, group in groupby(range(len(tags)), belongs):
-        own = list(group)
-        nouns = [i for i in own if tags[i].startswith("NN") and i not in named]
+        positions = list(group)
+        nouns = [i for i in positions if tags[i].startswith("NN") and i not in named]
         if is_inside and nouns:
-            yield own[0], nouns[-1] + 1
+            yield positions[0], nouns[-1] + 1

@@ -42,16 +42,22 @@ class WordNet:
         self.nouns: dict[Words, list[str]] = defaultdict(list)
         for lemma, *fields in _rows(folder / "index.noun"):
             for key in fields[-int(fields[1]) :]:
-                spellings = {" ".join(own).lower(): own for own in self.synsets[key].lemmas}
+                spellings = {
+                    " ".join(spelling).lower(): spelling for spelling in self.synsets[key].lemmas
+                }
                 self.nouns[spellings[" ".join(_words(lemma))]].append(key)
         self._singulars = {row[0]: row[1] for row in _rows(folder / "noun.exc")}
         adjectives = list(_entries(folder / "data.adj"))
-        relating = {w[0] for _, own, links, *_ in adjectives if "\\" in dict(links) for w in own}
-        self.describing = {words[0] for _, own, *_ in adjectives for words in own} - relating
-        """Such as "large". One that pertains to a noun, such as "neural", makes a new term."""
+        relating = {
+            w[0] for _, synonyms, links, *_ in adjectives if "\\" in dict(links) for w in synonyms
+        }
+        self.describing = {
+            words[0] for _, synonyms, *_ in adjectives for words in synonyms
+        } - relating
+        """Adjectives like "large". Those tied to a noun, like "neural", make terms instead."""
 
     def _ancestors(self, key: str) -> list[str]:
-        """The nearest first."""
+        """The synsets above this one, the nearest first."""
         parents = self.synsets[key].above
         return list(dict.fromkeys([*parents, *(a for p in parents for a in self.ancestors(p))]))
 
@@ -64,12 +70,18 @@ class WordNet:
         return list(dict.fromkeys(found))[:SENSES]
 
     def senses(self, keys: list[str], narrowed: bool = False) -> list[Sense]:
-        """A disease is no type of "disease", but it is one of the `narrowed` "Fox disease"."""
+        """Each synset's types, which are the synsets above it.
+
+        With `narrowed`, the synset counts too: "disease" is a type of "Fox disease", but not of
+        "disease".
+        """
         found = []
         for rank, key in enumerate(keys, start=1):
             line = [key] * narrowed + self.ancestors(key)
-            kept = [own for own in line if _FEWEST_BELOW <= self.below[own] <= _MOST_BELOW]
-            lemmas = (w for own in kept[:_LEVELS] for w in self.synsets[own].lemmas[:_SYNONYMS])
+            kept = [synset for synset in line if _FEWEST_BELOW <= self.below[synset] <= _MOST_BELOW]
+            lemmas = (
+                w for synset in kept[:_LEVELS] for w in self.synsets[synset].lemmas[:_SYNONYMS]
+            )
             types = tuple(dict.fromkeys(" ".join(words).lower() for words in lemmas))
             found.append(Sense(types or ("thing",), rank**-1.5))
         return found
@@ -88,7 +100,7 @@ def _entries(file: Path) -> Iterator[tuple[str, list[Words], list[tuple[str, str
 
 
 def _rows(file: Path) -> Iterator[list[str]]:
-    """The licence at the top of a file is indented."""
+    """Each line's fields. Indented lines, which hold the licence, are skipped."""
     lines = file.read_text(encoding="utf-8").splitlines()
     return (line.split() for line in lines if not line.startswith(" "))
 

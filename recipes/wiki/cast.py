@@ -10,7 +10,7 @@ from .definitions import PERSON, Definition
 from .passages import Words
 from .sampling import Labeller
 
-# A name that is mentioned n times counts n ** 0.7 times, and a type with n such counts n ** 0.5.
+# A name with n mentions weighs n ** 0.7, and a type whose names weigh w in all weighs w ** 0.5.
 _NAME_POWER, _TYPE_POWER = 0.7, 0.5
 _SURNAME_ALONE, _TWO_WORDS = 0.25, 0.25
 
@@ -21,32 +21,34 @@ class Named(NamedTuple):
 
 
 class Cast:
-    """Draws by type, which may be any of a name's types."""
+    """Draws names by type. A name can be drawn for any of its types."""
 
     def __init__(
         self, names: Sequence[tuple[Words, Definition, float]], chooser: random.Random
     ) -> None:
         """Each of the `names` comes with how often it is mentioned."""
-        self._random, label = chooser, Labeller([own for _, own, _ in names])
-        found = [(name, own, mentions**_NAME_POWER) for name, own, mentions in names]
+        self._random, label = chooser, Labeller([definition for _, definition, _ in names])
+        found = [(name, definition, mentions**_NAME_POWER) for name, definition, mentions in names]
         sizes: dict[str, float] = defaultdict(float)
-        for _, own, fame in found:
-            sizes[own.nouns[0]] += fame
+        for _, definition, fame in found:
+            sizes[definition.nouns[0]] += fame
         self._members: dict[str, list[Named]] = defaultdict(list)
         weights = defaultdict(list)
-        for name, own, fame in found:
+        for name, definition, fame in found:
             if not "".join(name).islower():
-                named = Named(name, label(own))
+                named = Named(name, label(definition))
                 for kind in ("", *named.types):
                     self._members[kind].append(named)
-                    weights[kind].append(fame * sizes[own.nouns[0]] ** (_TYPE_POWER - 1))
-        self._totals = {kind: list(accumulate(own)) for kind, own in weights.items()}
+                    weights[kind].append(fame * sizes[definition.nouns[0]] ** (_TYPE_POWER - 1))
+        self._totals = {
+            kind: list(accumulate(kind_weights)) for kind, kind_weights in weights.items()
+        }
 
     def __contains__(self, kind: str) -> bool:
         return kind in self._totals
 
     def known(self, kind: str) -> Named:
-        """The better known a name is, the likelier. The empty `kind` stands for any."""
+        """Draw a name of this type, favouring well-known ones. An empty `kind` means any type."""
         return self._random.choices(self._members[kind], cum_weights=self._totals[kind])[0]
 
     def obscure(self, kind: str) -> Named:
@@ -61,7 +63,7 @@ class Cast:
         return (surname,) if is_alone else (self.obscure(PERSON).name[0], surname)
 
     def _word(self) -> str:
-        """The start of one name's word and the end of another's."""
+        """A made-up word: the start of a word from one name, and the end of one from another."""
         while True:
             head, tail = (self.obscure("").name[0] for _ in range(2))
             if all(len(word) > 4 and word.isalpha() and word.istitle() for word in (head, tail)):

@@ -22,15 +22,15 @@ class Corpus(NamedTuple):
 
 
 def read_corpus(data: Path, measured: Excluded) -> Corpus:
-    """`data` holds wiki/passages.json.gz and the folder open."""
+    """`data` holds wiki/passages.json.gz and the folder `open`."""
     pages, definitions = _one_for_each_title(wikipedia_pages(data))
     finder = MentionFinder(pages, definitions)
     page_of = {t: n for n, page in enumerate(pages) if definitions[n] for t in page.titles}
     leads = [sentence for page in range(len(pages)) for sentence in finder.sentences(page)]
     bodies = [*body_sentences(data, finder, page_of), *linked_sentences(data, page_of)]
     kept = (
-        [s for s in own if s.mentions and " ".join(s.words) not in measured]
-        for own in (leads, bodies)
+        [s for s in sentences if s.mentions and " ".join(s.words) not in measured]
+        for sentences in (leads, bodies)
     )
     return Corpus(definitions, finder.names, *kept)
 
@@ -38,8 +38,10 @@ def read_corpus(data: Path, measured: Excluded) -> Corpus:
 def _one_for_each_title(pages: Sequence[Page]) -> tuple[list[Page], list[Definition | None]]:
     """The first page of each title, preferring those whose definition gives a type."""
     taxonomy, seen, kept = Taxonomy(), set[str](), []
-    for page, own in sorted(((p, taxonomy.define(p)) for p in pages), key=lambda p: not p[1]):
+    for page, definition in sorted(
+        ((p, taxonomy.define(p)) for p in pages), key=lambda p: not p[1]
+    ):
         if not seen.issuperset(page.titles):
             seen.update(page.titles)
-            kept.append((page, own))
-    return [page for page, _ in kept], [own for _, own in kept]
+            kept.append((page, definition))
+    return [page for page, _ in kept], [definition for _, definition in kept]

@@ -53,27 +53,29 @@ _SPELLINGS = {"isation": "ization", "centre": "center", "theatre": "theater", "b
 class Definition(NamedTuple):
     subject: str
     nouns: list[str]
-    """The listed types that the sentence names."""
+    """The types in broader.yml that the sentence names."""
     narrower: list[str]
-    """The same with the word before, where that says more."""
+    """Those nouns with the word before them, where that says more, as in "rock band"."""
     broader: list[str]
     """Every type above the nouns. The last is the broadest."""
 
 
 class Taxonomy:
-    """broader.yml, apart for people and for things: a "producer" can be either."""
+    """The types in broader.yml, kept apart for people and things: a "producer" can be either."""
 
     def __init__(self) -> None:
         listed = yaml.safe_load(Path(__file__).with_name("broader.yml").read_text(encoding="utf-8"))
-        below = {name: names.split(", ") for name, names in listed.items()}
+        below = {type_name: children.split(", ") for type_name, children in listed.items()}
         self._above: dict[tuple[bool, str], list[str]] = defaultdict(list)
 
-        def descend(name: str, path: list[str]) -> None:
-            self._above[[name, *path][-1] == PERSON, name] += path
-            for child in below.get(name, ()):
-                descend(child, [name, *path])
+        def descend(type_name: str, path: list[str]) -> None:
+            self._above[[type_name, *path][-1] == PERSON, type_name] += path
+            for child in below.get(type_name, ()):
+                descend(child, [type_name, *path])
 
-        for root in sorted(below.keys() - {name for names in below.values() for name in names}):
+        for root in sorted(
+            below.keys() - {type_name for children in below.values() for type_name in children}
+        ):
             descend(root, [])
 
     def define(self, page: Page) -> Definition | None:
@@ -89,7 +91,9 @@ class Taxonomy:
             is_person = "born" in page.sentences[0] or not self._nouns(predicate, False)
         elif not is_person and _PERSONAL_NAME.fullmatch(sentence[: copula.start()]):
             # Without life dates or a pronoun, a person shows only in the nouns.
-            as_person, as_thing = (dict(self._nouns(predicate, own)) for own in (True, False))
+            as_person, as_thing = (
+                dict(self._nouns(predicate, for_person)) for for_person in (True, False)
+            )
             is_person = len(as_person) > len(as_thing)
         if not (found := self._nouns(predicate, is_person)):
             return Definition(sentence[: copula.start()], [PERSON], [], []) if is_person else None
@@ -97,7 +101,7 @@ class Taxonomy:
         root = self._lineage(found[-1][0], is_person)[-1]
         found = [pair for pair in found if self._lineage(pair[0], is_person)[-1] == root]
         nouns = list(dict.fromkeys(noun for noun, _ in found))[:_MOST_NOUNS]
-        above = {name for noun in nouns for name in self._lineage(noun, is_person)[1:]}
+        above = {type_name for noun in nouns for type_name in self._lineage(noun, is_person)[1:]}
         narrower = [phrase for noun, phrase in found if phrase and noun in nouns]
         if "company" in (*nouns, *above):
             narrower += _wares(predicate, nouns[-1])
@@ -120,11 +124,13 @@ class Taxonomy:
         """Each type with its narrower form. In "an oil and gas company", both parts have one."""
         found: list[tuple[str, str]] = []
         for words in reversed(_noun_phrases(predicate)):
-            own = self._last_noun(words, is_person)
+            phrase_types = self._last_noun(words, is_person)
             is_trade = found and "company" in self._lineage(found[0][0], is_person)
-            if is_trade and not (own and "company" in self._lineage(own[0][0], is_person)):
-                own = self._last_noun([*words, found[0][0]], is_person)
-            found = own + found
+            if is_trade and not (
+                phrase_types and "company" in self._lineage(phrase_types[0][0], is_person)
+            ):
+                phrase_types = self._last_noun([*words, found[0][0]], is_person)
+            found = phrase_types + found
         return found
 
     def _lineage(self, noun: str, is_person: bool) -> list[str]:

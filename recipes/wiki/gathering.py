@@ -15,14 +15,14 @@ from .sentences import BIOMEDICAL_TYPES, biomedical_sentences
 from .sources import brand_pages, company_pages
 from .texts import Text, Typed
 
-# Of all texts, the most that start from a lead, and from below it.
+# The largest shares of all texts that come from a page's lead, and from its later paragraphs.
 _FROM_LEADS, _FROM_BODIES = 0.42, 0.24
 
 
 def gather_lessons(
     data: Path, corpus: Corpus, measured: Excluded, count: int, seed: int
 ) -> Lessons:
-    """With enough real sentences for `count` texts."""
+    """Lessons with enough real sentences for `count` texts."""
     chooser = random.Random(seed)
     real = real_texts(corpus, count, seed, chooser)
     cast = Cast(known_names(data, corpus), chooser)
@@ -42,26 +42,28 @@ def known_names(data: Path, corpus: Corpus) -> list[tuple[Words, Definition, flo
     taxonomy = Taxonomy()
     mentioned = Counter(m.page for s in (*corpus.leads, *corpus.bodies) for m in s.mentions)
     of_pages = [
-        (names[0], own, mentioned[page] + 1.0)
-        for page, (own, names) in enumerate(zip(corpus.definitions, corpus.names, strict=True))
-        if own and names
+        (names[0], definition, mentioned[page] + 1.0)
+        for page, (definition, names) in enumerate(
+            zip(corpus.definitions, corpus.names, strict=True)
+        )
+        if definition and names
     ]
     return of_pages + [
-        (tuple(tokenise(page.titles[0])), own, 1.0)
+        (tuple(tokenise(page.titles[0])), definition, 1.0)
         for page in (*brand_pages(data), *company_pages(data))
         # A name in capitals is a stock exchange's code.
         if page.titles[0].isascii() and not page.titles[0].isupper()
-        if (own := taxonomy.define(page)) and "organization" in own.broader
+        if (definition := taxonomy.define(page)) and "organization" in definition.broader
     ]
 
 
 def biomedical_texts(data: Path, measured: Excluded, chooser: random.Random) -> list[Text]:
-    """A text for each mention. Those of rare types come early, as if common ones were thinned."""
+    """A text for each mention, in a random order that puts rare types early."""
     taxonomy, types = Taxonomy(), {}
     for phrase in BIOMEDICAL_TYPES.values():
-        own = taxonomy.define_phrase(phrase)
-        assert own, phrase
-        types[phrase] = tuple(dict.fromkeys([phrase, *Labeller([])(own)]))
+        definition = taxonomy.define_phrase(phrase)
+        assert definition, phrase
+        types[phrase] = tuple(dict.fromkeys([phrase, *Labeller([])(definition)]))
     texts = [
         Text(words, [first, *(other for other in typed if other != first)])
         for words, mentions in biomedical_sentences(data)

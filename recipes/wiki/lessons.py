@@ -39,9 +39,9 @@ class Lessons:
         self._implying = read_frames(*_IMPLYING)
         defined = {heading: self._taxonomy.define_phrase(heading) for heading in self._implying}
         self._types = {
-            heading: list(dict.fromkeys([heading, *Labeller([])(own)]))
-            for heading, own in defined.items()
-            if own
+            heading: list(dict.fromkeys([heading, *Labeller([])(definition)]))
+            for heading, definition in defined.items()
+            if definition
         }
         if unknown := defined.keys() - self._types.keys():
             raise ValueError(f"broader.yml has no type for the frames of {sorted(unknown)}.")
@@ -73,12 +73,12 @@ class Lessons:
 
     def real(self) -> Text:
         text = self._window(next(self._real))
-        own, *others = text.mentions
+        mention, *others = text.mentions
         # Many recognisers take "the" into an entity.
-        has_article = own.start and text.words[own.start - 1].lower() == "the"
-        is_free = all(other.end != own.start for other in others)
+        has_article = mention.start and text.words[mention.start - 1].lower() == "the"
+        is_free = all(other.end != mention.start for other in others)
         if has_article and is_free and self._random.random() < _WITH_ARTICLE:
-            return text._replace(mentions=[own._replace(start=own.start - 1), *others])
+            return text._replace(mentions=[mention._replace(start=mention.start - 1), *others])
         return text
 
     def biomedical(self) -> Text:
@@ -90,7 +90,7 @@ class Lessons:
         return fill((GAP,), [self._cast.known(self._kind())])
 
     def unknown_name(self) -> Text:
-        """Only the sentence can give the type."""
+        """A real sentence with a made-up name, so that only the sentence can give the type."""
         text = self._named()
         return text.renamed(self._cast.made_up(text.mentions[0].types[-1]))
 
@@ -102,10 +102,10 @@ class Lessons:
     def introduced(self) -> Text:
         """A real sentence, with a noun put beside the name."""
         text = self._named()
-        own = text.mentions[0]
-        noun = self._noun(own.types)
-        name = text.name if noun in BROAD else self._any_name(text.name, own.types[-1])
-        phrase = fill(self._random.choice(_INTRODUCTIONS), [(name, own.types)], noun)
+        original = text.mentions[0]
+        noun = self._noun(original.types)
+        name = text.name if noun in BROAD else self._any_name(text.name, original.types[-1])
+        phrase = fill(self._random.choice(_INTRODUCTIONS), [(name, original.types)], noun)
         mention = phrase.mentions[0]._replace(stated=noun not in BROAD)
         return text.cut(5, 6).replaced(phrase.words, mention)
 
@@ -122,34 +122,34 @@ class Lessons:
         return fill(frame, [self._cast.known(kind) for _ in range(frame.count(GAP))])
 
     def stated(self) -> Text:
-        own = self._cast.known(kind := self._kind())
-        noun = self._noun(own.types)
+        named = self._cast.known(kind := self._kind())
+        noun = self._noun(named.types)
         frame = self._random.choice(self._stating.get(kind) or self._stating["anything"])
-        name = own.name if noun in BROAD else self._any_name(own.name, kind)
-        text = fill(frame, [(name, self._said(own, noun))], noun)
+        name = named.name if noun in BROAD else self._any_name(named.name, kind)
+        text = fill(frame, [(name, self._said(named, noun))], noun)
         return text._replace(mentions=[text.mentions[0]._replace(stated=noun not in BROAD)])
 
     def _implying_frame(self) -> tuple[Words, Sequence[str]]:
         heading = self._random.choice(self._headings)
         return self._random.choice(self._implying[heading]), self._types[heading]
 
-    def _said(self, own: Named, noun: str) -> Sequence[str]:
+    def _said(self, named: Named, noun: str) -> Sequence[str]:
         """The types that the `noun` gives, without the name's others."""
         said = None if noun in BROAD else self._taxonomy.define_phrase(noun)
-        if not said or (said.broader or said.nouns)[-1] != own.types[-1]:
-            return own.types
+        if not said or (said.broader or said.nouns)[-1] != named.types[-1]:
+            return named.types
         return list(dict.fromkeys([noun, *said.nouns, *said.broader]))
 
     def _noun(self, types: Sequence[str]) -> str:
-        """Mostly the narrowest."""
+        """Draw one of the types, most often the narrowest."""
         return types[min(int(self._random.expovariate(0.9)), max(len(types) - 2, 0))]
 
-    def _any_name(self, own: Words, kind: str) -> Words:
-        """Where the sentence states the type, the name may as well be a famous namesake's."""
+    def _any_name(self, original: Words, kind: str) -> Words:
+        """The original name, a famous one or a made-up one, for a sentence that states the type."""
         chance = self._random.random()
         if chance < 0.5:
             return self._cast.known(kind if kind == PERSON or chance < 0.35 else "").name[-3:]
-        return own if chance < 0.75 else self._cast.made_up(kind)
+        return original if chance < 0.75 else self._cast.made_up(kind)
 
     def _kind(self) -> str:
         kinds = {kind: weight for kind, weight in _KINDS.items() if kind in self._cast}
@@ -158,8 +158,12 @@ class Lessons:
     def _named(self) -> Text:
         """A real text whose mention is a name, with no statement of its type."""
         while True:
-            own: Typed = (text := next(self._real)).mentions[0]
-            if not own.stated and not "".join(text.name).islower() and own.types[-1] in self._cast:
+            mention: Typed = (text := next(self._real)).mentions[0]
+            if (
+                not mention.stated
+                and not "".join(text.name).islower()
+                and mention.types[-1] in self._cast
+            ):
                 return self._window(text)
 
     def _window(self, text: Text) -> Text:

@@ -34,36 +34,39 @@ class MentionFinder:
         self.names = [self._names_of(page) for page in range(len(pages))]
         """Each page's names, the main one first."""
         owners: dict[Words, set[int]] = defaultdict(set)
-        for page, own in enumerate(pages):
-            for name in (*self.names[page], *map(title_words, own.titles)):
+        for page, passage in enumerate(pages):
+            for name in (*self.names[page], *map(title_words, passage.titles)):
                 owners[name].add(page)
-        self._owner = {name: self._likeliest(name, own) for name, own in owners.items()}
+        self._owner = {
+            name: self._likeliest(name, candidates) for name, candidates in owners.items()
+        }
         self._first_words = {name[0] for name in self._owner if name}
 
     def _names_of(self, page: int) -> list[Words]:
-        """The titles that the first sentence bears out, and the acronyms that it gives."""
-        definition, own = self._definitions[page], self._pages[page]
+        """The titles whose words are all in the first sentence's subject, and its acronyms."""
+        definition, passage = self._definitions[page], self._pages[page]
         if definition is None:
             return []
         subject = set(definition.subject.lower().split())
         names = []
-        for words in map(title_words, own.titles):
+        for words in map(title_words, passage.titles):
             words = words[: words.index(",")] if "," in words[1:] else words
             # A redirect may lead to a page on something else, such as a singer's band.
             if 0 < len(words) <= _LONGEST_NAME and {w.lower() for w in words} <= subject:
                 names.append(words)
         names = [
-            self._as_written(name, own) for name in sorted(set(names), key=lambda n: (len(n), n))
+            self._as_written(name, passage)
+            for name in sorted(set(names), key=lambda n: (len(n), n))
         ]
         if names and PERSON not in definition.broader:
-            opening = re.split(f" (?:{'|'.join(_IS)}) ", own.sentences[0])[0] + " "
+            opening = re.split(f" (?:{'|'.join(_IS)}) ", passage.sentences[0])[0] + " "
             initials = {name[0][0] for name in names if len(name) > 1}
             if not re.search(r"\b(IATA|ISO|code)\b", opening):
                 names += [(a,) for a in _ACRONYM.findall(opening) if a[0] in initials]
         return list(dict.fromkeys(names))
 
     def _as_written(self, name: Words, page: Page) -> Words:
-        """The title "Rock music" is the term "rock music"."""
+        """The name in lower case if it is a common noun, so "Rock music" becomes "rock music"."""
         lower = (name[0].lower(), *name[1:])
         is_term = " ".join(lower).islower() and f" {' '.join(lower)} " in " ".join(page.sentences)
         return lower if is_term and self._counts[lower[0]] > self._counts[name[0]] else name
@@ -88,19 +91,19 @@ class MentionFinder:
         return self._counts[word.lower()] > 0.2 * self._counts[word]
 
     def sentences(self, page: int) -> Iterator[Sentence]:
-        """The page's sentences that hold a mention. The definition itself is too easy to keep."""
-        own = self.own_names(page)
+        """The page's sentences with a mention. The definition's subject is skipped as too easy."""
+        page_names = self.own_names(page)
         for number, sentence in enumerate(self._pages[page].sentences):
             words = tuple(sentence.split())
             if number:
                 words = self._with_subject(words, page, number)
             first = 0 if number else next((i for i, w in enumerate(words) if w in _IS), 0)
-            found = [m for m in self.mentions_in(words, own, page) if m.start >= first]
+            found = [m for m in self.mentions_in(words, page_names, page) if m.start >= first]
             if found:
                 yield Sentence(words, found)
 
     def own_names(self, page: int) -> set[Words]:
-        """On a person's own page, the surname alone is a name too."""
+        """The names that mean this page within it. For a person, the surname alone is one."""
         names, definition = self.names[page], self._definitions[page]
         is_person = definition and PERSON in (*definition.nouns, *definition.broader)
         surnames = [
@@ -121,16 +124,16 @@ class MentionFinder:
             return (*name, *words[2:])
         return words
 
-    def mentions_in(self, words: Words, own: set[Words], page: int) -> Iterator[Mention]:
-        """The longest name at each place."""
-        first_words, start = {name[0] for name in own}, 0
+    def mentions_in(self, words: Words, page_names: set[Words], page: int) -> Iterator[Mention]:
+        """The longest name at each place. Any of `page_names` always means `page`."""
+        first_words, start = {name[0] for name in page_names}, 0
         while start < len(words):
             size = 1
             if words[start] in self._first_words or words[start] in first_words:
                 for size in range(min(_LONGEST_NAME, len(words) - start), 0, -1):
                     name = words[start : start + size]
-                    if name in own or name in self._owner:
-                        owner = page if name in own else self._owner[name]
+                    if name in page_names or name in self._owner:
+                        owner = page if name in page_names else self._owner[name]
                         if owner is not None and self._is_whole(words, start, start + size):
                             yield Mention(start, start + size, owner)
                         break

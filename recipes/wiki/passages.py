@@ -37,7 +37,9 @@ def read_pages(path: Path) -> list[Page]:
         for address, text in passages.items():
             if address.startswith("/wiki/") and text.strip():
                 titles[text].add(unquote(address.removeprefix("/wiki/")).replace("_", " "))
-    pages = (Page(sorted(own), split_sentences(text)) for text, own in titles.items())
+    pages = (
+        Page(sorted(page_titles), split_sentences(text)) for text, page_titles in titles.items()
+    )
     return sorted(pages, key=lambda page: page.titles)
 
 
@@ -48,7 +50,7 @@ def _read_files(path: Path) -> Iterator[dict[str, str]]:
 
 
 def tokenise(text: str) -> list[str]:
-    """Much as OTT-QA's passages are tokenised."""
+    """Split the text much as OTT-QA's passages are tokenised."""
     return _TOKEN.findall(text)
 
 

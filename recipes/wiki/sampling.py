@@ -9,21 +9,30 @@ from .mentions import Mention, Sentence
 from .statements import is_stated
 from .texts import Text, Typed
 
-# A name that is mentioned n times counts n ** 0.6 times, and a type with n such counts n ** 0.6.
+# A name with n mentions weighs n ** 0.6, and a type whose names weigh w in all weighs w ** 0.6.
 _NAME_POWER, _TYPE_POWER = 0.6, 0.6
 _TERM_WEIGHT = 0.4
 _LEAST_PAGES = 5
 
 
 class Labeller:
-    """Leaves out a narrower type that few of these `definitions` have."""
+    """Lists a definition's types, without narrower ones that few of these `definitions` have."""
 
     def __init__(self, definitions: Sequence[Definition | None]) -> None:
-        self._narrower = Counter(name for own in definitions if own for name in own.narrower)
+        self._narrower = Counter(
+            type_name
+            for definition in definitions
+            if definition
+            for type_name in definition.narrower
+        )
 
-    def __call__(self, own: Definition) -> tuple[str, ...]:
-        common = [name for name in own.narrower if self._narrower[name] >= _LEAST_PAGES]
-        return tuple(dict.fromkeys([*common, *own.nouns, *own.broader]))
+    def __call__(self, definition: Definition) -> tuple[str, ...]:
+        common = [
+            type_name
+            for type_name in definition.narrower
+            if self._narrower[type_name] >= _LEAST_PAGES
+        ]
+        return tuple(dict.fromkeys([*common, *definition.nouns, *definition.broader]))
 
 
 class Sampler:
@@ -31,7 +40,9 @@ class Sampler:
         self, sentences: Sequence[Sentence], definitions: Sequence[Definition | None], seed: int
     ) -> None:
         self._sentences, self._random = sentences, random.Random(seed)
-        self._definitions = {page: own for page, own in enumerate(definitions) if own}
+        self._definitions = {
+            page: definition for page, definition in enumerate(definitions) if definition
+        }
         self._label, self._taxonomy = Labeller(definitions), Taxonomy()
         mentioned = Counter(m.page for sentence in sentences for m in sentence.mentions)
         by_noun: dict[str, float] = defaultdict(float)
@@ -51,7 +62,8 @@ class Sampler:
         order = sorted(range(len(places)), key=waits.__getitem__)[:count]
         texts = []
         for sentence, mention in map(places.__getitem__, order):
-            # Its neighbours cost nothing to read, and join with four times their own chance.
+            # The sentence is encoded anyway, so its other mentions get four times their usual
+            # chance.
             others = [
                 m
                 for m in sentence.mentions
@@ -68,6 +80,6 @@ class Sampler:
         return self._weights[mention.page] * (_TERM_WEIGHT if is_term else 1)
 
     def _typed(self, sentence: Sentence, mention: Mention) -> Typed:
-        start, end, own = mention.start, mention.end, self._definitions[mention.page]
-        stated = is_stated(sentence.words, start, end, own, self._taxonomy)
-        return Typed(start, end, self._label(own), stated)
+        start, end, definition = mention.start, mention.end, self._definitions[mention.page]
+        stated = is_stated(sentence.words, start, end, definition, self._taxonomy)
+        return Typed(start, end, self._label(definition), stated)

@@ -49,7 +49,7 @@ def body_sentences(
 
 
 def linked_sentences(data: Path, page_of: Mapping[str, int]) -> Iterator[Sentence]:
-    """Their mentions are the links that Wikipedia's contributors made."""
+    """Sentences whose mentions are the links that Wikipedia's contributors made."""
     for row in read_rows(data, "linked"):
         text = row["text"]
         for sentence in _SENTENCE.finditer(text):
@@ -65,7 +65,7 @@ def linked_sentences(data: Path, page_of: Mapping[str, int]) -> Iterator[Sentenc
 
 
 def biomedical_sentences(data: Path) -> Iterator[tuple[Words, list[tuple[int, int, str]]]]:
-    """Each one's words, and its mentions with the value of `BIOMEDICAL_TYPES`."""
+    """Each sentence's words, and its mentions as start, end and a value of `BIOMEDICAL_TYPES`."""
     for row in read_rows(data, "medmentions"):
         mentions = [
             (start, end, BIOMEDICAL_TYPES[types[0]])

@@ -5,7 +5,7 @@ import re
 from .definitions import PERSON, Definition, Taxonomy
 from .passages import Words
 
-# These fit nearly any name of their kind, so they settle nothing.
+# Types that fit nearly any name of their kind, so they do not count as stating what it is.
 BROAD = frozenset([
     "person", "organization", "company", "firm", "corporation", "business", "enterprise", "group",
     "conglomerate", "subsidiary", "body", "institution", "association", "place", "area", "region",
@@ -17,15 +17,17 @@ _PHRASE_END = re.compile(r"of|in|on|at|by|for|from|with|to|who|which|that|[,.;)]
 _LONGEST_PHRASE = 6
 
 
-def is_stated(words: Words, start: int, end: int, own: Definition, taxonomy: Taxonomy) -> bool:
+def is_stated(
+    words: Words, start: int, end: int, definition: Definition, taxonomy: Taxonomy
+) -> bool:
     """True for "the poet X", "X, a Welsh poet", "X is a poet" and "the city of X"."""
-    root = (own.broader or own.nouns)[-1]
+    root = (definition.broader or definition.nouns)[-1]
 
     def is_type(word: str) -> bool:
         return word not in BROAD and taxonomy.root_of(word, root == PERSON) == root
 
     earlier, before = (word.lower() for word in ("", "", *words[:start])[-2:])
-    if is_type(before) or (before == "of" and root == "place" and earlier in own.nouns):
+    if is_type(before) or (before == "of" and root == "place" and earlier in definition.nouns):
         return True
     opener, article = (*words[end:], "", "")[:2]
     if opener not in _OPENERS or article not in _ARTICLES:

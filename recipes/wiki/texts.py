@@ -27,20 +27,20 @@ class Typed(NamedTuple):
 class Text(NamedTuple):
     words: Words
     mentions: Sequence[Typed]
-    """The changes below apply to the first."""
+    """The methods below act on the first mention."""
 
     @property
     def name(self) -> Words:
         return self.words[self.mentions[0].start : self.mentions[0].end]
 
     def cut(self, before: int, after: int) -> "Text":
-        """With at most so many words on each side."""
+        """The text cut to at most `before` and `after` words around its first mention."""
         first, last = max(self.mentions[0].start - before, 0), self.mentions[0].end + after
         inside = [m.moved(-first) for m in self.mentions if first <= m.start and m.end <= last]
         return Text(self.words[first:last], inside)
 
     def replaced(self, words: Words, mention: Typed) -> "Text":
-        """With `words` in place of the name. The `mention` counts from the first of them."""
+        """The text with `words` in place of the name. `mention` has offsets into `words`."""
         (start, end, *_), *others = self.mentions
         shift = len(words) - (end - start)
         moved = [m.moved(shift * (m.start >= end)) for m in others]
@@ -49,8 +49,8 @@ class Text(NamedTuple):
         )
 
     def renamed(self, name: Words, types: Sequence[str] | None = None) -> "Text":
-        own = self.mentions[0]
-        return self.replaced(name, Typed(0, len(name), types or own.types, own.stated))
+        mention = self.mentions[0]
+        return self.replaced(name, Typed(0, len(name), types or mention.types, mention.stated))
 
     def as_headline(self) -> "Text":
         inside = {at for m in self.mentions for at in range(m.start, m.end)}
@@ -72,7 +72,7 @@ class Text(NamedTuple):
             ends.append(len(text))
         spans = [
             {"start": starts[start], "end": ends[end - 1], "label": "/".join(types)}
-            for start, end, own, stated in sorted(self.mentions)
-            for types in [[*own, *[STATED] * stated]]
+            for start, end, mention_types, stated in sorted(self.mentions)
+            for types in [[*mention_types, *[STATED] * stated]]
         ]
         return {"text": text, "spans": spans}

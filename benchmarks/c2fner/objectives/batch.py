@@ -21,7 +21,7 @@ class Batch(NamedTuple):
     labels: torch.Tensor
     """(n,): 0 outside every entity."""
     sentences: torch.Tensor
-    """(n,): the one that each token is in."""
+    """(n,): the index of each token's sentence."""
     mentions: torch.Tensor
     """(m, 4, width), as from `pool_mentions`."""
     classes: torch.Tensor
@@ -31,9 +31,9 @@ class Batch(NamedTuple):
 def read_batch(model: EntityTagger, targets: Sequence[Target], dropout: float) -> Batch:
     """Each target is one fully annotated sentence."""
     encoded = model.encoder.encode([target.doc[:] for target in targets], dropout)
-    tokens, known = torch.cat([own.first for own in encoded]), ["", *model.tags.labels]
+    tokens, known = torch.cat([output.first for output in encoded]), ["", *model.tags.labels]
     tags, spans = (
-        [tag for own in targets for tag in own.tags],
+        [tag for sentence in targets for tag in sentence.tags],
         [t.mentions.values() for t in targets],
     )
 
@@ -41,8 +41,8 @@ def read_batch(model: EntityTagger, targets: Sequence[Target], dropout: float) -
         return torch.tensor(values, dtype=torch.long, device=tokens.device)
 
     pooled = (
-        pool_mentions(vectors, target.doc[:], list(own))
-        for vectors, target, own in zip(encoded, targets, spans, strict=True)
+        pool_mentions(vectors, target.doc[:], list(marks))
+        for vectors, target, marks in zip(encoded, targets, spans, strict=True)
     )
     return Batch(
         torch.nn.functional.cross_entropy(
@@ -52,7 +52,7 @@ def read_batch(model: EntityTagger, targets: Sequence[Target], dropout: float) -
         longs([known.index(tag[2:]) for tag in tags]),
         longs([number for number, target in enumerate(targets) for _ in target.tags]),
         torch.cat(list(pooled)),
-        longs([known.index(span.label_) - 1 for own in spans for span in own]),
+        longs([known.index(span.label_) - 1 for marks in spans for span in marks]),
     )
 
 
@@ -64,7 +64,10 @@ class Objective(torch.nn.Module):
 
 
 def train_with(kind: type[Objective], nlp: Language) -> None:
-    """For an initialised pipeline of one component, which keeps the objective in `training`."""
+    """Make the one component of an initialised pipeline train with this loss.
+
+    The objective is kept in the component's `training`.
+    """
     training = find_all(nlp, Component)[0].training
     model: EntityTagger = training.model
     objective = kind(model.encoder.width, len(model.tags.labels)).to(model.head.weight.device)

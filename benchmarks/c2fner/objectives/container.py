@@ -29,9 +29,9 @@ def gaussian_contrastive_loss(distances: torch.Tensor, labels: torch.Tensor) -> 
     itself = torch.eye(len(labels), dtype=torch.bool, device=labels.device)
     alike = (labels[:, None] == labels) & ~itself
     rows = alike.any(dim=1)
-    picks = (-distances).masked_fill(itself, -torch.inf)[rows].log_softmax(dim=1)
-    own = picks.masked_fill(~alike[rows], -torch.inf).logsumexp(dim=1)
-    return (alike[rows].sum(dim=1).log() - own).sum() / rows.sum().clamp(min=1)
+    log_weights = (-distances).masked_fill(itself, -torch.inf)[rows].log_softmax(dim=1)
+    same_label = log_weights.masked_fill(~alike[rows], -torch.inf).logsumexp(dim=1)
+    return (alike[rows].sum(dim=1).log() - same_label).sum() / rows.sum().clamp(min=1)
 
 
 class Container(Objective):

@@ -25,14 +25,14 @@ def self_contrastive_loss(
 
     As in the authors' code, each group has a logarithm of its own.
     """
-    deep, shallow, earlier = (normalize(own, dim=-1) for own in (deep, shallow, earlier))
+    deep, shallow, earlier = (normalize(vectors, dim=-1) for vectors in (deep, shallow, earlier))
     weights = torch.where(classes[:, None] == classes, 1.0, _OTHER_CLASS).fill_diagonal_(0).log()
     groups = (
         deep @ shallow.T / temperature + weights,
         deep @ deep.T / temperature + weights,
         torch.einsum("nd,nqd->nq", deep, earlier) / temperature,
     )
-    pushes = sum(own.logsumexp(dim=1) for own in groups)
+    pushes = sum(group.logsumexp(dim=1) for group in groups)
     return (pushes - (deep * shallow).sum(dim=1) / temperature).mean()
 
 
@@ -49,7 +49,9 @@ class Fcdc(Objective):
             return batch.cross_entropy
         deep, shallow = self.dense(batch.mentions[:, [LAST, MIDDLE]]).tanh().unbind(dim=1)
         contrast = self_contrastive_loss(deep, shallow, classes, self.queue[classes])
-        for own in classes.unique():
-            self.queue[own] = torch.cat([self.queue[own], deep[classes == own].detach()])[-_QUEUE:]
+        for kind in classes.unique():
+            self.queue[kind] = torch.cat([self.queue[kind], deep[classes == kind].detach()])[
+                -_QUEUE:
+            ]
         coarse = cross_entropy(self.classify(shallow), classes)
         return batch.cross_entropy + _SHALLOW_WEIGHT * coarse + _CONTRAST_WEIGHT * contrast

@@ -15,7 +15,7 @@ def episode_loss(tokens: torch.Tensor, labels: torch.Tensor, shown: torch.Tensor
     present, numbered = labels[shown].unique(return_inverse=True)
     prototypes = cluster_means(tokens[shown], numbered)
     asked = ~shown & torch.isin(labels, present)
-    # A query's own squared length is the same for every prototype.
+    # Minus the squared distance, without the query's squared length, which no prototype changes.
     logits = 2 * tokens[asked] @ prototypes.T - prototypes.square().sum(dim=1)
     truth = torch.searchsorted(present, labels[asked])
     return torch.nn.functional.cross_entropy(logits, truth, reduction="sum") / max(len(truth), 1)

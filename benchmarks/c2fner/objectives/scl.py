@@ -14,8 +14,8 @@ def supervised_contrastive_loss(
     """Among the other `vectors` (n, d), each should pick those that share its label (n,)."""
     itself = torch.eye(len(labels), dtype=torch.bool, device=labels.device)
     alike, units = (labels[:, None] == labels) & ~itself, normalize(vectors, dim=1)
-    picks = (units @ units.T / temperature).masked_fill(itself, -1e4).log_softmax(dim=1)
-    losses = -(picks * alike).sum(dim=1) / alike.sum(dim=1).clamp(min=1)
+    log_weights = (units @ units.T / temperature).masked_fill(itself, -1e4).log_softmax(dim=1)
+    losses = -(log_weights * alike).sum(dim=1) / alike.sum(dim=1).clamp(min=1)
     return losses.sum() / alike.any(dim=1).sum().clamp(min=1)
 
 
@@ -24,8 +24,10 @@ class Scl(Objective):
 
     def forward(self, batch: Batch) -> torch.Tensor:
         inside = batch.labels > 0
-        own = supervised_contrastive_loss(batch.tokens[inside], batch.labels[inside], _TEMPERATURE)
-        return (1 - self.weight) * batch.cross_entropy + self.weight * own
+        contrast = supervised_contrastive_loss(
+            batch.tokens[inside], batch.labels[inside], _TEMPERATURE
+        )
+        return (1 - self.weight) * batch.cross_entropy + self.weight * contrast
 
 
 class FineScl(Scl):

@@ -1,1 +1,1 @@
-"""The MUCO paper's rivals that are no setting of miner.cfg."""
+"""The MUCO paper's baselines that miner.cfg cannot be set to run."""

@@ -33,14 +33,14 @@ class LinearTagger:
         take_steps("", steps, repeat(support), backward, self.optimizer, repeat(RATE))
 
     def as_tagger(self, labels: Sequence[str], steps: int) -> Tagger:
-        """It takes that many `steps` on a support set, and undoes them once it has tagged."""
+        """A tagger that trains for `steps` on a support set, tags, and then undoes the training."""
 
         def tag(support: Sequence[Doc], test: Sequence[Doc]) -> list[Entities]:
             with self.optimizer.trial():
                 self.adapt(support, labels, steps)
                 with torch.no_grad():
                     rows = self.head(self._network(test)).split([len(doc) for doc in test])
-            return [TagSet.bio(labels).decode(own.numpy()) for own in rows]
+            return [TagSet.bio(labels).decode(scores.numpy()) for scores in rows]
 
         return tag
 

@@ -14,7 +14,7 @@ _EPISODES, _INNER_STEPS, _FINAL_STEPS = 200, 5, 20
 
 
 def meta_gradient(inner: AdamW, adapt: Callable[[], None], backward: Callable[[], float]) -> float:
-    """Leave on the starting weights the gradient that the queries have at the adapted ones."""
+    """Adapt, take the queries' gradient, then restore the weights and keep that gradient."""
     with inner.trial():
         adapt()
         return backward()
@@ -23,11 +23,11 @@ def meta_gradient(inner: AdamW, adapt: Callable[[], None], backward: Callable[[]
 def maml(network: Network, base: Sequence[Doc], labels: Sequence[str], shots: int) -> Tagger:
     tagger = LinearTagger(network, len(labels))
 
-    def backward(own: Episode) -> float:
+    def backward(episode: Episode) -> float:
         return meta_gradient(
             tagger.optimizer,
-            lambda: tagger.adapt(own.support, own.labels, _INNER_STEPS),
-            lambda: tagger.backward(own.queries, own.labels),
+            lambda: tagger.adapt(episode.support, episode.labels, _INNER_STEPS),
+            lambda: tagger.backward(episode.queries, episode.labels),
         )
 
     outer, drawn = (

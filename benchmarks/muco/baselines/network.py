@@ -24,7 +24,7 @@ _QUERIES = 8
 
 
 class Network:
-    """As for MUCO, the encoder trains, or else a projection of its vectors does."""
+    """As in MUCO, the encoder is trained, or a projection of its vectors if it is frozen."""
 
     def __init__(self, encoder: Encoder, base: Sequence[Doc]) -> None:
         self._encoder, self._is_frozen = encoder, not encoder.start_training()
@@ -36,14 +36,16 @@ class Network:
         self.width = encoder.width
 
     def optimizer(self, head: Sequence[torch.nn.Parameter]) -> AdamW:
-        own = [self._mapping.projection, self._mapping.offset] if self._is_frozen else []
-        return AdamW(None if self._is_frozen else self._encoder, [*own, *head], RATE_FACTOR)
+        weights = [self._mapping.projection, self._mapping.offset] if self._is_frozen else []
+        return AdamW(None if self._is_frozen else self._encoder, [*weights, *head], RATE_FACTOR)
 
     def __call__(self, docs: Sequence[Doc]) -> torch.Tensor:
-        """(tokens, width). The product of two is MUCO's scaled cosine."""
+        """Vectors (tokens, width), whose dot products are MUCO's scaled cosine."""
         dropout = DROPOUT if torch.is_grad_enabled() and not self._is_frozen else None
         encoded = self._encoder.encode([doc[:] for doc in docs], dropout)
-        features = torch.cat([token_features(own, self._is_frozen) for own in encoded]).cpu()
+        features = torch.cat(
+            [token_features(vectors, self._is_frozen) for vectors in encoded]
+        ).cpu()
         places = self._mapping(self._mapping.prepare(features))
         return torch.nn.functional.normalize(places, dim=1) * INITIAL_SCALE**0.5
 
@@ -68,7 +70,7 @@ class Episode(NamedTuple):
 
 
 def episodes(base: Sequence[Doc], ways: int, shots: int) -> Iterator[Episode]:
-    """Without end. Half of the queries have one of the labels, and the others are any sentences."""
+    """Endless episodes. Half of the queries have one of the labels, and half are random."""
     chooser = random.Random(0)
     known = sorted({entity.label_ for doc in base for entity in doc.ents})
     having = {k: [doc for doc in base if any(e.label_ == k for e in doc.ents)] for k in known}

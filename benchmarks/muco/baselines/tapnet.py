@@ -20,7 +20,8 @@ _EPISODES, _NAME_SHARE, _REFERENCE_SHARE = 400, 0.5, 0.7
 def emissions(tokens: torch.Tensor, means: torch.Tensor, references: torch.Tensor) -> torch.Tensor:
     """Log probabilities (n, tags) of `tokens` (n, d), from each tag's mean and reference (tags, d).
 
-    They are compared where no mean differs from its reference less the mean of the other ones.
+    The tokens are first projected onto the subspace in which each tag's mean lines up with its
+    reference minus the mean of the other references.
     """
     others = (references.sum(dim=0) - references) / (len(references) - 1)
     errors = normalize(references - others, dim=1) - normalize(means, dim=1)
@@ -29,7 +30,11 @@ def emissions(tokens: torch.Tensor, means: torch.Tensor, references: torch.Tenso
 
 
 def unfold(collapsed: torch.Tensor, labels: int) -> torch.Tensor:
-    """From O, B and I to O, the same label's B and I, and another's (3, 5), all BIO transitions."""
+    """Expand the collapsed transitions (3, 5) to those between all BIO tags.
+
+    The rows are from O, B and I. The columns are to O, the same label's B and I, and another
+    label's B and I.
+    """
     tags = torch.arange(1 + 2 * labels)
     kinds, owners = torch.where(tags > 0, 2 - tags % 2, 0), (tags + 1) // 2
     is_other = (owners[:, None] != owners) & (tags[:, None] > 0) & (tags > 0)
@@ -59,12 +64,17 @@ class TapNet(torch.nn.Module):
         """Each query's emissions, and the transitions."""
         labels, support, queries = episode
         words = [label_phrases(label, "", lambda _: True)[0].split() for label in labels]
-        phrases = [["ordinary"], *([place, *own] for own in words for place in ("begin", "inner"))]
-        read = self._network([Doc(support[0].vocab, words=own) for own in phrases])
-        names = torch.stack([own.mean(dim=0) for own in read.split(list(map(len, phrases)))])
-        members = one_hot(bio_ids(support, labels), len(names)).float()
+        phrases = [
+            ["ordinary"],
+            *([place, *label_words] for label_words in words for place in ("begin", "inner")),
+        ]
+        read = self._network([Doc(support[0].vocab, words=phrase) for phrase in phrases])
+        name_vectors = torch.stack(
+            [vectors.mean(dim=0) for vectors in read.split(list(map(len, phrases)))]
+        )
+        members = one_hot(bio_ids(support, labels), len(name_vectors)).float()
         means = members.T @ self._network(support) / members.sum(dim=0).clamp(min=1)[:, None]
-        references = self.references[: len(names)].lerp(names, _NAME_SHARE)
+        references = self.references[: len(name_vectors)].lerp(name_vectors, _NAME_SHARE)
         found = self.scale * emissions(self._network(queries), means, references)
         return found.split([len(doc) for doc in queries]), unfold(self.collapsed, len(labels))
 
@@ -72,9 +82,9 @@ class TapNet(torch.nn.Module):
 def tapnet(network: Network, base: Sequence[Doc], labels: Sequence[str], shots: int) -> Tagger:
     model = TapNet(network, len(labels))
 
-    def backward(own: Episode) -> float:
-        found, moves = model.scores(own)
-        tags = (bio_ids([doc], own.labels) for doc in own.queries)
+    def backward(episode: Episode) -> float:
+        found, moves = model.scores(episode)
+        tags = (bio_ids([doc], episode.labels) for doc in episode.queries)
         loss = torch.stack(list(map(crf_loss, found, repeat(moves), tags))).mean()
         loss.backward()
         return loss.item()
@@ -84,7 +94,7 @@ def tapnet(network: Network, base: Sequence[Doc], labels: Sequence[str], shots: 
         found, moves = model.scores(Episode(list(labels), list(support), list(test)))
         tags, paths = (
             TagSet(TagSet.bio(labels).tags, False),
-            (viterbi(own.numpy(), moves.numpy()) for own in found),
+            (viterbi(scores.numpy(), moves.numpy()) for scores in found),
         )
         return [tags.decode(torch.eye(len(moves))[path].numpy()) for path in paths]
 
