@@ -27,7 +27,7 @@ Inform = Callable[[torch.Tensor, Sequence[str], Sequence[str]], torch.Tensor]
 def encode(mentions: Sequence[Typed], model: str) -> torch.Tensor:
     """(mentions, 3, width): each in its sentence, the words beside it, and its name alone."""
     encoder, vocab = (
-        Encoder(None, EncoderSettings(precision="auto")).pretrained(model, frozen=True),
+        Encoder(None, EncoderSettings()).pretrained(model, frozen=True),
         Vocab(),
     )
     docs = {mention.words: Doc(vocab, words=list(mention.words)) for mention in mentions}

@@ -88,12 +88,10 @@ class Tasks:
         parent, (rows, masks) = PARENTS[index][0], self._parent(index)
         is_role = random.random() < 0.05
         names, owners = self._roles(rows) if is_role else self._kinds(masks)
-        if random.random() < (
-            0.15 if len(names) < 4 else 0.02
-        ):  # labels that nothing in the text decides
-            owners = np.where(
-                owners < len(names), random.integers(0, len(names) or 1, len(rows)), owners
-            )
+        # Some tasks have labels that nothing in the text decides.
+        if random.random() < (0.15 if len(names) < 4 else 0.02):
+            shuffled = random.integers(0, len(names) or 1, len(owners))
+            owners = np.where(owners < len(names), shuffled, owners)
         is_left = owners == len(names)
         if len(names) > 2 and is_left.sum() >= _LEAST_MENTIONS and random.random() < 0.2:
             names.append([str(random.choice(["other", f"other {parent}", parent, "misc"]))])

@@ -100,9 +100,7 @@ def from_list(
 def _open(model: str) -> tuple[Encoder, Types]:
     if not (found := find_type_model(model)):
         raise typer.BadParameter(f"{model} holds no type model. Name a folder from train-types.")
-    return Encoder(None, EncoderSettings(precision="auto")).pretrained(
-        model, frozen=True
-    ), found.types
+    return Encoder(None, EncoderSettings()).pretrained(model, frozen=True), found.types
 
 
 def _knowledge_to_change(encoder: Encoder, output: Path) -> Knowledge:

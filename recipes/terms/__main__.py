@@ -44,7 +44,7 @@ def train(
     nouns = WordNet(wordnet)
     sentences = draw_sentences(read_pages(passages), nouns, nlp, Excluded(exclude or ()), count)
     counts, reader = count_types(sentences), NameReader(str(types))
-    encoder = Encoder(None, EncoderSettings(precision="auto")).pretrained(str(types))
+    encoder = Encoder(None, EncoderSettings()).pretrained(str(types))
     lessons = read_lessons(sentences, list(counts), encoder)
     head = train_head(
         lessons, counts, reader, epochs, load_term_model(start).head if start else None
