@@ -6,7 +6,7 @@ import random
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import spacy
 from spacy.language import Language
@@ -51,7 +51,8 @@ def together(data: Path, seed: int = 0, page: Path | None = None) -> None:
     several = [person for person in others if len(person.labels) > 1][:_PEOPLE]
     single = [person for person in others if len(person.labels) == 1][:_PEOPLE]
     nlp = spacy.blank("en")
-    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PERSON", "pattern": "Nobody"}])
+    ruler: Any = nlp.add_pipe("entity_ruler")
+    ruler.add_patterns([{"label": "PERSON", "pattern": "Nobody"}])
     refine(nlp, examples, parent="PERSON", together=list(_WORDS))
     rows = [
         [title, *(f"{_share_right(nlp, group, says_it):.0f}" for group in (several, single))]

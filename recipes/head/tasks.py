@@ -54,6 +54,9 @@ _NAMED = (
     "athlete",
 )
 _LEAST_MENTIONS = 12
+# Someone who lists many labels under a parent has text that is mostly about them, even if they
+# are rare in Wikipedia. So the odds of "none of these" fall with the number of labels.
+_USUAL_LABELS, _COVERAGE_POWER = 2.5, 1.3
 
 
 class Task(NamedTuple):
@@ -178,6 +181,7 @@ class Tasks:
         shares = sizes[:-1] ** random.uniform(0.6, 1.1) * np.exp(noise)
         odds = sizes[-1] / sizes[:-1].sum() * np.exp(random.normal(-0.8, 1.2))
         odds = min(odds, 0.03 if random.random() < 0.1 else 8) * (not exhaustive)
+        odds *= (_USUAL_LABELS / max(len(shares), 2)) ** _COVERAGE_POWER
         return np.append(shares / shares.sum(), odds) / (1 + odds)
 
 

@@ -42,4 +42,5 @@ with tempfile.TemporaryDirectory() as scratch:
     save("terms", things, encoder=train_toy_head(Path(scratch), "encoder"))
 with tempfile.TemporaryDirectory() as scratch:
     types = build_toy_table(Path(scratch), "encoder")
-    save("name-table", toy.sentences(["airline", "bank"], 5), encoder=types)
+    labels = ["airline", "bank"]
+    save("name-table", toy.sentences(labels, 5), encoder=types, together=labels)
