@@ -90,3 +90,25 @@ def test_a_known_name_beats_the_table_and_a_statement(nlp):
     add_names(changed, {"bank": ["easyJet"]})
     (entity,) = changed("The airline easyJet flies to Spain.").ents
     assert (entity.label_, explain(changed, entity).decided_by) == ("bank", "known name")
+
+
+def test_a_label_with_only_a_name_means_each_of_its_parts_and_beats_a_catch_all():
+    nlp = ruled(LOC=["Paris", "Kenya", "Ohio", "the Danube", "the Sahara"])
+    refine(nlp, labels={"labels": ["country/city/state", "river", "other"]}, parent="LOC")
+    found = labels(nlp, "From Paris she went to Kenya and Ohio, and then saw the Danube.")
+    assert found == ["country/city/state"] * 3 + ["river"]
+
+
+def test_examples_of_none_of_these_take_their_kind_out_of_a_label():
+    singers = ["Bob Dylan", "Aretha Franklin", "Bruce Springsteen", "Nina Simone", "Ed Sheeran"]
+    actors = ["Judi Dench", "Tom Hanks", "Meryl Streep", "Al Pacino", "Helen Mirren"]
+    asked = ["Anthony Hopkins", "Glenn Close", "Dustin Hoffman", "Jodie Foster", "Eric Clapton"]
+    text = " ".join(f"We met {name} once." for name in asked)
+    groups, found = {"artist": singers, "athlete": EXAMPLES["athlete"]}, []
+    for more in ({}, {"PERSON": actors}):
+        nlp = ruled(PERSON=[*singers, *actors, *asked, *EXAMPLES["athlete"]])
+        marked = [(name, label) for label, names in (groups | more).items() for name in names]
+        frames = FRAMES["PERSON"] * 5
+        refine(nlp, [mark(frame, *pair) for frame, pair in zip(frames, marked, strict=False)])
+        found.append(labels(nlp, text))
+    assert found == [["artist"] * 5, ["PERSON"] * 4 + ["artist"]]

@@ -25,6 +25,7 @@ ReadNames = Callable[[Sequence[str]], torch.Tensor]
 class Episode(NamedTuple):
     features: Features
     answers: torch.Tensor
+    has_text: bool
 
 
 def _asked_shares(shares: np.ndarray) -> np.ndarray:
@@ -87,7 +88,8 @@ class Episodes:
             is_fair,
             task.exhaustive,
         )
-        return Episode(describe(evidence, tagged(rows_of(answers))), torch.tensor(answers))
+        features = describe(evidence, tagged(rows_of(answers)))
+        return Episode(features, torch.tensor(answers), is_fair)
 
     def _known_names(self) -> tuple[np.ndarray, np.ndarray]:
         """Two masks of the pool: the names that the table may know as examples, and in the text.

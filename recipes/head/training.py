@@ -13,6 +13,9 @@ from spacy_c2f.progress import progress_bar
 from .episodes import Episode
 
 _RATE, _BATCH = 4e-3, 8
+# Someone who gives no text mostly tries sentences about their own labels, so "none of these"
+# then counts for less.
+_NONE_WITHOUT_TEXT = 0.47
 _LARGE = ("pairs", "to_text", "spread")
 
 
@@ -33,10 +36,12 @@ def train_head(episodes: Sequence[Episode], epochs: int, seed: int) -> LabelHead
     with progress_bar("Training", steps, "step") as bar:
         for step in range(steps):
             for episode in order[step * _BATCH : (step + 1) * _BATCH]:
-                features, answers = in_precision(episode, torch.float32)
+                features, answers, has_text = in_precision(episode, torch.float32)
                 verdict = head(features)
-                loss = cross_entropy(verdict.logits, answers)
-                (loss + cross_entropy(verdict.first, answers) / 2).backward()
+                weights = torch.ones(verdict.logits.shape[1])
+                weights[-1] = 1 if has_text else _NONE_WITHOUT_TEXT
+                loss = cross_entropy(verdict.logits, answers, weights)
+                (loss + cross_entropy(verdict.first, answers, weights) / 2).backward()
             torch.nn.utils.clip_grad_norm_(head.parameters(), _BATCH / 2)
             optimizer.step()
             optimizer.zero_grad()

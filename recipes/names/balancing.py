@@ -18,6 +18,9 @@ from .trials import Trials
 from .usage import Reading
 
 _RATE, _BATCH, _EPOCHS = 5e-3, 512, 5
+# The type model has met most of these names in training, so its reading of the sentence fits
+# better here than in a user's text. Without a handicap, the table would lose for famous names.
+_SHARPNESS, _SENTENCE_HANDICAP = 2.0, 1.0
 
 
 class Cases(NamedTuple):
@@ -70,7 +73,7 @@ def train_balance(cases: Cases, table: NameTable, types: Types) -> Balance:
     with progress_bar("Training", len(batches), "step") as bar:
         for rows in batches:
             question = Question(*(part[rows] for part in asked))
-            loss = -((balance(question) * fits[rows]).sum(dim=1) + 1e-9).log().mean()
+            loss = -(fits[rows] * (balance(question) + 1e-9).log()).sum(dim=1).mean()
             stated = balance.stated(question.sentence)
             (loss + binary_cross_entropy_with_logits(stated, cases.stated[rows])).backward()
             optimizer.step()
@@ -89,4 +92,6 @@ def _likelihoods(asked: Question, answers: torch.Tensor, types: Types) -> torch.
     is_source = pad(asked.is_sense, (1, 0), value=True)
     totals = torch.full(is_source.shape, torch.inf)
     totals[is_source] = torch.cat([types.baseline(v)[:, 0] for v in sources[is_source].split(4096)])
-    return (SCALE * ((sources @ answers[:, :, None])[:, :, 0] - totals)).softmax(dim=1)
+    logits = _SHARPNESS * SCALE * ((sources @ answers[:, :, None])[:, :, 0] - totals)
+    logits[:, 0] -= _SENTENCE_HANDICAP
+    return logits.softmax(dim=1)

@@ -11,12 +11,13 @@ from spacy.tokens import Doc
 from ..wiki.definitions import Definition, Taxonomy
 from ..wiki.exclusion import Excluded
 from ..wiki.passages import Page, Words
+from .lists import draw_lists
 from .marking import Marked, Marker, Place, Term
 from .wordnet import WordNet
 
 _LENGTHS = range(4, 48)
 _DEFINES = ("is", ",")
-_GLOSSES, _SWAPPED = 0.2, 0.4
+_GLOSSES, _SWAPPED, _LISTS = 0.2, 0.4, 0.2
 
 
 def draw_sentences(
@@ -40,7 +41,8 @@ def draw_sentences(
             tags[last] = "NNP" if words[last].istitle() else "NN"
         marked.append(marker.mark(words, tags, page))
     wanted = shuffler.choices(list(wordnet.synsets), weights, k=int(_SWAPPED * count))
-    return marked + list(_swapped(marked, wanted, wordnet, shuffler))
+    marked += list(_swapped(marked, wanted, wordnet, shuffler))
+    return marked + list(draw_lists(marked, int(_LISTS * count), shuffler))
 
 
 def _draw(items: Sequence, weights: Iterable[float], count: int, shuffler: random.Random) -> list:

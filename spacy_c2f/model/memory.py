@@ -13,8 +13,8 @@ from .whitening import fit_whitening
 PROTOTYPES_PER_LABEL = 400
 # With fewer mentions than this, a memory cannot say what is usual for its parent.
 MIN_MEMORY = 50
-# One mention in two precisions has a cosine above 0.99, and two similar names at most 0.98.
-_SAME_MENTION = 0.985
+# One mention in two precisions has a cosine above 0.99, and two similar names about 0.985.
+_SAME_MENTION = 0.989
 MIDDLE, LAST, CONTEXT, NEIGHBOURS = range(4)
 """The parts of a mention vector. `pool_mentions` says what each is."""
 ALONE, IN_CONTEXT, SENTENCE = range(3)

@@ -8,20 +8,25 @@ from ..errors import C2FError, option
 
 LEAST_TO_HOLD = 0.5
 # A split learns that one label excludes the others, so even a true second label gets only a small
-# share. Taking this power of its ratio to the first label undoes that.
-POWER = 0.3
+# probability. It is as likely as not at this share of the geometric mean of the first label's
+# probability and that of all answers outside the group.
+_EVEN_SHARE = 0.4
+# An exhaustive split may have no answer outside the group.
+_LEAST_OUTSIDE = 0.003
 
 
 def without_rivalry(odds: Sequence[float], columns: Collection[int]) -> list[float]:
     """A split's probabilities, changed so that the labels in `columns` do not exclude each other.
 
-    The likeliest gets their total. Each other gets that total times (its p / best p) ** POWER.
+    The likeliest of them gets their total, and the others a part of it.
     """
     shares = [odds[column] for column in columns]
     total, best = sum(shares), max(shares, default=0)
-    if not best:
-        return list(odds)
-    return [total * (p / best) ** POWER if c in columns else p for c, p in enumerate(odds)]
+    even = _EVEN_SHARE * (best * max(1 - total, _LEAST_OUTSIDE)) ** 0.5
+    return [
+        p if column not in columns else total if p == best else total * p / (p + even)
+        for column, p in enumerate(odds)
+    ]
 
 
 def check_together(labels: Collection[str], tree: LabelTree) -> None:
@@ -31,6 +36,7 @@ def check_together(labels: Collection[str], tree: LabelTree) -> None:
                 f"{option('together')} has {quote(label)}, which no split gives."
                 + (suggest(label, tree.parents) or " Name one fine label at a time.")
             )
+    for label in labels:
         siblings = {child for parent in tree.parents[label] for child in tree.children[parent]}
         if siblings.intersection(labels) == {label}:
             raise C2FError(

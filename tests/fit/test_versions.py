@@ -122,7 +122,7 @@ def test_spacy_shows_the_labels_base_encoder_credits_and_scores(base, tmp_path, 
     capsys.readouterr()
     info(str(tmp_path / "refined"), silent=False, exclude=["labels", "c2f_base"])
     for shown in (readme, capsys.readouterr().out):
-        for part in ("airline, bank, school", "en_news 3.8.0 by The makers", "types-en-v1"):
+        for part in ("airline, bank, school", "en_news 3.8.0 by The makers", "types-en-v2"):
             assert part in shown
         assert f"no test score: {100 * right / 12:.1f}" in shown and "Wikipedia" in shown
         assert "TAG_ACC" not in shown and "Its F1 is 99" not in shown

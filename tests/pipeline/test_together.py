@@ -4,7 +4,7 @@ import pytest
 import spacy
 
 from spacy_c2f import C2FError, refine, remove_label, rename_label
-from spacy_c2f.pipeline.together import POWER, without_rivalry
+from spacy_c2f.pipeline.together import without_rivalry
 from tests import toy
 
 ORGS = toy.sentences(["airline", "bank", "school"], 5)
@@ -41,7 +41,7 @@ def test_an_entity_below_the_threshold_still_has_its_probabilities(nlp):
 
 def test_labels_that_hold_together_share_their_probability():
     found = without_rivalry([0.3, 0.15, 0.15, 0.4], [0, 1])
-    assert found == pytest.approx([0.45, 0.45 * 0.5**POWER, 0.15, 0.4])
+    assert found == pytest.approx([0.45, 0.45 * 0.5**0.15, 0.4])
     assert without_rivalry([0, 0, 1, 0], [0, 1]) == [0, 0, 1, 0]
 
 

@@ -94,6 +94,8 @@ def test_it_can_be_refined_again_and_keeps_its_other_labels(kind, tmp_path):
         for text, marks in toy.sentences(["singer"], 5)
     ]
     models = {"name_model": "encoder", "encoder": "encoder" if is_trained_miner else None}
+    if kind.endswith("name-table"):
+        models = {}  # it holds its own type model
     refine(nlp, examples, parent=parent, exhaustive=True, **models)
     nlp.to_disk(tmp_path)
     nlp = spacy.load(tmp_path)

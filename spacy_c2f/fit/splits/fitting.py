@@ -38,6 +38,7 @@ from .name_evidence import NameEvidence, hold_out_examples
 from .parent_types import TypedVotes
 from .pooled_labels import choose_pooled, with_marked_names
 from .scorer import fit_split
+from .wording import read_wording
 
 
 class Learned(NamedTuple):
@@ -127,6 +128,7 @@ class SplitsFit:
         names = self.growth.read_names(parent, children, reader)
         if names:
             self._name_rows |= {c: names.take([row]) for row, c in enumerate(children)}
+        shown = set(targets.values())
         landmarks = [reader.read_names("", {word: LabelSpec()}) for word in (parent, "other")]
         return Lesson(
             parent,
@@ -141,6 +143,11 @@ class SplitsFit:
             shares=[self.data.scheme.labels.get(c, LabelSpec()).share for c in children],
             exhaustive=exhaustive,
             types=reader.name_reader.types_for_head,
+            wordings={
+                column: read_wording(child, parent, reader.name_reader)
+                for column, child in enumerate(children)
+                if names and column not in shown and not self.growth.is_described(child)
+            },
         )
 
     def _fit(self, lesson: Lesson, tree: LabelTree, rows: Collection[int]) -> SplitFit:

@@ -88,6 +88,10 @@ class Growth:
         rows = [self._described(child) or names.take([row]) for row, child in enumerate(children)]
         return join(rows)
 
+    def is_described(self, label: str) -> bool:
+        spec = self.scheme.labels.get(label, LabelSpec())
+        return bool(spec.description or self._described(label))
+
     def _described(self, label: str) -> Prototypes | None:
         is_old = label in self._labels and not self.scheme.labels[label].description
         return self._labels[label].described if is_old else None

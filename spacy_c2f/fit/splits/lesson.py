@@ -1,15 +1,16 @@
 """What one split is fitted from, and the label head's answers to it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import torch
 
 from ...model.label_head.evidence import Evidence, Mentions
-from ...model.label_head.network import Verdict, consult
+from ...model.label_head.network import Verdict
 from ...model.memory import IN_CONTEXT, NEIGHBOURS, Prototypes, condense, join
 from ...model.types import Types
+from .wording import Wording, consult_by_wording
 
 # The head's time is cubic in the examples, so more than this are clustered first.
 MAX_EXAMPLES = 1500
@@ -35,6 +36,8 @@ class Lesson:
     """For each child, the share that the user gave."""
     exhaustive: bool
     types: Types
+    wordings: Mapping[int, Wording] = field(default_factory=dict)
+    """By column, for the children that have a name and no description."""
 
     def with_examples(self, rows: torch.Tensor | list[int]) -> "Lesson":
         examples, targets, sampled = self.examples.take(rows), self.targets, self.sampled
@@ -56,7 +59,7 @@ class Lesson:
         return replace(self, examples=examples, targets=merged // 2, sampled=merged % 2 == 1)
 
     def ask(self, mentions: Prototypes) -> Verdict:
-        return consult(self.evidence, self._as_mentions(mentions))
+        return consult_by_wording(self.evidence, self._as_mentions(mentions), self.wordings)
 
     @cached_property
     def evidence(self) -> Evidence:

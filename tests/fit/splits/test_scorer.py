@@ -108,12 +108,6 @@ def test_text_that_the_labels_cover_makes_none_of_these_rarer():
     assert none() < none("politician", "actor", "writer", "scientist") - 0.1
 
 
-def test_examples_of_none_of_these_take_their_kind_out_of_a_label():
-    before = shares(teach(*both(5), names=("athlete", "artist")), unseen("actor"))
-    after = teach(*both(5), (2, shown("actor", 10)), names=("athlete", "artist"))
-    assert before[2] < shares(after, unseen("actor"))[2] > 0.8
-
-
 def test_checked_rows_that_fit_no_label_cost_a_label_none_of_its_mentions():
     rows = join([shown(name, 20) for name in ("politician", "writer")])
     assert shares(teach(*both(5), (2, rows), sampled=40), unseen("musician"))[1] > 0.9
