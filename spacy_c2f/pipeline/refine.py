@@ -189,7 +189,8 @@ class Refiner(Follower):
         share = 1.0 if above.score is None or reason.known_name else above.score
         together = self.cfg["together"] or ()
         columns = [column for column, child in enumerate(split.children) if child in together]
-        step = Step(split, [p * share for p in without_rivalry(verdict.odds, columns)])
+        odds = without_rivalry(verdict.odds, columns, reason.grounds.stated)
+        step = Step(split, [p * share for p in odds])
         return Trace(
             self._decide(above, step), vector, [*trace.steps, step], verdict.mentions, reason
         )

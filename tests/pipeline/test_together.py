@@ -40,9 +40,10 @@ def test_an_entity_below_the_threshold_still_has_its_probabilities(nlp):
 
 
 def test_labels_that_hold_together_share_their_probability():
-    found = without_rivalry([0.3, 0.15, 0.15, 0.4], [0, 1])
-    assert found == pytest.approx([0.45, 0.45 * 0.5**0.15, 0.4])
-    assert without_rivalry([0, 0, 1, 0], [0, 1]) == [0, 0, 1, 0]
+    found = without_rivalry([0.64, 0.2, 0.1, 0.06], [0, 1], stated=0)
+    even = 0.4 * (0.64 * 0.16) ** 0.5
+    assert found == pytest.approx([0.84, 0.84 * 0.2 / (0.2 + even), 0.1, 0.06])
+    assert without_rivalry([0, 0, 1, 0], [0, 1], stated=0) == [0, 0, 1, 0]
 
 
 def test_a_person_who_is_both_gets_both_labels(tmp_path):

@@ -5,18 +5,18 @@ import torch
 # Logistic regressions over many labels, for those with no example, with one and with five.
 # A saved pipeline has its own copy.
 WEIGHTS = {
-    "kind.bias": (-6.1, -5.52, -5.31),
+    "kind.bias": (-6.1, -5.52, -6.51),
     "kind.name": (5.7, 0.0, 0.0),
     "kind.type": (7.5, 10.4, 5.6),
     "kind.baseline": (-8.1, -8.6, -7.3),
     "kind.level": (0.0, -6.8, -8.1),
-    "kind.examples": (0.0, 2.5, 5.6),
-    "kind.words": (0.0, 7.2, 6.7),
+    "kind.examples": (0.0, 2.5, 7.8),
+    "kind.words": (0.0, 7.2, 9.4),
     "kind.is_name": (0.0, 0.76, 0.63),
     "span.bias": (1.29, 1.2, 0.97),
     "span.listed": (0.44, 0.46, 0.47),
     "span.whole": (0.39, 0.38, 0.32),
-    "span.broad": (-1.6, -1.89, -2.14),
+    "span.broad": (-1.6, -1.89, -1.07),
     "span.is_label": (0.0, -0.67, -0.88),
     "span.is_whole": (0.0, 0.37, 0.62),
     "span.is_one_word": (0.0, 0.61, 0.74),
