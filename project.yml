@@ -194,7 +194,7 @@ commands:
     script:
       - >-
         python -m recipes.terms "${vars.open_data}/wiki/passages.json.gz" "${vars.wordnet}" training/types-en
-        --start types-en-v1 --count 50000 --epochs 2 ${vars.wiki_options}
+        --start types-en-v1 --count 50000 --epochs 5 ${vars.wiki_options}
     deps: ["${vars.open_data}", training/types-en/types.safetensors]
     outputs: [training/types-en/terms.safetensors]
 

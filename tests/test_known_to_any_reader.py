@@ -114,3 +114,13 @@ def test_examples_of_none_of_these_take_their_kind_out_of_a_label():
     before, (*of_actors, of_singer) = found
     assert (before, of_singer) == (["artist"] * 5, "artist")
     assert of_actors.count("PERSON") >= 3
+
+
+def test_a_company_and_its_bank_keep_their_own_labels():
+    nlp = ruled(ORG=["Tesco Bank", "Tesco"])
+    shops = ["Walmart", "Aldi", "Lidl", "Carrefour", "Costco"]
+    marked = [(n, "bank") for n in EXAMPLES["bank"]] + [(n, "retailer") for n in shops]
+    examples = [mark(f, *pair) for f, pair in zip(FRAMES["ORG"] * 4, marked, strict=False)]
+    refine(nlp, examples, parent="ORG")
+    text = "Tesco Bank cut its savings rate. The supermarket chain Tesco opened ten stores."
+    assert labels(nlp, text) == ["bank", "retailer"]

@@ -50,10 +50,20 @@ def described(title: str, description: str) -> Page:
 
 
 def brand_pages(data: Path) -> list[Page]:
-    """A row with no description is left out, since the operator of a school need not be one."""
+    """A row with no description is left out, since the operator of a school need not be one.
+
+    So is one with the description of a brand that its name starts with. A shop's bank or petrol
+    station often has the shop's description.
+    """
     rows = read_rows(data, "brands")
     described_rows = {(row["name"], row["description"]) for row in rows if row.get("description")}
-    return [described(*row) for row in sorted(described_rows)]
+    return [
+        described(name, description)
+        for name, description in sorted(described_rows)
+        if not any(
+            (name[: gap.start()], description) in described_rows for gap in re.finditer(" ", name)
+        )
+    ]
 
 
 def company_pages(data: Path) -> list[Page]:
