@@ -95,7 +95,8 @@ def test_it_can_be_refined_again_and_keeps_its_other_labels(kind, tmp_path):
     ]
     models = {"name_model": "encoder", "encoder": "encoder" if is_trained_miner else None}
     if kind.endswith("name-table"):
-        models = {}  # it holds its own type model
+        # Its type model's folder is gone, so another name model reads the text afresh.
+        models["texts"] = toy.texts(toy.KINDS, 20)
     refine(nlp, examples, parent=parent, exhaustive=True, **models)
     nlp.to_disk(tmp_path)
     nlp = spacy.load(tmp_path)

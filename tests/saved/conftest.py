@@ -1,6 +1,8 @@
 """A saved pipeline of each kind, made from files that have planted words and paths."""
 
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 import spacy
@@ -84,7 +86,9 @@ def _fit(kind, private):
         case "tokens":
             refine(nlp, THINGS, mined_classes=2, **new)
         case "terms":
-            refine(nlp, THINGS, encoder=train_toy_head(private, str(bert)), **new)
+            # A new folder each time, since the fixture runs again for each file that uses it.
+            types = train_toy_head(Path(tempfile.mkdtemp(dir=private)), str(bert))
+            refine(nlp, THINGS, encoder=types, **new)
         case "mined":
             name_mined(nlp, {mine(nlp, texts, classes=2)[0].name: "thing"})
     return nlp
