@@ -68,6 +68,14 @@ class Trace(NamedTuple):
     reason: Reason = Reason()
     """Why the last split gave its answer."""
 
+    @property
+    def odds(self) -> dict[str, float]:
+        """Every answer of the splits that the entity went through. A parent is "none of these"."""
+        odds: dict[str, float] = {}
+        for split, scores in self.steps:
+            odds.update(zip((*split.children, split.parent), scores, strict=True))
+        return odds
+
 
 def upstream_answer(entity: Span, settled: Collection[str], tuned: bool, tree: LabelTree) -> Answer:
     """The label that an entity was found with, so that refining a Doc twice changes nothing.

@@ -44,7 +44,7 @@ def explain(nlp: Language, entity: Span, *, count: int = 3) -> Explanation:
     odds: dict[str, float] = {}
     nearest: list[Neighbour] = []
     if refiner and trace and trace.steps:
-        odds, split = _split_odds(trace), trace.steps[-1].split
+        odds, split = trace.odds, trace.steps[-1].split
         rivals = (split.parent, *split.children)
         nearest = _nearest(nlp, entity, rivals, refiner.encoder, trace)
     elif pipe := _giver(nlp, label):
@@ -115,14 +115,6 @@ def _load_types(source: str | None) -> Types | None:
 
 
 _load_reader = lru_cache(maxsize=1)(NameReader)
-
-
-def _split_odds(trace: Trace) -> dict[str, float]:
-    """Every answer of the splits that the entity went through. A parent is "none of these"."""
-    odds: dict[str, float] = {}
-    for split, scores in trace.steps:
-        odds.update(zip((*split.children, split.parent), scores, strict=True))
-    return odds
 
 
 def _giver(nlp: Language, label: str) -> Component | None:

@@ -178,9 +178,7 @@ def _describe(entity: Span, trace: Trace | None, refiner: Refiner | None) -> _Me
     candidate = name = None
     odds: dict[str, float] = {}
     if refiner and trace and trace.steps and trace.vector is not None:
-        for step in trace.steps:
-            odds.update(zip((*step.split.children, step.split.parent), step.scores, strict=True))
-        split, scores = trace.steps[-1]
+        odds, (split, scores) = trace.odds, trace.steps[-1]
         guess, score, parent = trace.answer.label, trace.answer.score, split.parent
         candidate = Candidate(split, trace.vector, scores)
         if scores.index(max(scores)) in refiner.pooled_columns(split):
